@@ -1,0 +1,97 @@
+package harness
+
+import (
+	"time"
+
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// An EventKind says what happened in a conversation.
+type EventKind int
+
+// The kinds of event.
+const (
+	Ignored     EventKind = iota // nothing of ours, such as a subagent's work
+	Started                      // a session began; see Event.Origin
+	Prompted                     // a message reached the conversation
+	Answered                     // a turn ended with the model's reply
+	Failed                       // a turn ended in an error; see Event.Failure
+	Interrupted                  // the human cut a turn short
+	TimerSet                     // a timer was created; it is in Event.Timers
+	Folded                       // the context was compacted
+	Quit                         // the human ended the conversation on purpose
+)
+
+// An Origin says how a session came to start.
+type Origin int
+
+// The origins of a session.
+const (
+	Fresh   Origin = iota // a new conversation
+	Resumed               // an existing conversation, under its own id
+	Cleared               // a new id in place of the process's last one, with an empty context
+	Forked                // a new id with another conversation's history
+)
+
+// An Event is one call of a hook, in neutral terms.
+type Event struct {
+	Kind EventKind
+	// Name is the harness's own word for the event, for Respond to use.
+	Name string
+	// From is the session. Its address need only hold what this event tells:
+	// it is merged into the one on record.
+	From tick.Owner
+	// Headless marks a one-shot run that no human is in.
+	Headless bool
+	// Unattended marks a lasting session that no terminal shows. It can carry
+	// on a conversation, but is not adopted merely for starting.
+	Unattended bool
+
+	Origin  Origin       // of Started
+	Turn    string       // the harness's id for the turn, if it has one
+	Text    string       // of Prompted, with the harness's wrappers taken off
+	Failure tick.Problem // of Failed
+
+	// Timers lists the conversation's timers. It is the whole list only where
+	// ListsTimers is set.
+	Timers      []Timer
+	ListsTimers bool
+}
+
+// A Timer is a recurring prompt inside a conversation.
+type Timer struct {
+	ID      string
+	Text    string
+	Expires time.Time // zero if this event does not say
+}
+
+// A Reply is what we have to say to an event. No reply holds back a prompt.
+type Reply struct {
+	// Context is for the model. It goes with Started, Prompted and Folded.
+	Context string
+	// Continue asks the model to do one more thing after Answered.
+	Continue string
+	// Notice is for the human, and must never reach the model.
+	Notice string
+}
+
+// Kinship is how a session is related to the owner.
+type Kinship int
+
+// The kinds of kinship.
+const (
+	Unrelated    Kinship = iota
+	Copy                 // it holds the owner's history, and the owner went its own way
+	Continuation         // the owner handed the conversation to it
+)
+
+// A Speaker is who began a turn.
+type Speaker int
+
+// The speakers.
+const (
+	Untold    Speaker = iota // the harness does not say
+	Human                    // typed or pasted
+	Scheduled                // one of the conversation's own timers
+	Machine                  // anything else: a notice, a peer, one of our routes
+)

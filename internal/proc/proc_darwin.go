@@ -1,0 +1,51 @@
+package proc
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Process states, from sys/proc.h.
+const stopped, zombie = 4, 5
+
+// Lookup returns the process that has this pid now, or [ErrGone].
+func Lookup(pid int) (Info, error) {
+	if pid <= 0 || errors.Is(unix.Kill(pid, 0), unix.ESRCH) {
+		return Info{}, ErrGone
+	}
+	// The slice form tells "no such process" from an error: it is empty.
+	found, err := unix.SysctlKinfoProcSlice("kern.proc.pid", pid)
+	if err != nil {
+		return Info{}, fmt.Errorf("process %d: %w", pid, err)
+	}
+	if len(found) == 0 || found[0].Proc.P_stat == zombie {
+		return Info{}, ErrGone
+	}
+	p := found[0]
+	return Info{
+		PID:     pid,
+		Parent:  int(p.Eproc.Ppid),
+		Started: fmt.Sprintf("%d.%06d", p.Proc.P_starttime.Sec, p.Proc.P_starttime.Usec),
+		Stopped: p.Proc.P_stat == stopped,
+	}, nil
+}
+
+// Args returns the command line of a process.
+func Args(pid int) ([]string, error) {
+	raw, err := unix.SysctlRaw("kern.procargs2", pid)
+	if err != nil {
+		return nil, fmt.Errorf("process %d: %w", pid, err)
+	}
+	if len(raw) < 4 {
+		return nil, ErrGone
+	}
+	// The count, the program's path, padding, then the arguments.
+	count := int(binary.NativeEndian.Uint32(raw))
+	_, rest, _ := strings.Cut(string(raw[4:]), "\x00")
+	args := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
+	return args[:min(count, len(args))], nil
+}

@@ -1,0 +1,58 @@
+package proc
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// Lookup returns the process that has this pid now, or [ErrGone].
+func Lookup(pid int) (Info, error) {
+	stat, err := read(pid, "stat")
+	if err != nil {
+		return Info{}, err
+	}
+	// The program's name may hold anything, so count fields from its end.
+	const state, parent, startTicks = 0, 1, 19
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if len(fields) <= startTicks {
+		return Info{}, fmt.Errorf("process %d: short stat file", pid)
+	}
+	if fields[state] == "Z" || fields[state] == "X" {
+		return Info{}, ErrGone
+	}
+	ppid, err := strconv.Atoi(fields[parent])
+	if err != nil {
+		return Info{}, fmt.Errorf("process %d: %w", pid, err)
+	}
+	return Info{
+		PID:     pid,
+		Parent:  ppid,
+		Started: fields[startTicks] + "@" + tick.Now().Boot,
+		Stopped: strings.EqualFold(fields[state], "T"),
+	}, nil
+}
+
+// Args returns the command line of a process.
+func Args(pid int) ([]string, error) {
+	line, err := read(pid, "cmdline")
+	if err != nil {
+		return nil, err
+	}
+	return strings.Split(strings.TrimRight(string(line), "\x00"), "\x00"), nil
+}
+
+func read(pid int, name string) ([]byte, error) {
+	data, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, name))
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESRCH) {
+		return nil, ErrGone
+	}
+	return data, err
+}

@@ -1,0 +1,86 @@
+package tick
+
+import "time"
+
+// An Instant is a moment as three clocks saw it, which lets a later reader
+// tell sleep, a clock step and a reboot from silence. Make one with [Now]; the
+// zero Instant means "never".
+type Instant struct {
+	Wall   time.Time     `json:"wall"`
+	Boot   string        `json:"boot"`      // changes at each boot
+	Awake  time.Duration `json:"awake_ns"`  // spent awake since boot
+	Asleep time.Duration `json:"asleep_ns"` // spent asleep since boot
+}
+
+// noise is how far the clocks may seem to part without having done so, because
+// they are not read at the same moment.
+const noise = time.Second
+
+// Now reads the machine's clocks.
+func Now() Instant {
+	awake, asleep := uptime()
+	return Instant{Wall: time.Now().Round(0), Boot: bootID(), Awake: awake, Asleep: asleep}
+}
+
+// IsZero reports whether i means "never".
+func (i Instant) IsZero() bool { return i.Wall.IsZero() }
+
+// Add returns i after d more of time awake.
+func (i Instant) Add(d time.Duration) Instant {
+	i.Wall = i.Wall.Add(d)
+	i.Awake += d
+	return i
+}
+
+// After reports whether i came after then.
+func (i Instant) After(then Instant) bool {
+	if i.Boot == then.Boot && !i.IsZero() && !then.IsZero() {
+		return i.Awake > then.Awake
+	}
+	return i.Wall.After(then.Wall)
+}
+
+// Since returns the time spent awake between then and i. After a reboot the
+// count starts at boot.
+func (i Instant) Since(then Instant) time.Duration {
+	if i.Boot != then.Boot {
+		return i.Awake
+	}
+	return i.Awake - then.Awake
+}
+
+// Slept returns the time spent asleep between then and i, in this boot.
+func (i Instant) Slept(then Instant) time.Duration {
+	if i.Boot != then.Boot {
+		return significant(i.Asleep)
+	}
+	return significant(i.Asleep - then.Asleep)
+}
+
+// Stepped returns how far the wall clock was set forward between then and i.
+// Across a reboot that cannot be known, beyond that then was before the boot.
+func (i Instant) Stepped(then Instant) time.Duration {
+	if i.Boot != then.Boot {
+		return min(0, i.booted().Sub(then.Wall))
+	}
+	return significant(i.booted().Sub(then.booted()))
+}
+
+// Place returns where then lies on the wall clock as it is set at i.
+func (i Instant) Place(then Instant) time.Time { return then.Wall.Add(i.Stepped(then)) }
+
+func (i Instant) booted() time.Time { return i.Wall.Add(-i.Awake - i.Asleep) }
+
+func significant(d time.Duration) time.Duration {
+	if d.Abs() < noise {
+		return 0
+	}
+	return d
+}
+
+func latest(a, b Instant) Instant {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,26 @@
+package tick
+
+import "time"
+
+// An Activity is what a conversation is doing, as seen from outside.
+type Activity int
+
+// The zero Activity suits a harness that has nothing to report.
+const (
+	Idle       Activity = iota // nothing is known to keep a message out
+	Working                    // a turn is open in a running process
+	Obstructed                 // a dialog, a draft or the harness keeps our messages out
+	Absent                     // the conversation has ended
+	Unseen                     // we cannot check
+)
+
+// A Presence is one look at the owner.
+type Presence struct {
+	Activity Activity
+	// Reason and Detail explain Obstructed, Absent and Unseen.
+	Reason Reason
+	Detail string
+	// Since is when the activity began, and Progress the last sign of work in
+	// an open turn. Each is zero where the harness does not say.
+	Since, Progress time.Time
+}

@@ -1,0 +1,77 @@
+package tick
+
+// A Reason is a stable code for the cause of a verdict, a warning or a stray.
+// Harnesses add codes of their own.
+type Reason string
+
+// Why an agent is paused.
+const (
+	ByUser Reason = "user"
+	Quit   Reason = "quit"
+)
+
+// Why an agent is unknown.
+const (
+	DamagedState Reason = "damaged-state"
+	NewerFormat  Reason = "newer-format"
+	NotArmed     Reason = "not-armed"
+	BadSettings  Reason = "bad-settings"
+	NoProgram    Reason = "program-missing"
+	Unreadable   Reason = "harness-unreadable"
+)
+
+// Why an agent is gone.
+const (
+	ProcessEnded Reason = "process-ended"
+)
+
+// Why an agent is blocked or busy.
+const (
+	Dialog      Reason = "dialog"
+	Draft       Reason = "draft"
+	InboundHeld Reason = "inbound-held"
+	NoRoute     Reason = "no-route"
+	OpenTurn    Reason = "open-turn"
+	Stuck       Reason = "stuck"
+)
+
+// Why an agent is failing.
+const (
+	RateLimit   Reason = "rate-limit"
+	Auth        Reason = "auth"
+	TooLong     Reason = "too-long"
+	ServerError Reason = "server-error"
+	APIError    Reason = "api-error"
+)
+
+// Why an agent is stale, late or starting.
+const (
+	NotSent    Reason = "not-sent"
+	SendFailed Reason = "send-failed"
+	NotArrived Reason = "not-arrived"
+	NoOwner    Reason = "no-owner"
+	TimerLost  Reason = "timer-lost"
+)
+
+// Why a message is a stray.
+const (
+	OldGeneration Reason = "old-generation"
+	WrongOwner    Reason = "wrong-owner"
+	Replay        Reason = "replay"
+	BadKey        Reason = "bad-key"
+)
+
+// What a warning is about.
+const (
+	Flood         Reason = "flood"
+	SecondTimer   Reason = "second-timer"
+	TimerExpiring Reason = "timer-expiring"
+	Copied        Reason = "copy"
+)
+
+// A Problem is a code for programs, and for people a sentence that ends with
+// the next step.
+type Problem struct {
+	Reason Reason `json:"reason"`
+	Detail string `json:"detail"`
+}
