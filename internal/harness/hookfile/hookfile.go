@@ -1,0 +1,231 @@
+// Package hookfile edits the hooks in a harness's JSON settings, which several
+// harnesses write in one shape:
+//
+//	{"hooks": {"Stop": [{"matcher": "", "hooks": [{"type": "command", "command": "…"}]}]}}
+//
+// The file is the user's. Every byte that is not ours stays as it is, and
+// [File.Remove] after [File.Add] gives back the file that was there. It does
+// not guard against the harness, or an editor, saving at the same instant.
+package hookfile
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/gofrs/flock"
+	"github.com/tailscale/hujson"
+)
+
+// A File is one agent's share of a settings file. An entry is the agent's if
+// its command ends in "--agent Agent --home Home".
+type File struct {
+	Path        string
+	Agent, Home string
+	// Memo is a file of our own, in which Add notes what was there but empty,
+	// so that Remove can tell it from what Add made.
+	Memo string
+	// Shell is set for a harness that takes a command only as one string.
+	Shell bool
+}
+
+// A Hook is one command, run on one event.
+type Hook struct {
+	Event, Matcher string
+	Argv           []string
+	// Options are further keys of the entry, such as "timeout". Find leaves
+	// them out.
+	Options map[string]any
+}
+
+// Add makes hooks the agent's only entries. It creates the file if need be.
+func (f File) Add(hooks []Hook) error {
+	kept, err := readMemo(f.Memo)
+	if err != nil {
+		return err
+	}
+	dir := filepath.Dir(f.Path)
+	if entries, err := os.ReadDir(dir); err == nil && len(entries) == 0 {
+		kept.Folder = true
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	return f.locked(func(doc *document) error {
+		for _, h := range hooks {
+			if list := doc.at("hooks", h.Event); list != nil && list.Value.Kind() != '[' {
+				return doc.wrong(list, fmt.Sprintf("the hooks for %q are not a list", h.Event))
+			}
+		}
+		if len(f.entries(doc)) == 0 {
+			kept.note(doc, hooks)
+		}
+		f.strip(doc, kept)
+		for _, h := range hooks {
+			doc.add(h.Event, f.group(h))
+		}
+		if err := kept.write(f.Memo); err != nil {
+			return err
+		}
+		return doc.save()
+	})
+}
+
+// Remove takes the agent's entries out, and with them each list, file and
+// folder that was there only to hold them.
+func (f File) Remove() error {
+	kept, err := readMemo(f.Memo)
+	if err != nil {
+		return err
+	}
+	err = f.locked(func(doc *document) error {
+		if len(f.entries(doc)) == 0 {
+			return nil
+		}
+		f.strip(doc, kept)
+		if !doc.isBare() {
+			return doc.save()
+		}
+		if kept.Blank != nil {
+			doc.text = *kept.Blank
+		}
+		if _, existed := kept.Empty[""]; existed || doc.linked {
+			return doc.save()
+		}
+		if err := os.Remove(f.Path); err != nil {
+			return err
+		}
+		if !kept.Folder {
+			// Unlike os.Remove, this spares a link to a folder. It fails, as it
+			// should, if anything else is inside.
+			_ = syscall.Rmdir(filepath.Dir(f.Path))
+		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return memo{}.write(f.Memo)
+}
+
+// Find returns the agent's entries. A missing file has none.
+func (f File) Find() ([]Hook, error) {
+	doc, err := load(f.Path)
+	if err != nil {
+		return nil, err
+	}
+	var hooks []Hook
+	for _, e := range f.entries(doc) {
+		hooks = append(hooks, e.Hook)
+	}
+	return hooks, nil
+}
+
+// Decode reads a settings file into v, whatever its encoding and comments. A
+// missing or blank file leaves v as it is.
+func Decode(path string, v any) error {
+	doc, err := load(path)
+	if err != nil {
+		return err
+	}
+	if err := decode(&doc.root, v); err != nil {
+		return &SyntaxError{Path: path, Cause: err.Error()}
+	}
+	return nil
+}
+
+// locked runs edit while no other agent's Add or Remove can. The lock is on
+// the folder, because the file itself is replaced.
+func (f File) locked(edit func(*document) error) error {
+	lock := flock.New(filepath.Dir(f.Path), flock.SetFlag(os.O_RDONLY))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	doc, err := load(f.Path)
+	if err != nil {
+		return err
+	}
+	return edit(doc)
+}
+
+// An entry is one of the agent's hooks, and where in the document it is.
+type entry struct {
+	Hook
+	group, index int
+}
+
+func (f File) entries(doc *document) []entry {
+	var found []entry
+	mark := []string{"--agent", f.Agent, "--home", f.Home}
+	events := doc.at("hooks")
+	for _, event := range items(events) {
+		if event.value != child(events, event.name) {
+			continue // a later key of the same name hides it
+		}
+		for g, group := range items(event.value) {
+			var matcher string
+			if m := child(group.value, "matcher"); m != nil {
+				_ = decode(m, &matcher) // one of another type is not one that we wrote
+			}
+			for i, hook := range items(child(group.value, "hooks")) {
+				if argv := argv(hook.value); len(argv) > len(mark) && slices.Equal(argv[len(argv)-len(mark):], mark) {
+					found = append(found, entry{Hook{Event: event.name, Matcher: matcher, Argv: argv}, g, i})
+				}
+			}
+		}
+	}
+	return found
+}
+
+// argv returns the command of an entry, in either form.
+func argv(hook *hujson.Value) []string {
+	var c struct {
+		Command string   `json:"command"`
+		Args    []string `json:"args"`
+	}
+	switch err := decode(hook, &c); {
+	case err != nil:
+		return nil
+	case c.Args == nil:
+		return split(c.Command)
+	}
+	return append([]string{c.Command}, c.Args...)
+}
+
+// group returns the JSON for a matcher group that holds only h.
+func (f File) group(h Hook) json.RawMessage {
+	command := object{{"type", "command"}, {"command", h.Argv[0]}, {"args", h.Argv[1:]}}
+	if f.Shell {
+		command = object{{"type", "command"}, {"command", quote(h.Argv)}}
+	}
+	for _, key := range slices.Sorted(maps.Keys(h.Options)) {
+		command = append(command, member{key, h.Options[key]})
+	}
+	group := object{{"matcher", h.Matcher}, {"hooks", []json.RawMessage{command.encode()}}}
+	if h.Matcher == "" {
+		group = group[1:]
+	}
+	return group.encode()
+}
+
+// strip removes the agent's entries, and whatever that leaves empty, unless it
+// was there and empty before.
+func (f File) strip(doc *document, kept memo) {
+	for found := f.entries(doc); len(found) > 0 && doc.err == nil; found = f.entries(doc) {
+		e := found[0]
+		group := items(doc.at("hooks", e.Event))[e.group].value
+		if list := child(group, "hooks"); len(items(list)) > 1 {
+			doc.cut(list, e.index)
+			continue
+		}
+		doc.cut(doc.at("hooks", e.Event), e.group)
+		doc.prune([]string{"hooks", e.Event}, kept.Empty)
+	}
+}

@@ -1,0 +1,102 @@
+package hookfile
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+
+	"github.com/tailscale/hujson"
+)
+
+// An item is a member of an object or an element of a list.
+type item struct {
+	name  string        // "" in a list
+	first *hujson.Value // the name, or else the value
+	value *hujson.Value
+}
+
+// items lists what v holds. Nil and literals hold nothing.
+func items(v *hujson.Value) []item {
+	if v == nil {
+		return nil
+	}
+	var all []item
+	switch v := v.Value.(type) {
+	case *hujson.Object:
+		for i := range v.Members {
+			m := &v.Members[i]
+			all = append(all, item{m.Name.Value.(hujson.Literal).String(), &m.Name, &m.Value})
+		}
+	case *hujson.Array:
+		for i := range v.Elements {
+			all = append(all, item{"", &v.Elements[i], &v.Elements[i]})
+		}
+	}
+	return all
+}
+
+// isEmpty reports whether v is an object or a list with nothing in it.
+func isEmpty(v *hujson.Value) bool {
+	_, literal := v.Value.(hujson.Literal)
+	return !literal && len(items(v)) == 0
+}
+
+// index returns the place of a member, or -1. Of two with one name it takes
+// the last, as the harnesses do.
+func index(v *hujson.Value, name string) int {
+	for i, it := range slices.Backward(items(v)) {
+		if it.name == name {
+			return i
+		}
+	}
+	return -1
+}
+
+func child(v *hujson.Value, name string) *hujson.Value {
+	if i := index(v, name); i >= 0 {
+		return items(v)[i].value
+	}
+	return nil
+}
+
+// at follows member names from the top. It returns nil if one is missing.
+func (d *document) at(path ...string) *hujson.Value {
+	v := &d.root
+	for _, name := range path {
+		v = child(v, name)
+	}
+	return v
+}
+
+func decode(v *hujson.Value, into any) error {
+	plain := v.Clone()
+	plain.Minimize()
+	return json.Unmarshal(plain.Pack(), into)
+}
+
+// An object is a JSON object that keeps its members in order.
+type object []member
+
+type member struct {
+	name  string
+	value any
+}
+
+func (o object) encode() json.RawMessage {
+	parts := make([][]byte, len(o))
+	for i, m := range o {
+		parts[i] = slices.Concat(encode(m.name), []byte(":"), encode(m.value))
+	}
+	return slices.Concat([]byte("{"), bytes.Join(parts, []byte(",")), []byte("}"))
+}
+
+// encode writes "&" as itself, for the person who reads the file.
+func encode(v any) json.RawMessage {
+	var out bytes.Buffer
+	enc := json.NewEncoder(&out)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(v); err != nil {
+		panic("hookfile: an option is not JSON: " + err.Error())
+	}
+	return bytes.TrimSpace(out.Bytes())
+}
