@@ -1,0 +1,73 @@
+// Package rig runs the two commands, and real agent programs, where they can
+// touch nothing of the user's.
+//
+// A [Sandbox] works on any machine. An agent program also needs the namespaces
+// that [Main] sets up on Linux; a test that lacks something skips, and says
+// what. Three variables steer the rig:
+//
+//	HEARTBEAT_TEST_AGENTS  the only folder searched for agent programs
+//	HEARTBEAT_TEST_BIN     a folder with heartbeat and watchdog, to save building them
+//	HEARTBEAT_TEST_STRICT  1 makes every such skip a failure
+package rig
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"testing"
+	"time"
+)
+
+const (
+	agentsVar = "HEARTBEAT_TEST_AGENTS"
+	binVar    = "HEARTBEAT_TEST_BIN"
+	strictVar = "HEARTBEAT_TEST_STRICT"
+)
+
+// What Main has set up for the whole run.
+var (
+	notIsolated = errors.New("TestMain does not call rig.Main")
+	buildDir    string
+)
+
+// Main is the body of TestMain. Where it can, it runs the tests in namespaces
+// with only loopback, a private /tmp, and no process that outlives the run.
+// Elsewhere it runs them as they are.
+func Main(m *testing.M) {
+	notIsolated = isolate()
+
+	var err error
+	if buildDir, err = os.MkdirTemp("", "rig-bin"); err != nil {
+		fmt.Fprintln(os.Stderr, "rig:", err)
+		os.Exit(1)
+	}
+	status := m.Run()
+	os.RemoveAll(buildDir)
+	os.Exit(status)
+}
+
+// Skip ends a test for which the machine lacks something. In a strict run the
+// test fails instead.
+func Skip(tb testing.TB, format string, args ...any) {
+	tb.Helper()
+	if os.Getenv(strictVar) == "1" {
+		tb.Fatalf("%s=1 allows no skip: %s", strictVar, fmt.Sprintf(format, args...))
+	}
+	tb.Skipf(format, args...)
+}
+
+// Patience is the limit on any one wait. Only a failing test reaches it, so it
+// is set for the slowest machine.
+const Patience = 90 * time.Second
+
+// Eventually waits until cond holds, and otherwise ends the test.
+func Eventually(tb testing.TB, what string, cond func() bool) {
+	tb.Helper()
+	deadline := time.Now().Add(Patience)
+	for pause := 5 * time.Millisecond; !cond(); pause = min(2*pause, 100*time.Millisecond) {
+		if time.Now().After(deadline) {
+			tb.Fatalf("gave up after %v waiting for %s", Patience, what)
+		}
+		time.Sleep(pause)
+	}
+}
