@@ -17,10 +17,14 @@ const (
 // A Presence is one look at the owner.
 type Presence struct {
 	Activity Activity
-	// Reason and Detail explain Obstructed, Absent and Unseen.
+	// Reason and Detail explain Obstructed, Absent and Unseen, and with
+	// [NoOwner] an Idle that stands for no conversation at all.
 	Reason Reason
 	Detail string
 	// Since is when the activity began, and Progress the last sign of work in
 	// an open turn. Each is zero where the harness does not say.
 	Since, Progress time.Time
 }
+
+// Problem returns the reason and the detail together.
+func (p Presence) Problem() Problem { return Problem{p.Reason, p.Detail} }

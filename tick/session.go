@@ -1,6 +1,9 @@
 package tick
 
-import "fmt"
+import (
+	"fmt"
+	"maps"
+)
 
 // A Session identifies one running conversation. Two processes can hold one
 // session id and a pid can be reused, so all three fields take part.
@@ -42,4 +45,16 @@ type Address map[string]string
 type Owner struct {
 	Session
 	Address Address `json:"address,omitempty"`
+}
+
+// learn merges news into the address, without writing to a map that a copy of
+// the state may share.
+func (o *Owner) learn(news Address) {
+	if len(news) == 0 {
+		return
+	}
+	merged := Address{}
+	maps.Copy(merged, o.Address)
+	maps.Copy(merged, news)
+	o.Address = merged
 }

@@ -1,0 +1,124 @@
+package tick
+
+// An Outcome is what became of a stamped message.
+type Outcome int
+
+// The outcomes of [State.Admit].
+const (
+	// Ticked: a beat counted.
+	Ticked Outcome = iota + 1
+	// Received: a wake or a test earned its receipt.
+	Received
+	// Overtaken: it reached the owner, but something newer got there first.
+	Overtaken
+	// Outdated: an older timer has survived in the owner.
+	Outdated
+	// Rejected: a stray in the owner, which is never called a stale branch.
+	Rejected
+	// StaleBranch: a stray in another session.
+	StaleBranch
+)
+
+// A Ruling is an outcome and, for a message that did not count, its cause.
+type Ruling struct {
+	Outcome Outcome
+	Reason  Reason
+}
+
+// Rule says what [State.Admit] would decide, and changes nothing. A leftover
+// branch carries the right generation until someone re-arms, so the owner is
+// checked as well as the number.
+func (s *State) Rule(stamp Stamp, from Session) Ruling {
+	lease := s.Lease
+	inOwner := !lease.Owned() || lease.Owner.Is(from)
+	current := stamp.Generation == lease.Generation && stamp.Prompt == lease.Prompt
+
+	var flaw Reason
+	switch {
+	case stamp.Agent != lease.Agent || !s.Secret.Signed(stamp):
+		flaw = BadKey
+	case !current:
+		flaw = OldGeneration
+	case !inOwner:
+		flaw = WrongOwner
+	case stamp.N != 0 && stamp.N <= s.counted(stamp.Kind):
+		flaw = Replay
+	case stamp.Kind == Beat:
+		return Ruling{Outcome: Ticked}
+	default:
+		return Ruling{Outcome: Received}
+	}
+
+	switch {
+	case !inOwner:
+		return Ruling{StaleBranch, flaw}
+	case flaw == BadKey:
+		return Ruling{Rejected, flaw}
+	case stamp.N == 0:
+		return Ruling{Outdated, flaw}
+	case stamp.Kind != Beat || s.Ledger.flying(stamp.N):
+		return Ruling{Overtaken, flaw}
+	default:
+		return Ruling{Rejected, flaw}
+	}
+}
+
+// Admit records a message that arrived in a session. It is the only way to a
+// tick. With no owner yet, the first session to bring a current beat becomes it.
+func (s *State) Admit(stamp Stamp, from Owner, now Instant) Ruling {
+	r := s.Rule(stamp, from.Session)
+	switch r.Outcome {
+	case Ticked:
+		s.count(stamp, from, now)
+	case Received:
+		s.receive(stamp, now)
+	case Overtaken:
+		if stamp.Kind == Beat {
+			s.Ledger.land(stamp.N)
+		}
+	case Outdated, Rejected, StaleBranch:
+		s.Ledger.addStray(Stray{
+			Session: from.Session, Generation: stamp.Generation,
+			Reason: r.Reason, Branch: r.Outcome == StaleBranch,
+		}, now)
+	}
+	return r
+}
+
+// counted returns the highest number of a kind that has been accepted.
+func (s *State) counted(kind Kind) uint64 {
+	switch kind {
+	case Wake:
+		return s.Ledger.Woken.N
+	case Test:
+		return s.Ledger.Tested.N
+	default:
+		return s.Tick.N
+	}
+}
+
+func (s *State) count(stamp Stamp, from Owner, now Instant) {
+	if owner := &s.Lease.Owner; owner.PID == 0 {
+		owner.Session = from.Session
+		owner.learn(from.Address)
+	}
+	s.Tick = Tick{
+		At: now, Generation: stamp.Generation, Prompt: stamp.Prompt,
+		N: max(stamp.N, s.Tick.N), Session: from.Session,
+	}
+	s.Ledger.land(stamp.N)
+	s.Ledger.Turn = Turn{At: now}
+	s.Ledger.Hold = Hold{}
+	if stamp.N == 0 {
+		s.Ledger.Timer.fired(now)
+	}
+}
+
+func (s *State) receive(stamp Stamp, now Instant) {
+	if stamp.Kind == Test {
+		s.Ledger.Tested = Receipt{N: stamp.N, At: now}
+		return
+	}
+	s.Ledger.Woken = Receipt{N: stamp.N, At: now}
+	s.Ledger.Wanted = true
+}

@@ -1,0 +1,94 @@
+package tick
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/google/renameio/v2"
+)
+
+// Format is the version of the state files that this package reads and writes.
+const Format = 1
+
+// maxFile is far above any real state file, whose lists are all bounded.
+const maxFile = 1 << 20
+
+// A DamagedError reports a state file that cannot be understood.
+type DamagedError struct {
+	Path string
+	Err  error
+}
+
+func (e *DamagedError) Error() string { return fmt.Sprintf("%s is damaged: %v", e.Path, e.Err) }
+func (e *DamagedError) Unwrap() error { return e.Err }
+
+// A FormatError reports a state file from a later release. It is never rewritten.
+type FormatError struct {
+	Path   string
+	Format int
+}
+
+func (e *FormatError) Error() string {
+	return fmt.Sprintf("%s has format %d, and this release reads up to %d", e.Path, e.Format, Format)
+}
+
+// ReadFile reads a state file, a JSON object with a format number, into v.
+func ReadFile(path string, v any) error {
+	// O_NONBLOCK, so that a pipe in the file's place cannot hang the reader.
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, maxFile))
+	if err != nil {
+		return err
+	}
+
+	var head struct{ Format int }
+	if err := json.Unmarshal(data, &head); err != nil {
+		return &DamagedError{path, err}
+	}
+	switch {
+	case head.Format > Format:
+		return &FormatError{path, head.Format}
+	case head.Format < 1:
+		return &DamagedError{path, errors.New("it has no format number")}
+	}
+	if err := json.Unmarshal(data, v); err != nil {
+		return &DamagedError{path, err}
+	}
+	return nil
+}
+
+// WriteFile replaces a state file with v, a struct, in one step. A reader, or
+// a crash, finds the old file or the new one.
+func WriteFile(path string, v any) error {
+	data, err := encode(v)
+	if err != nil {
+		return err
+	}
+	return replace(path, data)
+}
+
+// encode writes v with the format number as its first field.
+func encode(v any) ([]byte, error) {
+	body, err := json.Marshal(v)
+	if err != nil {
+		return nil, err
+	}
+	data := fmt.Appendf(nil, `{"format":%d`, Format)
+	if string(body) != "{}" {
+		data = append(data, ',')
+	}
+	return append(append(data, body[1:]...), '\n'), nil
+}
+
+func replace(path string, data []byte) error {
+	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+}

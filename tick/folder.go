@@ -1,0 +1,122 @@
+package tick
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+const (
+	keyFile    = "key.json"
+	leaseFile  = "lease.json"
+	tickFile   = "tick.json"
+	ledgerFile = "ledger.json"
+	// An empty file, whose name holds the highest generation ever used. A name
+	// cannot be half written, so it outlasts damage to every other file.
+	markPrefix = "generation-"
+)
+
+// A part is one file of the state.
+type part struct {
+	name  string
+	value any
+}
+
+type key struct {
+	Secret *Secret `json:"secret"`
+}
+
+// parts lists the files in the order of writing. Each depends only on those
+// before it, so a crash between two leaves a valid state, and so does reading
+// them backwards without the lock.
+func (s *State) parts() []part {
+	return []part{{keyFile, &key{&s.Secret}}, {leaseFile, &s.Lease}, {tickFile, &s.Tick}, {ledgerFile, &s.Ledger}}
+}
+
+func (st Store) path(name string) string { return filepath.Join(st.Dir, name) }
+
+// read returns the parts that are whole, and what is wrong with the others.
+func (st Store) read() (State, []error) {
+	var (
+		s    State
+		errs []error
+	)
+	load := func(name string, v any) (found, whole bool) {
+		err := ReadFile(st.path(name), v)
+		if errors.Is(err, fs.ErrNotExist) {
+			return false, true
+		}
+		if err != nil {
+			errs = append(errs, err)
+		}
+		return true, err == nil
+	}
+	damaged := func(name, cause string) { errs = append(errs, &DamagedError{st.path(name), errors.New(cause)}) }
+
+	if _, whole := load(ledgerFile, &s.Ledger); !whole {
+		s.Ledger = Ledger{}
+	}
+	ticked, whole := load(tickFile, &s.Tick)
+	if ticked && whole && (s.Tick.At.IsZero() || s.Tick.Generation == 0) {
+		damaged(tickFile, "it has no time or no generation")
+		whole = false
+	}
+	if !whole {
+		s.Tick = Tick{}
+	}
+	switch found, whole := load(leaseFile, &s.Lease); {
+	case !found && !ticked:
+		errs = append(errs, ErrNotArmed)
+	case !found:
+		damaged(leaseFile, "it is missing")
+	case !whole:
+		s.Lease = Lease{}
+	case s.Lease.Generation == 0 || s.Lease.Prompt == "" || s.Lease.Restarted.IsZero():
+		damaged(leaseFile, "it has no generation, prompt or start")
+	case s.Lease.Generation < s.Tick.Generation:
+		damaged(leaseFile, "it is older than the tick")
+	}
+	if _, whole := load(keyFile, &key{&s.Secret}); whole && s.Secret == "" && s.Lease.Generation > 0 {
+		damaged(keyFile, "the secret is missing")
+	}
+	return s, errs
+}
+
+func (s *State) encode() ([][]byte, error) {
+	var files [][]byte
+	for _, p := range s.parts() {
+		data, err := encode(p.value)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, data)
+	}
+	return files, nil
+}
+
+// marked returns the highest generation ever used in this folder.
+func (st Store) marked() (Generation, error) {
+	entries, err := os.ReadDir(st.Dir)
+	var highest uint64
+	for _, e := range entries {
+		if digits, ok := strings.CutPrefix(e.Name(), markPrefix); ok {
+			highest = max(highest, number(digits, ""))
+		}
+	}
+	return Generation(highest), err
+}
+
+func (st Store) mark(g Generation) error {
+	old, err := st.marked()
+	if err != nil || old >= g {
+		return err
+	}
+	path := func(g Generation) string { return st.path(markPrefix + strconv.FormatUint(uint64(g), 10)) }
+	if old == 0 {
+		return os.WriteFile(path(g), nil, 0o600)
+	}
+	return os.Rename(path(old), path(g))
+}

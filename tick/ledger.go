@@ -1,0 +1,162 @@
+package tick
+
+import (
+	"slices"
+	"time"
+)
+
+// Every list in the state is bounded; the oldest entry gives way.
+const (
+	maxFlying = 16
+	maxStrays = 32
+	maxFormer = 32
+	maxCopies = 8
+	maxRecent = 6
+)
+
+// A Ledger holds the facts around the tick: what was sent, what was answered,
+// and what went astray. Nothing in it can make an agent alive.
+type Ledger struct {
+	Sent Attempt `json:"sent,omitzero"` // the last beat
+	// Slot is when the last scheduled beat was due. It keeps the phase.
+	Slot Instant `json:"slot,omitzero"`
+	// Flying lists the beats that were handed over and have not arrived.
+	Flying []uint64 `json:"flying,omitempty"`
+	// Wanted asks the sender for a beat at once.
+	Wanted bool `json:"wanted,omitempty"`
+	Hold   Hold `json:"hold,omitzero"`
+
+	// Signals is the number of the last wake or test.
+	Signals uint64  `json:"signals,omitempty"`
+	Woken   Receipt `json:"woken,omitzero"`
+	Tested  Receipt `json:"tested,omitzero"`
+
+	Turn     Turn    `json:"turn,omitzero"`
+	Answered Instant `json:"answered,omitzero"` // when a beat was last answered
+	Failure  Failure `json:"failure,omitzero"`
+
+	Timer  Timer     `json:"timer,omitzero"`
+	Strays []Stray   `json:"strays,omitempty"`
+	Copies []Session `json:"copies,omitempty"` // that were refused the lease
+	// Notice waits to be shown to the human in the owner's conversation.
+	Notice string `json:"notice,omitempty"`
+}
+
+// An Attempt is one try at sending a beat.
+type Attempt struct {
+	N     uint64  `json:"n"`
+	At    Instant `json:"at"`
+	Error string  `json:"error,omitempty"`
+}
+
+// A Receipt shows that a wake or a test arrived in the owner.
+type Receipt struct {
+	N  uint64  `json:"n"`
+	At Instant `json:"at"`
+}
+
+// A Hold is a spell in which a turn or a dialog kept a due beat waiting.
+type Hold struct {
+	Began Instant `json:"began"`
+	Seen  Instant `json:"seen"` // the last look that found it
+	Over  bool    `json:"over,omitempty"`
+}
+
+// A Turn is a beat that has arrived and whose turn has not ended.
+type Turn struct {
+	At Instant `json:"at"`
+	// Unproven is the stamp of a timer's beat that does not count until the
+	// log shows that a timer sent it. It is empty for a beat that has counted.
+	Unproven string `json:"unproven,omitempty"`
+}
+
+// A Failure is a run of beats whose turns ended in an error.
+type Failure struct {
+	Problem
+	Since Instant `json:"since"`
+	Count int     `json:"count"`
+}
+
+// A Stray counts like messages that could not refresh the tick.
+type Stray struct {
+	Session
+	Generation Generation `json:"generation"`
+	Reason     Reason     `json:"reason"`
+	// Branch is set if they arrived in a session other than the owner.
+	Branch bool    `json:"branch,omitempty"`
+	Count  int     `json:"count"`
+	First  Instant `json:"first"`
+	Last   Instant `json:"last"`
+	// Reported is set once the human has been told.
+	Reported bool `json:"reported,omitempty"`
+}
+
+// Held records that a due beat is being kept waiting. It leaves a recent
+// record as it is, so that one look does not set off another.
+func (l *Ledger) Held(p Policy, now Instant) {
+	switch {
+	case !l.Hold.lasts(p, now):
+		l.Hold = Hold{Began: now, Seen: now}
+	case now.Since(l.Hold.Seen) >= p.Poll()/2:
+		l.Hold.Seen = now
+	}
+}
+
+func (h Hold) lasts(p Policy, now Instant) bool {
+	return !h.Seen.IsZero() && !h.Over && now.Since(h.Seen) <= p.Settle()+2*p.Poll()
+}
+
+// Answer records that a turn in the owner ended with the model's reply, and
+// reports whether the turn was a beat's. Any other reply cannot end a failure,
+// but makes it worth trying a beat now.
+func (l *Ledger) Answer(now Instant) bool {
+	if l.Turn.At.IsZero() {
+		l.Wanted = l.Wanted || l.Failure.Count > 0
+		return false
+	}
+	l.Turn, l.Failure, l.Answered = Turn{}, Failure{}, now
+	return true
+}
+
+// Fail records that a turn in the owner ended in an error, and reports whether
+// the turn was a beat's.
+func (l *Ledger) Fail(cause Problem) bool {
+	if l.Turn.At.IsZero() {
+		return false
+	}
+	if l.Failure.Count == 0 {
+		l.Failure.Since = l.Turn.At
+	}
+	l.Failure.Problem = cause
+	l.Failure.Count++
+	l.Turn = Turn{}
+	return true
+}
+
+func (l *Ledger) flying(n uint64) bool { return slices.Contains(l.Flying, n) }
+
+// land takes beat n out of flight.
+func (l *Ledger) land(n uint64) {
+	l.Flying = slices.DeleteFunc(l.Flying, func(m uint64) bool { return m == n })
+}
+
+// RecentStrays returns the strays seen within the last d of time awake.
+func (l *Ledger) RecentStrays(d time.Duration, now Instant) []Stray {
+	return slices.DeleteFunc(slices.Clone(l.Strays), func(s Stray) bool {
+		return now.Wall.Sub(now.Place(s.Last))-now.Slept(s.Last) > d
+	})
+}
+
+func (l *Ledger) addStray(s Stray, now Instant) {
+	s.First = now
+	i := slices.IndexFunc(l.Strays, func(old Stray) bool {
+		return old.Session == s.Session && old.Generation == s.Generation && old.Reason == s.Reason
+	})
+	if i >= 0 {
+		s = l.Strays[i]
+		l.Strays = slices.Delete(l.Strays, i, i+1)
+	}
+	s.Count++
+	s.Last = now
+	l.Strays = keepLast(append(l.Strays, s), maxStrays)
+}

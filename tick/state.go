@@ -1,0 +1,119 @@
+package tick
+
+import (
+	"slices"
+	"time"
+)
+
+// State is all that is on record about one agent's heartbeat.
+type State struct {
+	Secret Secret
+	Lease  Lease
+	Tick   Tick
+	Ledger Ledger
+}
+
+// A Tick is the last beat that counted.
+type Tick struct {
+	At         Instant    `json:"at"`
+	Generation Generation `json:"generation"`
+	Prompt     string     `json:"prompt"`
+	// N is the highest number counted so far. Numbers rise across generations.
+	N uint64 `json:"n"`
+	Session
+}
+
+// A Lease says which beats are current, and who may bring them.
+type Lease struct {
+	Agent      string     `json:"agent"`
+	Generation Generation `json:"generation"`
+	Prompt     string     `json:"prompt"`
+	Owner      Owner      `json:"owner,omitzero"`
+	// Former lists past owners, oldest first. None wins the lease back by talking.
+	Former []Former `json:"former,omitempty"`
+	// Restarted is when the count towards the line last began afresh.
+	Restarted Instant `json:"restarted"`
+	Pause     Pause   `json:"pause,omitzero"`
+	// Quit is set from the moment the human ends the owner on purpose.
+	Quit bool `json:"quit,omitempty"`
+}
+
+// Owned reports whether the lease has an owner.
+func (l Lease) Owned() bool { return l.Owner.Session != Session{} }
+
+// A Pause stops beats and wakes.
+type Pause struct {
+	At    time.Time `json:"at"`
+	Until time.Time `json:"until,omitzero"` // zero: until resumed
+}
+
+// Holds reports whether the pause is in force at t.
+func (p Pause) Holds(t time.Time) bool {
+	return !p.At.IsZero() && (p.Until.IsZero() || t.Before(p.Until))
+}
+
+// Arm starts a new generation with the named prompt. Only the first arming
+// after a tick restarts the count, or an agent that re-arms without ever
+// beating could put the line off for good.
+func (s *State) Arm(prompt string, now Instant) {
+	s.Lease.Generation++
+	s.Lease.Prompt = prompt
+	if s.Lease.Restarted.IsZero() || s.Tick.At.After(s.Lease.Restarted) {
+		s.Lease.Restarted = now
+	}
+	s.Ledger.Timer = Timer{Lost: s.Ledger.Timer.Lost}
+}
+
+// Resume lifts a pause, restarts the count and asks for a beat at once.
+func (s *State) Resume(now Instant) {
+	s.Lease.Pause = Pause{}
+	s.Restart(now)
+}
+
+// Restart begins the count afresh and asks for a beat at once. What was in
+// flight to the conversation as it was is no longer waited for.
+func (s *State) Restart(now Instant) {
+	s.Lease.Restarted = now
+	s.Ledger.Wanted = true
+	s.Ledger.Flying = nil
+}
+
+// Issue numbers and signs the next message of a kind. Save the state before
+// the message leaves, so that a crash cannot reuse a number.
+func (s *State) Issue(kind Kind, now Instant) Stamp {
+	l := &s.Ledger
+	if kind != Beat {
+		l.Signals++
+		return s.stamp(kind, l.Signals)
+	}
+	n := max(l.Sent.N, s.Tick.N) + 1
+	l.Sent = Attempt{N: n, At: now}
+	l.Flying = keepLast(append(l.Flying, n), maxFlying)
+	l.Wanted = false
+	l.Hold.Over = !l.Hold.Seen.IsZero()
+	return s.stamp(Beat, n)
+}
+
+// Undelivered records that the route did not take beat n.
+func (s *State) Undelivered(n uint64, cause error) {
+	s.Ledger.land(n)
+	if s.Ledger.Sent.N == n {
+		s.Ledger.Sent.Error = cause.Error()
+	}
+}
+
+// Lost counts the beats handed over since the last tick.
+func (s *State) Lost() int {
+	counted, _ := slices.BinarySearch(s.Ledger.Flying, s.Tick.N+1)
+	return len(s.Ledger.Flying) - counted
+}
+
+// TimerStamp returns the stamp for the agent's own timer to carry.
+func (s *State) TimerStamp() Stamp { return s.stamp(Beat, 0) }
+
+func (s *State) stamp(kind Kind, n uint64) Stamp {
+	l := s.Lease
+	return s.Secret.Sign(Stamp{Kind: kind, Agent: l.Agent, Prompt: l.Prompt, Generation: l.Generation, N: n})
+}
+
+func keepLast[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }

@@ -1,0 +1,66 @@
+package tick
+
+import (
+	"fmt"
+	"time"
+)
+
+// A Timer is what is known of the timers inside the owner's conversation.
+type Timer struct {
+	// Lost is set from when the conversation is seen to have no current timer.
+	Lost bool `json:"lost,omitempty"`
+	// Count is how many heartbeat timers it had at the last look.
+	Count   int       `json:"count,omitempty"`
+	Expires time.Time `json:"expires,omitzero"`
+	// Recent lists the last few beats of this generation, oldest first.
+	Recent []Instant `json:"recent,omitempty"`
+}
+
+func (t *Timer) fired(now Instant) {
+	t.Lost = false
+	t.Recent = keepLast(append(t.Recent, now), maxRecent)
+}
+
+// floods reports whether the latest beats came faster than one timer can send
+// them. A turn can hold a beat for up to a cadence, and jitter for half of
+// one, so that much crowding is honest.
+func (t Timer) floods(cadence time.Duration) bool {
+	last := len(t.Recent) - 1
+	for i, first := range t.Recent {
+		honest := time.Duration(last-i)*cadence - cadence*3/2
+		if t.Recent[last].Wall.Sub(first.Wall) < honest {
+			return true
+		}
+	}
+	return false
+}
+
+// Warnings returns what is wrong with the timer short of its being lost.
+func (t Timer) Warnings(p Policy, now Instant) []Problem {
+	var found []Problem
+	cadence := p.Schedule.Cadence()
+	if t.floods(cadence) {
+		found = append(found, Problem{Flood, fmt.Sprintf(
+			"beats arrive much faster than every %s; ask the agent to keep one heartbeat timer", Span(cadence))})
+	}
+	if t.Count > 1 {
+		found = append(found, Problem{SecondTimer, fmt.Sprintf(
+			"the conversation has %d heartbeat timers; ask the agent to keep one", t.Count)})
+	}
+	if t.Expiring(p, now) {
+		found = append(found, Problem{TimerExpiring, fmt.Sprintf(
+			"the timer expires in %s; the agent is asked to renew it with each beat", Span(t.Expires.Sub(now.Wall)))})
+	}
+	return found
+}
+
+// Expiring reports whether it is time to renew the timer: a day ahead, and
+// early enough for two beats to bring the request.
+func (t Timer) Expiring(p Policy, now Instant) bool {
+	left := t.Expires.Sub(now.Wall)
+	return !t.Lost && left > 0 && left <= max(24*time.Hour, 2*p.Schedule.Cadence())
+}
+
+func (t Timer) lost(now Instant) bool {
+	return t.Lost || !t.Expires.IsZero() && !now.Wall.Before(t.Expires)
+}

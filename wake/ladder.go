@@ -1,0 +1,160 @@
+package wake
+
+import (
+	"time"
+
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+const (
+	// tries is how many wakes go unanswered before the human is called.
+	tries = 3
+	// Reviving stops at maxRevives within reviveWindow, across incidents, so
+	// that an agent which ticks once between crashes is caught too.
+	maxRevives   = 5
+	reviveWindow = time.Hour
+	// maxGap is the longest wait between two wakes.
+	maxGap = 24 * time.Hour
+)
+
+// An Action is one rung of the ladder.
+type Action int
+
+// The actions. [Record.Did] notes each but Rest.
+const (
+	Rest   Action = iota // nothing to do for now
+	Open                 // an incident begins
+	Wake                 // send a wake
+	Revive               // start the agent again
+	Alert                // tell the human
+	GiveUp               // stop reviving, and tell the human
+	Close                // a tick ended the incident; a human who was told hears that too
+)
+
+// A Step is the next thing to do.
+type Step struct {
+	Action Action
+	// Until is when to ask again after Rest. It is zero if only an event can
+	// change the answer.
+	Until time.Time
+}
+
+// A Situation is what the watchdog knows at one moment.
+type Situation struct {
+	Now       tick.Moment
+	Judgement tick.Judgement
+	Ticked    tick.Instant // the last tick
+	Woken     tick.Instant // the last receipt for a wake
+	// Occupied is set if a turn or a dialog would keep a wake waiting.
+	Occupied bool
+	// Reviving is set while the last revive's process is running.
+	Reviving bool
+}
+
+// A Ladder decides what to do about an agent in trouble: wake it, try twice
+// more, call the human, and then remind the agent ever more rarely.
+type Ladder struct {
+	Policy    tick.Policy
+	MayRevive bool
+}
+
+// Next returns the next step. Ask again after each action, until it is Rest.
+func (l Ladder) Next(r Record, s Situation) Step {
+	j, i := s.Judgement, r.Incident
+	switch {
+	case !j.Urgent:
+		if i.IsOpen() && s.Ticked.After(i.Opened) && j.Verdict != tick.Failing {
+			return Step{Action: Close}
+		}
+		return Step{Until: j.Review}
+	case !i.IsOpen():
+		return Step{Action: Open}
+	case j.Verdict == tick.Stale:
+		return l.stale(i, s)
+	case j.Verdict == tick.Gone && l.MayRevive && !i.GaveUp:
+		return l.gone(r, s)
+	case !i.Alerted.IsZero():
+		return Step{Until: j.Review}
+	case j.Verdict == tick.Unknown:
+		// A harness caught in the middle of writing a file is not news.
+		return s.at(s.after(i.Opened, l.Policy.Settle()), Alert)
+	default:
+		return Step{Action: Alert}
+	}
+}
+
+// Gap returns how long to wait after a number of messages in a row were lost.
+func (l Ladder) Gap(lost int) time.Duration {
+	cadence := l.Policy.Schedule.Cadence()
+	if lost < tries {
+		return time.Duration(lost) * min(cadence, 5*time.Minute)
+	}
+	gap := cadence + l.Policy.Grace
+	for n := tries; n < lost && gap < maxGap; n++ {
+		gap *= 2
+	}
+	return min(gap, maxGap)
+}
+
+func (l Ladder) stale(i Incident, s Situation) Step {
+	alerted := !i.Alerted.IsZero()
+	var due time.Time
+	switch {
+	case i.Wakes == 0:
+	case alerted && i.Reminders == 0:
+		due = s.after(i.Alerted, l.Gap(tries))
+	case alerted:
+		due = s.after(i.Woke, l.Gap(tries+i.Reminders))
+	case s.Woken.After(i.Opened):
+		return s.at(l.Policy.Line(s.Woken, s.Now), Alert)
+	case i.Wakes >= tries:
+		return s.at(s.after(i.Woke, l.Policy.Settle()), Alert)
+	default:
+		due = s.after(i.Woke, l.Gap(i.Wakes))
+	}
+
+	if sendable := l.Policy.Sendable(s.Now); sendable.After(due) {
+		due = sendable
+	}
+	step := s.at(due, Wake)
+	if step.Action != Wake || !s.Occupied {
+		return step
+	}
+	// The wake waits its turn. The human waits no longer than the wakes would have taken.
+	if patience := l.Gap(1) + l.Gap(2); !alerted && s.Now.Wall.After(s.Judgement.Line.Add(patience)) {
+		return Step{Action: Alert}
+	}
+	return Step{Until: s.Now.Wall.Add(l.Policy.Poll())}
+}
+
+func (l Ladder) gone(r Record, s Situation) Step {
+	if s.Reviving {
+		// It has worked only when a tick follows.
+		if r.Incident.Alerted.IsZero() {
+			return s.at(s.Judgement.Line, Alert)
+		}
+		return Step{}
+	}
+	recent := r.recentRevives(s.Now.Instant)
+	if len(recent) == 0 {
+		return Step{Action: Revive}
+	}
+	last, wait := recent[len(recent)-1], min(l.Policy.Schedule.Cadence(), 30*time.Second)
+	if len(recent) >= maxRevives {
+		return s.at(s.after(last, wait), GiveUp)
+	}
+	return s.at(s.after(last, wait<<(len(recent)-1)), Revive)
+}
+
+// after returns when d of time awake will have passed since then.
+func (s Situation) after(then tick.Instant, d time.Duration) time.Time {
+	return s.Now.Wall.Add(d - s.Now.Since(then))
+}
+
+// at returns the action if its time has come, and else a rest until then.
+func (s Situation) at(t time.Time, a Action) Step {
+	if s.Now.Wall.Before(t) {
+		return Step{Until: t}
+	}
+	return Step{Action: a}
+}
