@@ -23,14 +23,14 @@ const (
 )
 
 // An Origin says how a session came to start.
-type Origin int
+type Origin = tick.Origin
 
 // The origins of a session.
 const (
-	Fresh   Origin = iota // a new conversation
-	Resumed               // an existing conversation, under its own id
-	Cleared               // a new id in place of the process's last one, with an empty context
-	Forked                // a new id with another conversation's history
+	Fresh   = tick.Fresh
+	Resumed = tick.Resumed
+	Cleared = tick.Cleared
+	Forked  = tick.Forked
 )
 
 // An Event is one call of a hook, in neutral terms.
@@ -76,13 +76,13 @@ type Reply struct {
 }
 
 // Kinship is how a session is related to the owner.
-type Kinship int
+type Kinship = tick.Kinship
 
 // The kinds of kinship.
 const (
-	Unrelated    Kinship = iota
-	Copy                 // it holds the owner's history, and the owner went its own way
-	Continuation         // the owner handed the conversation to it
+	Unrelated    = tick.Unrelated
+	Copy         = tick.Copy
+	Continuation = tick.Continuation
 )
 
 // A Speaker is who began a turn.
