@@ -1,0 +1,105 @@
+package textfile
+
+import (
+	"bytes"
+	"encoding/binary"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+const byteOrderMark = "\ufeff"
+
+// Decode returns data as valid UTF-8, with "\n" line ends and no byte-order
+// mark. It reads UTF-8, UTF-16 in either byte order, and Windows-1252. Bytes
+// that make no sense become U+FFFD.
+func Decode(data []byte) string {
+	var text string
+	switch order := utf16Order(data); {
+	case order != nil:
+		text = fromUTF16(data, order)
+	case utf8.Valid(data):
+		text = string(data)
+	case holdsUTF8(data):
+		text = strings.ToValidUTF8(string(data), string(utf8.RuneError))
+	default:
+		text = fromWindows1252(data)
+	}
+	text = strings.TrimLeft(text, byteOrderMark)
+	text = strings.ReplaceAll(text, "\r\n", "\n")
+	return strings.ReplaceAll(text, "\r", "\n")
+}
+
+// Clean removes what an editor adds unseen: spaces at the ends of lines, and
+// blank lines at both ends of the text, the last line end included.
+func Clean(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimRightFunc(line, unicode.IsSpace)
+	}
+	return strings.Trim(strings.Join(lines, "\n"), "\n")
+}
+
+// utf16Order returns the byte order of data, or nil if it is not UTF-16.
+func utf16Order(data []byte) binary.ByteOrder {
+	switch {
+	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
+		return binary.LittleEndian
+	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
+		return binary.BigEndian
+	}
+
+	// The high byte of a space, a line end or a letter from Latin to Arabic is
+	// below a tab. Other encodings of text have no use for such bytes.
+	var low [2]int
+	for i, b := range data {
+		if b < '\t' {
+			low[i%2]++
+		}
+	}
+	most, fewest, units := max(low[0], low[1]), min(low[0], low[1]), len(data)/2
+	switch {
+	case most <= 2*fewest:
+		return nil
+	case most*4 < units && (utf8.Valid(data) || len(data)%2 != 0):
+		return nil // a stray control character
+	case low[1] > low[0]:
+		return binary.LittleEndian
+	default:
+		return binary.BigEndian
+	}
+}
+
+func fromUTF16(data []byte, order binary.ByteOrder) string {
+	units := make([]uint16, len(data)/2)
+	for i := range units {
+		units[i] = order.Uint16(data[2*i:])
+	}
+	text := string(utf16.Decode(units))
+	if len(data)%2 != 0 {
+		text += string(utf8.RuneError)
+	}
+	return text
+}
+
+// holdsUTF8 reports whether data has a well-formed character beyond ASCII,
+// which tells damaged UTF-8 from an older encoding.
+func holdsUTF8(data []byte) bool {
+	return bytes.ContainsFunc(data, func(r rune) bool {
+		return r >= utf8.RuneSelf && r != utf8.RuneError
+	})
+}
+
+func fromWindows1252(data []byte) string {
+	// Every byte but these, 0x80 to 0x9f, is its own code point.
+	extras := []rune("€\ufffd‚ƒ„…†‡ˆ‰Š‹Œ\ufffdŽ\ufffd\ufffd‘’“”•–—˜™š›œ\ufffdžŸ")
+	runes := make([]rune, len(data))
+	for i, b := range data {
+		runes[i] = rune(b)
+		if 0x80 <= b && b <= 0x9f {
+			runes[i] = extras[b-0x80]
+		}
+	}
+	return string(runes)
+}
