@@ -1,0 +1,58 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// An Error is a fault in a settings file. It never holds a token or a URL from
+// the file, so it is safe to log and to show.
+type Error struct {
+	File  string
+	Line  int // from 1; 0 if the fault is on no one line
+	Cause string
+	Fix   string
+}
+
+func (e *Error) Error() string {
+	switch {
+	case e.File == "" && e.Line == 0:
+		return e.Cause
+	case e.File == "":
+		return fmt.Sprintf("line %d: %s", e.Line, e.Cause)
+	case e.Line == 0:
+		return e.File + ": " + e.Cause
+	}
+	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Cause)
+}
+
+// Hint returns the fix.
+func (e *Error) Hint() string { return e.Fix }
+
+// fault returns an error that does not know its place yet.
+func fault(cause, fix string) error { return &Error{Cause: cause, Fix: fix} }
+
+// hintOf returns the fix for err, or "".
+func hintOf(err error) string {
+	var hinter interface{ Hint() string }
+	if errors.As(err, &hinter) {
+		return hinter.Hint()
+	}
+	return ""
+}
+
+// printable escapes whatever in text a terminal would act on or hide.
+func printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsPrint(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return out.String()
+}
