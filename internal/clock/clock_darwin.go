@@ -1,0 +1,13 @@
+package clock
+
+import (
+	"context"
+
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// watch calls jumped for each jump from now on. The system's own notices of
+// sleep would need cgo.
+func watch(ctx context.Context, jumped func()) {
+	go compare(ctx, tick.Now(), tick.Now, jumped)
+}

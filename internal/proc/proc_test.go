@@ -1,0 +1,91 @@
+package proc
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// spawn starts a child that is not reaped until the test ends. Its name would
+// confuse a careless reader of the process table.
+func spawn(t *testing.T) Info {
+	t.Helper()
+	program := filepath.Join(t.TempDir(), "a) Z 1 (b")
+	if err := os.Symlink("/bin/sleep", program); err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.Command(program)
+	cmd.Args = []string{"sleep", "600"}
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	})
+	info, err := Lookup(cmd.Process.Pid)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return info
+}
+
+func signal(t *testing.T, p Info, sig syscall.Signal) {
+	t.Helper()
+	if err := syscall.Kill(p.PID, sig); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func eventually(t *testing.T, what string, ok func() bool) {
+	t.Helper()
+	for limit := time.Now().Add(time.Minute); !ok(); time.Sleep(time.Millisecond) {
+		if time.Now().After(limit) {
+			t.Fatal("never saw", what)
+		}
+	}
+}
+
+func TestAProcessRunsStopsAndEnds(t *testing.T) {
+	child := spawn(t)
+	if child.Parent != os.Getpid() || child.Stopped {
+		t.Errorf("child = %+v", child)
+	}
+	eventually(t, "its arguments", func() bool {
+		args, _ := Args(child.PID)
+		return slices.Equal(args, []string{"sleep", "600"})
+	})
+	signal(t, child, syscall.SIGSTOP)
+	eventually(t, "it stopped", func() bool {
+		info, _ := Find(child.PID, child.Started)
+		return info.Stopped
+	})
+	signal(t, child, syscall.SIGKILL)
+	eventually(t, "the zombie count as gone", func() bool {
+		_, err := Lookup(child.PID)
+		return errors.Is(err, ErrGone)
+	})
+}
+
+func TestAReusedOrImpossiblePidIsGone(t *testing.T) {
+	for _, pid := range []int{os.Getpid(), 0, -1, 1 << 30} {
+		if _, err := Find(pid, "another start"); !errors.Is(err, ErrGone) {
+			t.Errorf("Find(%d) = %v", pid, err)
+		}
+	}
+}
+
+func TestAncestorsStartAtTheParent(t *testing.T) {
+	chain := slices.Collect(Ancestors(spawn(t).PID))
+	if len(chain) < 2 || chain[0].PID != os.Getpid() || chain[1].PID != os.Getppid() {
+		t.Errorf("ancestors = %+v", chain)
+	}
+	if chain := slices.Collect(Ancestors(1 << 30)); chain != nil {
+		t.Errorf("ancestors of no process = %+v", chain)
+	}
+}
