@@ -1,0 +1,69 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/heartbeat/heartbeat/service/unit"
+)
+
+// Plan returns the units that run both daemons on the home folder: as user
+// services, or as system services of account if that is not empty. watchdog is
+// the path of that binary; the heartbeat is looked for beside it, then on PATH.
+//
+// Links in the paths are kept, so that an upgrade which moves a link to a new
+// version does not strand the service on the old one.
+func Plan(ctx context.Context, watchdog, home, account string) ([]unit.Unit, error) {
+	watchdog, err := filepath.Abs(watchdog)
+	if err != nil {
+		return nil, err
+	}
+	if home, err = filepath.Abs(home); err != nil {
+		return nil, err
+	}
+	heartbeat, err := findHeartbeat(watchdog)
+	if err != nil {
+		return nil, err
+	}
+	env := environment(ctx, account, filepath.Dir(heartbeat), filepath.Dir(watchdog))
+	return []unit.Unit{
+		{Daemon: unit.Heartbeat, Program: heartbeat, Home: home, User: account, Env: env},
+		{Daemon: unit.Watchdog, Program: watchdog, Home: home, User: account, Env: env},
+	}, nil
+}
+
+func findHeartbeat(watchdog string) (string, error) {
+	const name = string(unit.Heartbeat)
+	candidates := []string{filepath.Join(filepath.Dir(watchdog), name), name}
+	if target, err := filepath.EvalSymlinks(watchdog); err == nil {
+		candidates = append(candidates, filepath.Join(filepath.Dir(target), name))
+	}
+	for _, candidate := range candidates {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return path, nil
+		}
+	}
+	return "", problem("install the two binaries in one folder", "there is no heartbeat beside %q or on PATH", watchdog)
+}
+
+// Self returns the path by which the running program was called. On Linux,
+// [os.Executable] gives the file at the end of any links instead.
+func Self() (string, error) {
+	exe, err := os.Executable()
+	if err != nil {
+		return "", fmt.Errorf("finding this program: %w", err)
+	}
+	if called, err := exec.LookPath(os.Args[0]); err == nil && sameFile(called, exe) {
+		return filepath.Abs(called)
+	}
+	return exe, nil
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
