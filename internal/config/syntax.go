@@ -10,20 +10,19 @@ import (
 )
 
 // syntaxError explains why the document is not TOML. The decoder's own words
-// come last: they describe its grammar, and may quote a secret.
+// are the last resort: they describe its grammar, and may quote a value.
 func (d *document) syntaxError(err error) error {
 	lines := strings.Split(d.text, "\n")
 	number := d.firstUnreadLine(lines)
 	if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
-		// The decoder notices an open list only at the next setting or the end.
 		row, _ := decodeErr.Position()
-		if row < number || row <= len(lines) && !leavesListOpen(lines, number, row) {
+		// A list or text left open is noticed only at the next setting, or at
+		// the end. The fault is where it began.
+		if row < number || row <= len(lines) && insideList(lines[row-1:]) {
 			number = row
-		} else if row > number {
-			return d.errorAt(number, "the list is not closed", `end it with "]"`)
 		}
 	}
-	cause, fix := diagnose(strings.TrimSpace(lines[number-1]))
+	cause, fix := diagnose(strings.Trim(lines[number-1], " \t"))
 	if cause == "" {
 		cause, fix = "not valid TOML", `write key = "text" or key = ["one", "two"], and start a comment with #`
 		if detail := strings.TrimPrefix(err.Error(), "toml: "); !strings.ContainsAny(detail, `"0123456789`) {
@@ -46,13 +45,12 @@ func (d *document) firstUnreadLine(lines []string) int {
 	return min(read+1, len(lines))
 }
 
-// leavesListOpen reports whether a list starts on line first and has no end by
-// line last, which is blank or the next setting.
-func leavesListOpen(lines []string, first, last int) bool {
-	between := strings.Join(lines[first-1:last-1], "\n")
-	key, _, isSetting := strings.Cut(lines[last-1], "=")
-	return strings.Count(between, "[") > strings.Count(between, "]") &&
-		(isBlank(lines[last-1]) || isSetting && isBareKey(strings.TrimSpace(key)))
+// insideList reports whether the first of lines is an item of a list that has
+// an end, rather than the next setting.
+func insideList(lines []string) bool {
+	key, _, assigns := strings.Cut(lines[0], "=")
+	isSetting := assigns && isBareKey(strings.TrimSpace(key))
+	return !isSetting && strings.Contains(strings.Join(lines, ""), "]")
 }
 
 func isBlank(line string) bool {

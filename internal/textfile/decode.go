@@ -50,25 +50,28 @@ func utf16Order(data []byte) binary.ByteOrder {
 		return binary.BigEndian
 	}
 
-	// The high byte of a space, a line end or a letter from Latin to Arabic is
-	// below a tab. Other encodings of text have no use for such bytes.
-	var low [2]int
-	for i, b := range data {
-		if b < '\t' {
-			low[i%2]++
+	// Read in the right order, each letter from Latin to Arabic is below
+	// U+0900, which no two characters of 8-bit text are. Text in other scripts
+	// is rarely valid as UTF-8, and has its line ends to go by.
+	orders := [...]binary.ByteOrder{binary.LittleEndian, binary.BigEndian}
+	var letters, lineEnds [len(orders)]int
+	for i, order := range orders {
+		for rest := data; len(rest) >= 2; rest = rest[2:] {
+			switch unit := order.Uint16(rest); {
+			case unit == '\n':
+				lineEnds[i]++
+			case unit < 0x900:
+				letters[i]++
+			}
 		}
 	}
-	most, fewest, units := max(low[0], low[1]), min(low[0], low[1]), len(data)/2
-	switch {
-	case most <= 2*fewest:
-		return nil
-	case most*4 < units && (utf8.Valid(data) || len(data)%2 != 0):
-		return nil // a stray control character
-	case low[1] > low[0]:
-		return binary.LittleEndian
-	default:
-		return binary.BigEndian
+	for i, order := range orders {
+		mostlyLetters := 4*letters[i] > len(data)/2 && letters[i] > 2*letters[1-i]
+		if mostlyLetters || lineEnds[i] > lineEnds[1-i] && !utf8.Valid(data) {
+			return order
+		}
 	}
+	return nil
 }
 
 func fromUTF16(data []byte, order binary.ByteOrder) string {
