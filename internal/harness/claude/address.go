@@ -1,0 +1,98 @@
+package claude
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/heartbeat/heartbeat/internal/proc"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// The keys of an address. Each change of a value rewrites the lease, so none
+// may differ between two ordinary events.
+const (
+	keyLog        = "log"
+	keyConfig     = "config"      // Claude Code's own folder
+	keyConfigFrom = "config_from" // configVar, if that variable chose the folder
+	keySocket     = "socket"      // the inbox
+	keyMode       = "mode"        // the permission mode at the last event that told it
+	keyProgram    = "program"
+	keyLimits     = "limits" // the names of the flags that narrowed its permissions
+	keyTmuxSocket = "tmux_socket"
+	keyTmuxPane   = "tmux_pane"
+)
+
+const configVar = "CLAUDE_CONFIG_DIR"
+
+// configDir returns the folder of Claude Code's own files: the one on record,
+// else the one that it would use if started from here.
+func configDir(a tick.Address) string {
+	home, _ := os.UserHomeDir() // without one, reading fails and names the path
+	dir := cmp.Or(a[keyConfig], os.Getenv(configVar), filepath.Join(home, ".claude"))
+	if abs, err := filepath.Abs(dir); err == nil {
+		return abs
+	}
+	return dir
+}
+
+// localAddress is the part of an address that this process's environment gives.
+func localAddress() tick.Address {
+	a := tick.Address{keyConfig: configDir(nil)}
+	if os.Getenv(configVar) != "" {
+		a[keyConfigFrom] = configVar
+	}
+	return a
+}
+
+// parent describes the session that this process runs under, from the
+// variables that Claude Code gives to hooks and tools.
+func parent(id string) tick.Owner {
+	o := tick.Owner{Session: tick.Session{ID: id}, Address: localAddress()}
+	if pid, err := strconv.Atoi(os.Getenv("CLAUDE_PID")); err == nil {
+		// A process that has just ended keeps its pid here, with no start, so
+		// that it cannot pass for another holder of the same id.
+		info, _ := proc.Lookup(pid)
+		o.PID, o.Started = max(pid, 0), info.Started
+	}
+	tmuxSocket, _, _ := strings.Cut(os.Getenv("TMUX"), ",")
+	merge(o.Address, tick.Address{
+		keySocket:     os.Getenv("CLAUDE_CODE_MESSAGING_SOCKET"),
+		keyTmuxSocket: tmuxSocket,
+		keyTmuxPane:   os.Getenv("TMUX_PANE"),
+	})
+	return o
+}
+
+// merge copies the values that are set.
+func merge(into, from tick.Address) {
+	maps.DeleteFunc(from, func(_, value string) bool { return value == "" })
+	maps.Copy(into, from)
+}
+
+// noteLaunch records what a revival must know of how o's process was started.
+func noteLaunch(o tick.Owner) {
+	args, _ := proc.Args(o.PID)
+	merge(o.Address, tick.Address{keyProgram: program(o.PID), keyLimits: strings.Join(limits(args), " ")})
+}
+
+// program returns the path that starts the same Claude Code as process pid.
+// The name on the PATH is preferred where it leads to the same installation,
+// because it outlives an update and a versioned file does not.
+func program(pid int) string {
+	onPath, _ := exec.LookPath("claude")
+	running, err := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
+	if err != nil || strings.HasSuffix(running, " (deleted)") || slices.Contains([]string{"node", "bun"}, filepath.Base(running)) {
+		return onPath
+	}
+	if target, err := filepath.EvalSymlinks(onPath); err == nil && filepath.Dir(target) == filepath.Dir(running) {
+		return onPath
+	}
+	return running
+}

@@ -1,0 +1,42 @@
+// Package claude is the harness for Claude Code.
+//
+// Only the hooks are a documented interface. The status files, the rows of the
+// log and the inbox frame are Claude Code's own and may change, so whatever is
+// not recognised in them reads as "cannot check", and never as "idle".
+package claude
+
+import "github.com/heartbeat/heartbeat/internal/harness"
+
+const (
+	name          = "claude-code"
+	inboxRoute    = "inbox"
+	doorbellRoute = "doorbell"
+)
+
+// Harness is Claude Code. It holds no state.
+type Harness struct{}
+
+var (
+	_ harness.Host       = Harness{}
+	_ harness.Timekeeper = Harness{}
+	_ harness.Doorman    = Harness{}
+)
+
+// Traits implements [harness.Harness].
+func (Harness) Traits() harness.Traits {
+	return harness.Traits{Name: name, Routes: []string{inboxRoute, doorbellRoute}, Queues: true, Folds: true}
+}
+
+// TimerSteps implements [harness.Timekeeper]. A durable timer outlives its
+// session and then fires in any other in the folder, so it is ruled out.
+func (Harness) TimerSteps(cron string) string {
+	return "Call CronList, and CronDelete each timer whose prompt has this agent's heartbeat stamp in its first line. " +
+		`Then call CronCreate once, with cron "` + cron + `", recurring true, durable false, ` +
+		"and as its prompt exactly this text:"
+}
+
+// A hintedError is an error with a way out.
+type hintedError struct{ cause, hint string }
+
+func (e *hintedError) Error() string { return e.cause }
+func (e *hintedError) Hint() string  { return e.hint }

@@ -1,0 +1,64 @@
+package claude
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+
+	"github.com/heartbeat/heartbeat/internal/harness"
+)
+
+// An answer is the output of a hook.
+type answer struct {
+	Notice   string   `json:"systemMessage,omitempty"`
+	Decision string   `json:"decision,omitempty"`
+	Reason   string   `json:"reason,omitempty"`
+	Specific specific `json:"hookSpecificOutput,omitzero"`
+}
+
+type specific struct {
+	Event   string   `json:"hookEventName"`
+	Context string   `json:"additionalContext,omitempty"`
+	Watch   []string `json:"watchPaths,omitempty"`
+}
+
+// Respond implements [harness.Host]. The reply is written even if the doorbell
+// could not be set up.
+func (Harness) Respond(site harness.Site, e harness.Event, r harness.Reply, output io.Writer) error {
+	a := answer{Notice: r.Notice}
+	if e.Name == onStop && r.Continue != "" {
+		a.Decision, a.Reason = "block", r.Continue
+	}
+	if e.Name == onStart || e.Name == onPrompt {
+		a.Specific.Context = r.Context
+	}
+	var err error
+	a.Specific.Watch, err = watchList(site, e)
+	if a.Specific.Context != "" || a.Specific.Watch != nil {
+		a.Specific.Event = e.Name
+	}
+	if a.Notice == "" && a.Decision == "" && a.Specific.Event == "" {
+		return err
+	}
+	return errors.Join(err, json.NewEncoder(output).Encode(a))
+}
+
+// watchList returns the files that the process of e should watch from now on.
+// Every lasting session gets a doorbell, since a copy may become the owner.
+func watchList(site harness.Site, e harness.Event) ([]string, error) {
+	if e.Name != onStart && e.Name != onNewFolder || e.Headless || e.From.Started == "" {
+		return nil, nil
+	}
+	d := doorOf(site, e.From.Session)
+	if e.Name == onStart {
+		if err := d.install(); err != nil {
+			return nil, err
+		}
+	}
+	// Claude Code drops its watches whenever the agent changes folder, and asks
+	// again. Only a session's start sets the watcher going.
+	if !d.installed() {
+		return nil, nil
+	}
+	return []string{d.bell()}, nil
+}

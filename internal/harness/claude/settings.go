@@ -1,0 +1,141 @@
+package claude
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/hookfile"
+	"github.com/heartbeat/heartbeat/internal/harness/jsonl"
+	"github.com/heartbeat/heartbeat/internal/proc"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+const bypassMode = "bypassPermissions"
+
+// A layer is one source of Claude Code's settings.
+type layer struct {
+	source  string
+	project bool // it may make the inbox stricter, and never looser
+	err     error
+
+	Inbound         any   `json:"crossSessionInbound"`
+	DisableAllHooks *bool `json:"disableAllHooks"`
+	OnlyManaged     bool  `json:"allowManagedHooksOnly"`
+	Permissions     struct {
+		DefaultMode string `json:"defaultMode"`
+	} `json:"permissions"`
+}
+
+func readLayer(path string, project bool) layer {
+	l := layer{source: path, project: project}
+	l.err = hookfile.Decode(path, &l)
+	return l
+}
+
+func localSettings(dir string) string { return filepath.Join(dir, ".claude", "settings.local.json") }
+
+// layers reads the settings of a process that was started in dir with args.
+func layers(config, dir string, args []string) []layer {
+	all := []layer{
+		readLayer(filepath.Join(config, "settings.json"), false),
+		readLayer(filepath.Join(dir, ".claude", "settings.json"), true),
+		readLayer(localSettings(dir), true),
+	}
+	for _, value := range flagValues(args, "--settings") {
+		switch {
+		case strings.HasPrefix(strings.TrimSpace(value), "{"):
+			l := layer{source: "the --settings flag"}
+			l.err = json.Unmarshal([]byte(value), &l)
+			all = append(all, l)
+		case filepath.IsAbs(value):
+			all = append(all, readLayer(value, false))
+		default:
+			all = append(all, readLayer(filepath.Join(dir, value), false))
+		}
+	}
+	managed := "/etc/claude-code"
+	if runtime.GOOS == "darwin" {
+		managed = "/Library/Application Support/ClaudeCode"
+	}
+	dropIns, _ := filepath.Glob(managed + "/managed-settings.d/*.json") // fails only on a bad pattern
+	for _, path := range append(dropIns, managed+"/managed-settings.json") {
+		all = append(all, readLayer(path, false))
+	}
+	return all
+}
+
+// A policy is what a conversation does with a message in its inbox.
+type policy struct {
+	closed  string // the setting by which the user keeps messages out
+	risk    string // why a message might be held behind a dialog
+	accepts bool   // the user lets messages in, whatever the mode
+}
+
+// policyOf errs towards risk. No hook tells of a change of mode, so it is
+// enough that a key press could reach bypass-permissions mode.
+func policyOf(site harness.Site, owner tick.Owner, s status) policy {
+	const bypass = "the conversation can run in bypass-permissions mode, where its inbox holds messages behind a dialog"
+	var p policy
+	config := configDir(owner.Address)
+	args, err := proc.Args(owner.PID)
+	if err != nil {
+		p.risk = fmt.Sprintf("its permission mode cannot be told (%v)", err)
+	}
+	args = append(args, jobFlags(config, s.Job)...)
+	for _, l := range layers(config, site.Dir, args) {
+		switch {
+		case l.Inbound == "accept":
+			p.accepts = p.accepts || !l.project
+		case l.Inbound != nil: // Claude Code reads a value that it does not know as "hold"
+			p.closed = fmt.Sprintf("%s sets crossSessionInbound to %q", l.source, fmt.Sprint(l.Inbound))
+		}
+		if l.err != nil {
+			p.risk = fmt.Sprintf("its settings cannot be read (%v)", l.err)
+		} else if l.Permissions.DefaultMode == bypassMode {
+			p.risk = bypass
+		}
+	}
+	if hasFlag(args, "--dangerously-skip-permissions") || hasFlag(args, "--allow-dangerously-skip-permissions") ||
+		slices.Contains(flagValues(args, "--permission-mode"), bypassMode) ||
+		owner.Address[keyMode] == bypassMode || lastMode(owner.Address[keyLog]) == bypassMode {
+		p.risk = bypass
+	}
+	return p
+}
+
+// jobFlags returns the flags of a background session. They are not on its
+// command line, because its process was started ahead of time.
+func jobFlags(config, job string) []string {
+	if !filepath.IsLocal(job) {
+		return nil
+	}
+	var state struct {
+		Flags []string `json:"respawnFlags"`
+	}
+	data, err := jsonl.ReadFile(filepath.Join(config, "jobs", job, "state.json"), maxStatus)
+	if err != nil || json.Unmarshal(data, &state) != nil {
+		return nil
+	}
+	return state.Flags
+}
+
+func hasFlag(args []string, flag string) bool {
+	return slices.ContainsFunc(args, func(arg string) bool { return arg == flag || strings.HasPrefix(arg, flag+"=") })
+}
+
+func flagValues(args []string, flag string) []string {
+	var values []string
+	for i, arg := range args {
+		if value, ok := strings.CutPrefix(arg, flag+"="); ok {
+			values = append(values, value)
+		} else if arg == flag && i+1 < len(args) {
+			values = append(values, args[i+1])
+		}
+	}
+	return values
+}

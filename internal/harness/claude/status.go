@@ -1,0 +1,135 @@
+package claude
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/harness/jsonl"
+	"github.com/heartbeat/heartbeat/internal/proc"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// maxStatus is a thousand times the size of a status file.
+const maxStatus = 1 << 20
+
+// A status is the file in which a process says what it is doing. It is written
+// on a change and not as a pulse, and it outlives a SIGKILL.
+type status struct {
+	PID        int    `json:"pid"`
+	ProcStart  string `json:"procStart"`
+	Session    string `json:"sessionId"`
+	Dir        string `json:"cwd"`
+	Kind       string `json:"kind"`
+	Entrypoint string `json:"entrypoint"`
+	Socket     string `json:"messagingSocketPath"`
+	State      string `json:"status"`
+	WaitingFor string `json:"waitingFor"`
+	Job        string `json:"jobId"`
+	// ParkedJob is set once the process has handed its conversation to a
+	// background job. It still says "idle", and swallows messages.
+	ParkedJob string `json:"parkedJobId"`
+	Spare     bool   `json:"spare"` // started ahead of need, with no one in it
+
+	StartedAt    millis `json:"startedAt"`
+	UpdatedAt    millis `json:"updatedAt"`
+	StateSince   millis `json:"statusUpdatedAt"`
+	SessionSince millis `json:"sessionSince"`
+
+	process proc.Info
+}
+
+// millis is a time in milliseconds since 1970, or 0 for none.
+type millis float64
+
+func (m millis) time() time.Time {
+	if m == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(int64(m))
+}
+
+func (s status) holds(session string) bool { return s.Session == session && s.ParkedJob == "" }
+
+func isGone(err error) bool { return errors.Is(err, proc.ErrGone) }
+
+// unreadable is the detail for an error from [statusOf].
+func unreadable(err error) string {
+	return fmt.Sprintf("cannot tell what Claude Code is doing: %v; resume the conversation, and if that does not help, this version of Claude Code is not supported", err)
+}
+
+// readStatus returns the status that a live process wrote. The process is set
+// in the result even with an error.
+func readStatus(config string, process proc.Info) (status, error) {
+	s := status{process: process}
+	path := filepath.Join(config, "sessions", strconv.Itoa(process.PID)+".json")
+	data, err := jsonl.ReadFile(path, maxStatus)
+	if err != nil {
+		return s, err
+	}
+	switch err := json.Unmarshal(data, &s); {
+	case err != nil:
+		return s, fmt.Errorf("%s: %w", path, err)
+	case s.Session == "":
+		return s, fmt.Errorf("%s names no session", path)
+	case s.PID != process.PID || !wrote(process, s):
+		return s, fmt.Errorf("%s was not written by the process that now has that pid", path)
+	}
+	return s, nil
+}
+
+// statusOf returns the status of owner's process, or [proc.ErrGone]. It tries a
+// few times: the file is rewritten in place, and goes just before its process.
+func statusOf(ctx context.Context, owner tick.Owner) (status, error) {
+	const tries, gap = 4, 50 * time.Millisecond
+	for try := 1; ; try++ {
+		process, err := proc.Find(owner.PID, owner.Started)
+		if err != nil {
+			return status{}, err
+		}
+		s, err := readStatus(configDir(owner.Address), process)
+		if err == nil || try == tries || !sleep(ctx, gap) {
+			return s, err
+		}
+	}
+}
+
+// running returns the status of each live process that has a readable one.
+func running(config string) ([]status, error) {
+	entries, err := os.ReadDir(filepath.Join(config, "sessions"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var all []status
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(strings.TrimSuffix(entry.Name(), ".json"))
+		if err != nil {
+			continue
+		}
+		process, err := proc.Lookup(pid)
+		if err != nil {
+			continue
+		}
+		if s, err := readStatus(config, process); err == nil {
+			all = append(all, s)
+		}
+	}
+	return all, nil
+}
+
+// sleep reports whether it slept for all of d.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

@@ -1,0 +1,132 @@
+package claude
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/hookfile"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// What can be wrong with the wiring, beside a missing program.
+const (
+	hooksMissing  tick.Reason = "hooks-missing"
+	hooksDisabled tick.Reason = "hooks-disabled"
+)
+
+// hookSeconds is the longest that a hook which hangs can delay a prompt.
+const hookSeconds = 10
+
+func hookFile(site harness.Site) hookfile.File {
+	return hookfile.File{
+		Path:  localSettings(site.Dir),
+		Agent: site.Agent, Home: site.Home,
+		Memo: filepath.Join(site.State, "wiring.json"),
+	}
+}
+
+func hooks(site harness.Site, program string) []hookfile.Hook {
+	argv := append([]string{program}, site.HookArgs(name)...)
+	brief := map[string]any{"timeout": hookSeconds}
+	var all []hookfile.Hook
+	for _, event := range []string{onStart, onPrompt, onStop, onFailure, onInterrupt, onEnd, onNewFolder} {
+		all = append(all, hookfile.Hook{Event: event, Argv: argv, Options: brief})
+	}
+	return append(all,
+		hookfile.Hook{Event: onToolResult, Matcher: timerTool, Argv: argv, Options: brief},
+		hookfile.Hook{
+			Event:   onFileChange,
+			Argv:    []string{program, "doorbell", name, "--agent", site.Agent, "--home", site.Home},
+			Options: map[string]any{"timeout": hookSeconds, "asyncRewake": true},
+		})
+}
+
+// Wire implements [harness.Host].
+func (h Harness) Wire(site harness.Site, program string) ([]string, error) {
+	if _, err := os.Stat(site.Dir); err != nil {
+		return nil, fmt.Errorf("the agent's folder: %w", err)
+	}
+	file, wanted := hookFile(site), hooks(site, program)
+	if err := file.Add(wanted); err != nil {
+		return nil, err
+	}
+	notes := []string{fmt.Sprintf("Wired hooks for %s into %s.", events(wanted), file.Path)}
+
+	// A running conversation picks up the hooks, but starts no file watcher.
+	ctx := context.Background()
+	live, _ := h.Conversations(ctx, site) // if they cannot be listed, status says so later
+	for _, o := range live {
+		if _, err := h.Route(ctx, site, o); err != nil {
+			notes = append(notes, fmt.Sprintf("Beats cannot reach %s yet: %v.", o.Session, err))
+		}
+	}
+	return notes, nil
+}
+
+// Unwire implements [harness.Host].
+func (Harness) Unwire(site harness.Site) error {
+	if err := hookFile(site).Remove(); err != nil {
+		return err
+	}
+	return os.RemoveAll(doors(site))
+}
+
+// Check implements [harness.Host].
+func (Harness) Check(site harness.Site) []tick.Problem {
+	var problems []tick.Problem
+	report := func(reason tick.Reason, format string, args ...any) {
+		problems = append(problems, tick.Problem{Reason: reason, Detail: fmt.Sprintf(format, args...)})
+	}
+	file, rewire := hookFile(site), "run `heartbeat add "+site.Agent+"`"
+	found, err := file.Find()
+	if err != nil {
+		report(tick.Unreadable, "%v; mend that file, or its hooks will not run", err)
+		return problems
+	}
+
+	missing := slices.DeleteFunc(hooks(site, ""), func(want hookfile.Hook) bool {
+		return slices.ContainsFunc(found, func(h hookfile.Hook) bool {
+			return h.Event == want.Event && h.Matcher == want.Matcher && slices.Equal(h.Argv[1:], want.Argv[1:])
+		})
+	})
+	if len(missing) > 0 {
+		report(hooksMissing, "%s lacks the hooks for %s; %s", file.Path, events(missing), rewire)
+	}
+	for _, h := range found {
+		if _, err := exec.LookPath(h.Argv[0]); err != nil {
+			report(tick.NoProgram, "the hooks in %s run %s, which is gone or not executable; %s", file.Path, h.Argv[0], rewire)
+			break
+		}
+	}
+
+	var disabledBy string // a later layer overrides an earlier one
+	for _, l := range layers(configDir(nil), site.Dir, nil) {
+		if l.DisableAllHooks != nil {
+			disabledBy = ""
+			if *l.DisableAllHooks {
+				disabledBy = l.source
+			}
+		}
+		if l.OnlyManaged {
+			report(hooksDisabled, "%s sets allowManagedHooksOnly, so no beat can be recorded; ask whoever manages it", l.source)
+		}
+	}
+	if disabledBy != "" {
+		report(hooksDisabled, "%s sets disableAllHooks, so no beat can be recorded; remove that setting", disabledBy)
+	}
+	return problems
+}
+
+func events(hooks []hookfile.Hook) string {
+	names := make([]string, len(hooks))
+	for i, h := range hooks {
+		names[i] = h.Event
+	}
+	return strings.Join(names, ", ")
+}
