@@ -87,6 +87,7 @@ var badAgents = []struct{ text, want, fix string }{
 	{claude + "gate = [\"a\"\n\nevery = \"5m\"", "a.toml:2: gate: not a valid list", ""},
 	{claude + "gate = [\n\"a\",\n", "a.toml:2: gate: not a valid list", ""},
 	{claude + "gate = [\n\"a\"\n\"b\"\n]", "a.toml:4: not valid TOML", ""},
+	{"```toml\n" + claude + "```", "a.toml:1: a Markdown code fence", "remove"},
 	{claude + "// a comment", "a.toml:2: not valid TOML", "start a comment with #"},
 }
 

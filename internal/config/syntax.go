@@ -74,6 +74,8 @@ func diagnose(line string) (cause, fix string) {
 	switch {
 	case unseen >= 0:
 		return fmt.Sprintf("the line holds an invisible character, %U", []rune(line[unseen:])[0]), "type the line again"
+	case strings.HasPrefix(line, "```"):
+		return "a Markdown code fence", "remove the lines of backticks"
 	case strings.ContainsAny(line, "“”‘’„"):
 		return "curly quotes", `use straight ones: "`
 	case hasColon && isBareKey(beforeColon):
