@@ -24,8 +24,8 @@ func (s *Sandbox) Agent(name string) string {
 	if _, err := os.Stat(path); err != nil {
 		Skip(s.tb, "needs %s: %v", name, err)
 	}
-	if notIsolated != nil {
-		Skip(s.tb, "%s runs only in namespaces: %v", name, notIsolated)
+	if errNotIsolated != nil {
+		Skip(s.tb, "%s runs only in namespaces: %v", name, errNotIsolated)
 	}
 	return s.link(name, path)
 }
@@ -86,7 +86,7 @@ var binaries = sync.OnceValues(func() (string, error) {
 		return filepath.Abs(dir)
 	}
 	if buildDir == "" {
-		return "", notIsolated
+		return "", errNotIsolated
 	}
 	gomod, err := exec.Command("go", "env", "GOMOD").Output()
 	if err != nil {

@@ -26,15 +26,15 @@ const (
 
 // What Main has set up for the whole run.
 var (
-	notIsolated = errors.New("TestMain does not call rig.Main")
-	buildDir    string
+	errNotIsolated = errors.New("TestMain does not call rig.Main")
+	buildDir       string
 )
 
 // Main is the body of TestMain. Where it can, it runs the tests in namespaces
 // with only loopback, a private /tmp, and no process that outlives the run.
 // Elsewhere it runs them as they are.
 func Main(m *testing.M) {
-	notIsolated = isolate()
+	errNotIsolated = isolate()
 
 	var err error
 	if buildDir, err = os.MkdirTemp("", "rig-bin"); err != nil {

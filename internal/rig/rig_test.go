@@ -30,8 +30,8 @@ func TestProcessEndsWithItsTest(t *testing.T) {
 }
 
 func TestNamespacesHaveOnlyLoopbackAndReapOrphans(t *testing.T) {
-	if notIsolated != nil {
-		Skip(t, "%v", notIsolated)
+	if errNotIsolated != nil {
+		Skip(t, "%v", errNotIsolated)
 	}
 	interfaces, err := net.Interfaces()
 	if err != nil {

@@ -50,10 +50,12 @@ type Request struct {
 func (r Request) Prompt() string {
 	var said []string
 	for _, m := range r.Messages {
-		if m.Role == Assistant {
+		switch m.Role {
+		case Assistant:
 			said = nil
-		} else if m.Role == User {
+		case User:
 			said = append(said, m.Text)
+		case System, Tool:
 		}
 	}
 	return strings.Join(said, "\n")
