@@ -1,0 +1,187 @@
+package wake
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// Why a [Tmux] route is blocked, besides the reasons of package tick.
+const (
+	PaneHeld      tick.Reason = "pane-held"      // tmux would not pass our keys to this program alone
+	UnknownScreen tick.Reason = "unknown-screen" // the [ScreenReader] cannot say that it is safe
+)
+
+// Tmux is a [Route] that pastes into a tmux pane and presses Enter. It presses
+// no other key, and Enter only while it sees its own text in the input box.
+//
+// It does not promise that the screen stays as it was seen: a dialog that opens
+// in the moment before the program reads the Enter can still receive it. Prefer
+// any route that presses no key.
+type Tmux struct {
+	Program string       // "tmux" if empty
+	Socket  string       // the path of the server's socket
+	Pane    string       // the pane's id, such as "%3"
+	Owner   tick.Session // whose process must hold the pane
+	Screen  ScreenReader
+	// Settle is how long the program needs to itself after a paste or an Enter.
+	// Some take an Enter that comes sooner for part of the paste. Zero means
+	// half a second.
+	Settle time.Duration
+}
+
+const (
+	defaultSettle = 500 * time.Millisecond
+	// redrawLimit is how long a program gets to show what we sent it.
+	redrawLimit = 10 * time.Second
+	// lookInterval paces the waits, since tmux announces no redraw to a plain client.
+	lookInterval = 25 * time.Millisecond
+)
+
+// Name returns "tmux".
+func (Tmux) Name() string { return "tmux" }
+
+// Check reports what would keep a message out now, and changes nothing. The
+// activity is [tick.Idle] if nothing would.
+func (t Tmux) Check(ctx context.Context) tick.Presence {
+	blocked := t.look(ctx).obstacle()
+	if blocked == nil {
+		return tick.Presence{}
+	}
+	p := tick.Presence{Activity: tick.Obstructed, Reason: blocked.Reason, Detail: blocked.Detail}
+	switch blocked.Reason {
+	case tick.OpenTurn:
+		p = tick.Presence{Activity: tick.Working}
+	case tick.ProcessEnded:
+		p.Activity = tick.Absent
+	case tick.NoProgram, tick.Unreadable:
+		p.Activity = tick.Unseen
+	default:
+	}
+	return p
+}
+
+// Send pastes m into an empty input box and submits it. If an earlier message
+// of ours is still in the box, Send submits that one instead, and m is blocked.
+func (t Tmux) Send(ctx context.Context, m Message) error {
+	lock, err := t.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+
+	v := t.look(ctx)
+	if blocked := v.obstacle(); blocked != nil {
+		return blocked
+	}
+	text := inert(m.Text)
+	if v.Input == "" {
+		if err := t.paste(ctx, v, text); err != nil {
+			return err
+		}
+		return t.submit(ctx)
+	}
+	if err := t.submit(ctx); err != nil || v.note.isFor(text) {
+		return err
+	}
+	return t.blocked(tick.OpenTurn, "has just taken an earlier message that was left in its input box")
+}
+
+// lock makes this the pane's only writer. The file lies beside the socket,
+// which is the one place that every writer knows.
+func (t Tmux) lock(ctx context.Context) (*flock.Flock, error) {
+	if blocked := t.validate(); blocked != nil {
+		return nil, blocked
+	}
+	lock := flock.New(t.Socket + ".heartbeat" + t.Pane)
+	if _, err := lock.TryLockContext(ctx, lookInterval); err != nil {
+		if ctx.Err() != nil {
+			return nil, t.blocked(PaneHeld, "is taking another message; try again")
+		}
+		return nil, t.blocked(tick.NoRoute, "cannot be locked: %v", err)
+	}
+	return lock, nil
+}
+
+// paste puts text into the box that v shows empty, and waits to see it there.
+func (t Tmux) paste(ctx context.Context, v view, text string) error {
+	if err := t.pasteIfUnchanged(ctx, v, text, newNote(t.Owner, text, text)); err != nil {
+		return err
+	}
+	v = t.await(ctx, func(v view) bool { return v.Phase == InDialog || v.shows(text) })
+	switch {
+	case v.ours:
+		return nil
+	case v.shows(text):
+		// The box abridges the text, so note what stands for it.
+		return t.setNote(ctx, newNote(t.Owner, text, v.Input))
+	}
+	if blocked := v.obstacle(); blocked != nil {
+		return blocked
+	}
+	return t.blocked(UnknownScreen, "did not show our paste, so it was not submitted; look at the pane")
+}
+
+// submit presses Enter once, if the box holds our text and nothing else.
+func (t Tmux) submit(ctx context.Context) error {
+	t.settle(ctx)
+	v := t.await(ctx, func(v view) bool { return v.Phase != Unrecognised })
+	if blocked := v.obstacle(); blocked != nil {
+		return blocked
+	}
+	if !v.ours {
+		return t.blocked(tick.Draft, "lost our text from its input box before Enter; someone may be typing there")
+	}
+	if err := t.enterIfUnchanged(ctx, v); err != nil {
+		return err
+	}
+
+	v = t.await(ctx, func(v view) bool { return v.Phase != Unrecognised && !v.ours })
+	if v.ours {
+		// The program may only be slow. A second Enter would then reach whatever comes next.
+		return fmt.Errorf("tmux pane %s still shows the message after Enter; the next attempt will submit it", t.Pane)
+	}
+	if v.Phase != Unrecognised {
+		// A note that stays matches no later draft but an identical one, so this may fail.
+		_ = t.setNote(ctx, "")
+	}
+	// The next writer must not find the box empty and the turn not yet drawn.
+	t.settle(ctx)
+	return nil
+}
+
+// await looks until done is satisfied, the pane becomes unusable or time runs
+// out, and returns the last look that was completed.
+func (t Tmux) await(ctx context.Context, done func(view) bool) view {
+	ctx, cancel := context.WithTimeout(ctx, redrawLimit)
+	defer cancel()
+	v := t.look(ctx)
+	for v.unusable == nil && !done(v) {
+		sleep(ctx, lookInterval)
+		next := t.look(ctx)
+		if ctx.Err() != nil {
+			break
+		}
+		v = next
+	}
+	return v
+}
+
+func (t Tmux) settle(ctx context.Context) { sleep(ctx, cmp.Or(t.Settle, defaultSettle)) }
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}
+
+// blocked completes a sentence about the pane.
+func (t Tmux) blocked(reason tick.Reason, format string, args ...any) *BlockedError {
+	return &BlockedError{Reason: reason, Detail: "tmux pane " + t.Pane + " " + fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,171 @@
+package wake
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+)
+
+// A ScreenReader knows one program's screens. It must return the zero Reading
+// for any that it does not positively recognise.
+type ScreenReader func(Screen) Reading
+
+// A Phase is what a program's screen is for, at the moment.
+type Phase int
+
+// Only AtPrompt lets a message in.
+const (
+	Unrecognised Phase = iota
+	AtPrompt           // the input box has the keyboard, and Enter would start a turn
+	InTurn             // the program is working, so a dialog may open at any time
+	InDialog           // a question, a picker or a menu has the keyboard
+)
+
+// A Reading is what a [ScreenReader] makes of a screen.
+type Reading struct {
+	Phase Phase
+	// Input is what the input box shows, without its frame and any suggestion.
+	// It is "" only for an empty box; otherwise spacing does not matter.
+	Input string
+	// Folded is set if Input is one placeholder for a paste, such as
+	// "[Pasted text #1 +9 lines]", and nothing else.
+	Folded bool
+}
+
+// A Screen is the visible part of a pane.
+type Screen struct {
+	Lines  []Line
+	Cursor Cursor
+	Title  string
+}
+
+// String returns the text of the screen.
+func (s Screen) String() string {
+	var text strings.Builder
+	for _, line := range s.Lines {
+		text.WriteString(line.String() + "\n")
+	}
+	return text.String()
+}
+
+// A Cursor is the terminal's own, counted from 0. Many programs hide it and
+// draw an inverse cell instead.
+type Cursor struct {
+	X, Y    int
+	Visible bool
+}
+
+// A Line is one row of a screen.
+type Line []Span
+
+// String returns the text of the line.
+func (l Line) String() string {
+	var text strings.Builder
+	for _, span := range l {
+		text.WriteString(span.Text)
+	}
+	return text.String()
+}
+
+// A Span is a run of text in one style.
+type Span struct {
+	Text string
+	Style
+}
+
+// A Style holds the attributes by which programs tell a suggestion from typed text.
+type Style struct {
+	Dim, Inverse bool
+	// Color is the foreground as its escape sequence writes it, such as "90" or
+	// "38;5;244". It is "" for the default.
+	Color string
+}
+
+// ParseLines reads the output of `tmux capture-pane -p -e`, so that a
+// [ScreenReader] can be tested on saved screens.
+func ParseLines(capture string) []Line {
+	var lines []Line
+	var style Style // tmux lets a style run on into the next row
+	for row := range strings.Lines(capture) {
+		var line Line
+		for row != "" {
+			text, rest, _ := strings.Cut(row, "\x1b")
+			line = line.add(text, style)
+			style, row = style.afterEscape(rest)
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func (l Line) add(text string, style Style) Line {
+	text = strings.Map(func(r rune) rune {
+		if r < ' ' && r != '\t' { // the newline, and the shifts around line-drawing characters
+			return -1
+		}
+		return r
+	}, text)
+	switch last := len(l) - 1; {
+	case text == "":
+	case last >= 0 && l[last].Style == style:
+		l[last].Text += text
+	default:
+		l = append(l, Span{text, style})
+	}
+	return l
+}
+
+// afterEscape consumes the sequence that follows an escape character.
+func (s Style) afterEscape(text string) (_ Style, rest string) {
+	if link, ok := strings.CutPrefix(text, "]"); ok {
+		_, rest, _ = strings.Cut(link, "\x1b\\")
+		return s, rest
+	}
+	sequence, ok := strings.CutPrefix(text, "[")
+	if !ok {
+		return s, text
+	}
+	end := strings.IndexFunc(sequence, func(r rune) bool { return r >= '@' && r <= '~' })
+	if end < 0 {
+		return s, ""
+	}
+	if sequence[end] == 'm' {
+		s = s.with(strings.Split(sequence[:end], ";"))
+	}
+	return s, sequence[end+1:]
+}
+
+// with applies the parameters of one SGR sequence.
+func (s Style) with(params []string) Style {
+	for len(params) > 0 {
+		code, err := strconv.Atoi(cmp.Or(params[0], "0"))
+		n := min(paramCount(code, params[1:]), len(params))
+		switch {
+		case err != nil: // a kind of underline, such as "4:3"
+		case code == 0:
+			s = Style{}
+		case code == 2 || code == 22:
+			s.Dim = code == 2
+		case code == 7 || code == 27:
+			s.Inverse = code == 7
+		case code == 39:
+			s.Color = ""
+		case code >= 30 && code <= 38, code >= 90 && code <= 97:
+			s.Color = strings.Join(params[:n], ";")
+		}
+		params = params[n:]
+	}
+	return s
+}
+
+// paramCount keeps the numbers of a colour, as in "38;2;7;7;7", from being read
+// as dim and inverse.
+func paramCount(code int, next []string) int {
+	switch {
+	case code != 38 && code != 48 && code != 58:
+		return 1
+	case len(next) > 0 && next[0] == "5":
+		return 3
+	}
+	return 5
+}
