@@ -86,7 +86,7 @@ func TestLongDetailIsCutBetweenCharacters(t *testing.T) {
 func TestATornLineSpoilsNoOther(t *testing.T) {
 	line, err := Entry{Event: Tick, N: 2, Detail: opening}.MarshalJSON()
 	must(t, err)
-	for cut := range len(line) {
+	for cut := range line {
 		l := Log{t.TempDir()}
 		scribble(t, l, string(line[:cut]))
 		add(t, l, 1, 1)
@@ -249,10 +249,10 @@ func BenchmarkSince(b *testing.B) {
 		entries = append(entries, Entry{Time: at, Agent: "brian", Event: Tick, Generation: 7, Prompt: "amber-owl", N: 42})
 	}
 	must(b, l.Append(entries...))
-	for _, days := range []time.Duration{1, 60} {
+	for _, days := range []int{1, 60} {
 		b.Run(fmt.Sprintf("days=%d", days), func(b *testing.B) {
 			for b.Loop() {
-				since(b, l, now.Add(-days*day))
+				since(b, l, now.AddDate(0, 0, -days))
 			}
 		})
 	}
