@@ -98,10 +98,7 @@ func (s *State) counted(kind Kind) uint64 {
 }
 
 func (s *State) count(stamp Stamp, from Owner, now Instant) {
-	if owner := &s.Lease.Owner; owner.PID == 0 {
-		owner.Session = from.Session
-		owner.learn(from.Address)
-	}
+	s.Lease.Owner.learn(from)
 	s.Tick = Tick{
 		At: now, Generation: stamp.Generation, Prompt: stamp.Prompt,
 		N: max(stamp.N, s.Tick.N), Session: from.Session,
@@ -109,6 +106,7 @@ func (s *State) count(stamp Stamp, from Owner, now Instant) {
 	s.Ledger.land(stamp.N)
 	s.Ledger.Turn = Turn{At: now}
 	s.Ledger.Hold = Hold{}
+	s.Ledger.Wanted = false
 	if stamp.N == 0 {
 		s.Ledger.Timer.fired(now)
 	}

@@ -38,8 +38,6 @@ type Ledger struct {
 	Timer  Timer     `json:"timer,omitzero"`
 	Strays []Stray   `json:"strays,omitempty"`
 	Copies []Session `json:"copies,omitempty"` // that were refused the lease
-	// Notice waits to be shown to the human in the owner's conversation.
-	Notice string `json:"notice,omitempty"`
 }
 
 // An Attempt is one try at sending a beat.

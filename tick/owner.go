@@ -69,7 +69,7 @@ func (s *State) Meet(m Meeting, now Instant) Change {
 		if lease.Quit && m.Origin != Running {
 			return s.move(from, now)
 		}
-		lease.Owner.learn(from.Address)
+		lease.Owner.learn(from)
 		return Unchanged
 
 	case m.Kinship == Continuation,
@@ -163,9 +163,7 @@ func (s *State) replaceOwner(to Owner) {
 	lease := &s.Lease
 	old := lease.Owner
 	if old.SharesProcess(to.Session) {
-		news := to.Address
-		to.Address = old.Address
-		to.learn(news)
+		to.Address = old.Address.With(to.Address)
 	}
 	if lease.Owned() && !old.Is(to.Session) {
 		lease.Former = append(lease.Former, Former{Owner: old})

@@ -14,6 +14,8 @@ const (
 const (
 	DamagedState Reason = "damaged-state"
 	NewerFormat  Reason = "newer-format"
+	CannotWrite  Reason = "cannot-write"
+	CannotRead   Reason = "cannot-read"
 	NotArmed     Reason = "not-armed"
 	BadSettings  Reason = "bad-settings"
 	NoProgram    Reason = "program-missing"

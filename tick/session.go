@@ -41,20 +41,27 @@ func (s Session) String() string {
 // the path of its log. This package stores it and never looks inside.
 type Address map[string]string
 
+// With returns a overlaid by news. It changes neither.
+func (a Address) With(news Address) Address {
+	if len(news) == 0 {
+		return a
+	}
+	merged := Address{}
+	maps.Copy(merged, a)
+	maps.Copy(merged, news)
+	return merged
+}
+
 // An Owner is a session together with the way to reach it.
 type Owner struct {
 	Session
 	Address Address `json:"address,omitempty"`
 }
 
-// learn merges news into the address, without writing to a map that a copy of
-// the state may share.
-func (o *Owner) learn(news Address) {
-	if len(news) == 0 {
-		return
+// learn takes in what the owner has newly said about itself.
+func (o *Owner) learn(news Owner) {
+	if o.PID == 0 {
+		o.Session = news.Session
 	}
-	merged := Address{}
-	maps.Copy(merged, o.Address)
-	maps.Copy(merged, news)
-	o.Address = merged
+	o.Address = o.Address.With(news.Address)
 }

@@ -36,6 +36,8 @@ type Lease struct {
 	Pause     Pause   `json:"pause,omitzero"`
 	// Quit is set from the moment the human ends the owner on purpose.
 	Quit bool `json:"quit,omitempty"`
+	// Notice waits to be shown to the human in the owner's conversation.
+	Notice string `json:"notice,omitempty"`
 }
 
 // Owned reports whether the lease has an owner.
@@ -67,6 +69,7 @@ func (s *State) Arm(prompt string, now Instant) {
 // Resume lifts a pause, restarts the count and asks for a beat at once.
 func (s *State) Resume(now Instant) {
 	s.Lease.Pause = Pause{}
+	s.Ledger.Slot = Instant{} // the beats of a pause were never due
 	s.Restart(now)
 }
 

@@ -22,6 +22,12 @@ const (
 	Quit                         // the human ended the conversation on purpose
 )
 
+// EndsTurn reports whether a turn is over with this event.
+func (k EventKind) EndsTurn() bool { return k == Answered || k == Failed || k == Interrupted }
+
+// Shows reports whether a reply to this event can put a notice before the human.
+func (k EventKind) Shows() bool { return k == Started || k == Prompted || k == Answered }
+
 // An Origin says how a session came to start.
 type Origin = tick.Origin
 

@@ -34,6 +34,15 @@ func (s Site) HookArgs(harness string) []string {
 	return []string{"hook", harness, "--agent", s.Agent, "--home", s.Home}
 }
 
+// Env returns the variables for a command that is run on the agent's behalf.
+func (s Site) Env(owner tick.Owner) []string {
+	env := []string{"HEARTBEAT_HOME=" + s.Home, "HEARTBEAT_AGENT=" + s.Agent}
+	if owner.ID != "" {
+		env = append(env, "HEARTBEAT_SESSION="+owner.ID)
+	}
+	return env
+}
+
 // Traits are the fixed facts about a harness.
 type Traits struct {
 	Name   string   // as in settings
@@ -63,6 +72,10 @@ type Sight struct {
 	// MovedTo is set if the conversation now runs elsewhere.
 	MovedTo *tick.Owner
 }
+
+// Moving is the reason of a Working sight whose conversation is between two
+// processes, so that the end of the first is no death.
+const Moving tick.Reason = "moving"
 
 // A Host is a harness with conversations of its own, and hooks that tell us
 // what happens in them. It cannot be reached until the agent has an owner.

@@ -1,0 +1,151 @@
+// Package agent joins one agent's settings, state, journal and harness. The
+// decisions are made in packages tick and wake; this one does the I/O around
+// them, the same way for the daemons, the hook and the commands.
+package agent
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/heartbeat/heartbeat/internal/config"
+	"github.com/heartbeat/heartbeat/internal/fault"
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/home"
+	"github.com/heartbeat/heartbeat/internal/journal"
+	"github.com/heartbeat/heartbeat/internal/message"
+	"github.com/heartbeat/heartbeat/internal/proc"
+	"github.com/heartbeat/heartbeat/internal/prompt"
+	"github.com/heartbeat/heartbeat/internal/textfile"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// ErrNoAgent is wrapped in the error for a name that has no agent file.
+var ErrNoAgent = errors.New("there is no agent")
+
+// A Roster is the agents of one home, and the world that they live in.
+type Roster struct {
+	Home      home.Dir
+	Harnesses []harness.Harness
+	Now       func() tick.Moment
+	// Find looks a process up, as [proc.Find] does.
+	Find func(pid int, started string) (proc.Info, error)
+	// Echo, if set, is shown every journal entry.
+	Echo func(journal.Entry)
+}
+
+// An Agent is a named conversation that we keep. It holds the settings as they
+// were when it was opened, and no state.
+type Agent struct {
+	*Roster
+	Name     string
+	Settings config.Agent
+	// Fault is what is wrong with the agent's file, while Settings are the last
+	// good ones.
+	Fault   error
+	Harness harness.Harness
+	Store   tick.Store
+	Journal journal.Log
+
+	text string // of the settings
+}
+
+// lastGood is the copy of an agent's file, in its state folder, that serves
+// while the file itself is bad.
+const lastGood = "settings.toml"
+
+// Open reads an agent's settings.
+func (r *Roster) Open(name string) (*Agent, error) {
+	state := r.Home.State(name)
+	a := &Agent{Roster: r, Name: name, Store: tick.Store{Dir: state}, Journal: journal.Log{Dir: state}}
+	if err := config.CheckName(name); err != nil {
+		return nil, fault.Usage("%w", err)
+	}
+	a.Fault = a.read(r.Home.AgentFile(name))
+	if errors.Is(a.Fault, fs.ErrNotExist) {
+		return nil, fault.Usage("%w %q in %s", ErrNoAgent, name, r.Home).
+			Try("`heartbeat status` lists the agents, and `heartbeat add %s` adds this one", name)
+	}
+	if a.Fault != nil {
+		if a.Fault = fault.Usage("%w", a.Fault); a.read(a.File(lastGood)) != nil {
+			return nil, a.Fault
+		}
+	}
+	return a, nil
+}
+
+func (a *Agent) read(path string) (err error) {
+	if a.text, err = textfile.Read(path, config.MaxFile); err != nil {
+		return err
+	}
+	if a.Settings, err = a.Parse(path, a.text); err != nil {
+		return err
+	}
+	a.Harness = a.Named(a.Settings.Harness)
+	return nil
+}
+
+// Parse reads the text of an agent's file.
+func (r *Roster) Parse(path, text string) (config.Agent, error) {
+	known := make([]config.Harness, len(r.Harnesses))
+	for i, h := range r.Harnesses {
+		_, hosts := h.(harness.Host)
+		_, timers := h.(harness.Timekeeper)
+		known[i] = config.Harness{Name: h.Traits().Name, Routes: h.Traits().Routes, NeedsDeliver: !hosts, Timers: timers}
+	}
+	return config.ParseAgent(path, text, known)
+}
+
+// Named returns the harness with this name, or nil.
+func (r *Roster) Named(name string) harness.Harness {
+	for _, h := range r.Harnesses {
+		if h.Traits().Name == name {
+			return h
+		}
+	}
+	return nil
+}
+
+// Ended reports whether a session's process is known to have ended.
+func (r *Roster) Ended(s tick.Session) bool {
+	if s.PID == 0 {
+		return false
+	}
+	_, err := r.Find(s.PID, s.Started)
+	return errors.Is(err, proc.ErrGone)
+}
+
+// File returns the path of a file in the agent's state folder.
+func (a *Agent) File(name string) string { return filepath.Join(a.Store.Dir, name) }
+
+// Host returns the harness, if it has conversations of its own.
+func (a *Agent) Host() (harness.Host, bool) {
+	host, ok := a.Harness.(harness.Host)
+	return host, ok
+}
+
+// OwnTimer reports whether the beats come from a timer inside the conversation.
+func (a *Agent) OwnTimer() bool { return a.Settings.Timer == config.TimerAgent }
+
+// Policy returns what the settings ask of the heartbeat.
+func (a *Agent) Policy() tick.Policy {
+	return tick.Policy{Schedule: a.Settings.Schedule, Grace: a.Settings.Grace, OwnTimer: a.OwnTimer()}
+}
+
+// Site returns what the harness needs to know of the agent.
+func (a *Agent) Site() harness.Site {
+	s := a.Settings
+	return harness.Site{Agent: a.Name, Home: string(a.Home), State: a.Store.Dir, Dir: s.Dir, Route: s.Route, Deliver: s.Deliver}
+}
+
+// Prompts returns the saved versions of the agent's prompt.
+func (a *Agent) Prompts() prompt.Versions { return prompt.Versions{Dir: a.File("prompts")} }
+
+// Writer returns the writer of the agent's messages.
+func (a *Agent) Writer() message.Writer {
+	w := message.Writer{Agent: a.Name, Opening: a.Settings.Opening, Zone: a.Settings.Schedule.Location()}
+	if !a.Home.IsDefault() {
+		w.Home = string(a.Home)
+	}
+	return w
+}

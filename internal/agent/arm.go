@@ -1,0 +1,69 @@
+package agent
+
+import (
+	"context"
+
+	"github.com/heartbeat/heartbeat/internal/fault"
+	"github.com/heartbeat/heartbeat/internal/journal"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// An Arming is a request for a new generation.
+type Arming struct {
+	// Owner takes the lease. If it is nil, the owner stays.
+	Owner *tick.Owner
+	// Caller is the conversation that asks, or nil. Unless it names an Owner,
+	// it must be the owner.
+	Caller *tick.Session
+}
+
+// Arm starts a new generation, and repairs a damaged state on the way.
+func (a *Agent) Arm(ctx context.Context, req Arming) (tick.State, error) {
+	s, err := a.rebuild(ctx, func(t *Txn, whole bool) error {
+		lease := t.Lease
+		if req.Owner == nil && req.Caller != nil && lease.Owned() && !lease.Owner.Is(*req.Caller) {
+			return fault.New("this conversation does not own the heartbeat %q", a.Name).
+				Try("leave it to its owner, session %s; only your human should move it", lease.Owner.Session)
+		}
+		t.Ledger.Wanted = true
+		if req.Owner != nil {
+			return t.transfer(*req.Owner)
+		}
+		if !whole && lease.Generation > 0 {
+			return t.arm("the state was repaired")
+		}
+		return t.arm("")
+	})
+	if err == nil {
+		a.keepSettings()
+	}
+	return s, err
+}
+
+// arm starts a generation with the newest prompt that can be read.
+func (t *Txn) arm(detail string) error {
+	version, err := t.newestPrompt()
+	if err != nil {
+		return err
+	}
+	t.Arm(version.Name, t.Now)
+	t.Note(journal.Entry{Event: journal.Arm, Session: t.Lease.Owner.ID, Detail: detail})
+	return nil
+}
+
+func (t *Txn) transfer(to tick.Owner) error {
+	version, err := t.newestPrompt()
+	if err != nil {
+		return err
+	}
+	from := t.Lease.Owner.Session
+	t.Lease.Prompt = version.Name
+	t.Transfer(to, t.Now)
+	if from == (tick.Session{}) || from.Is(to.Session) {
+		t.Note(journal.Entry{Event: journal.Arm, Session: to.ID})
+		t.expectNoTimer(!from.Is(to.Session))
+	} else {
+		t.Changed(tick.HandedOver, from)
+	}
+	return nil
+}

@@ -1,0 +1,36 @@
+package agent
+
+import (
+	"errors"
+	"io/fs"
+
+	"github.com/heartbeat/heartbeat/tick"
+	"github.com/heartbeat/heartbeat/wake"
+)
+
+const incidentFile = "incident.json"
+
+// A Watch is what the watchdog keeps about an agent across its own restarts.
+// Only the watchdog writes it.
+type Watch struct {
+	wake.Record
+	// Revived is the process that the last revive started.
+	Revived tick.Session `json:"revived,omitzero"`
+}
+
+// LoadWatch reads the watchdog's record, which is empty if there is none.
+func (a *Agent) LoadWatch() (Watch, error) {
+	var w Watch
+	if err := tick.ReadFile(a.File(incidentFile), &w); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Watch{}, err
+	}
+	return w, nil
+}
+
+// SaveWatch replaces the watchdog's record, unless a later release wrote it.
+func (a *Agent) SaveWatch(w Watch) error {
+	if _, err := a.LoadWatch(); errors.As(err, new(*tick.FormatError)) {
+		return err
+	}
+	return tick.WriteFile(a.File(incidentFile), w)
+}

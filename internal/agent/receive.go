@@ -1,0 +1,53 @@
+package agent
+
+import (
+	"github.com/heartbeat/heartbeat/internal/journal"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// Receive admits a stamped message that arrived at an instant, and returns the
+// ruling with what to tell the agent.
+func (t *Txn) Receive(stamp tick.Stamp, from tick.Owner, at tick.Instant) (tick.Ruling, string) {
+	owned := t.Lease.Owned()
+	ruling := t.Admit(stamp, from, at)
+	note := journal.Entry{
+		Event: journal.Stray, Generation: stamp.Generation, Prompt: stamp.Prompt, N: stamp.N,
+		Session: from.ID, Reason: ruling.Reason,
+	}
+	writer, say := t.Agent.Writer(), ""
+	switch ruling.Outcome {
+	case tick.Ticked:
+		note.Event = journal.Tick
+		if !owned && t.Lease.Owned() {
+			t.Note(journal.Entry{Event: journal.Handover, Session: from.ID, Reason: "adopted", Detail: "the first owner"})
+		}
+	case tick.Received:
+		note.Event, note.Detail = journal.Receipt, "for the "+string(stamp.Kind)
+	case tick.Overtaken:
+		note.Event, note.Detail = journal.Overtaken, "a newer "+string(stamp.Kind)+" or generation came first"
+	case tick.StaleBranch:
+		note.Detail, say = "in a stale branch, which was told to stop", writer.StaleBranch(stamp, t.Lease.Generation)
+	case tick.Outdated, tick.Rejected:
+		note.Detail, say = "in the owner", writer.NotCounted(ruling.Reason)
+		if t.Agent.OwnTimer() && stamp.N == 0 {
+			say += "\n\n" + t.Agent.TimerSteps(t.State)
+		}
+	}
+	t.Note(note)
+	return ruling, say
+}
+
+// EndTurn records how a turn in the owner ended. Failure is nil for a reply.
+func (t *Txn) EndTurn(failure *tick.Problem) {
+	note := journal.Entry{Event: journal.Answer, N: t.Tick.N, Session: t.Lease.Owner.ID}
+	if failure == nil {
+		if t.Ledger.Answer(t.Now) {
+			t.Note(note)
+		}
+		return
+	}
+	if t.Ledger.Fail(*failure) {
+		note.Event, note.Reason, note.Detail = journal.Failed, failure.Reason, failure.Detail
+		t.Note(note)
+	}
+}

@@ -1,0 +1,120 @@
+package agent
+
+import (
+	"context"
+	"errors"
+
+	"github.com/heartbeat/heartbeat/internal/fault"
+	"github.com/heartbeat/heartbeat/internal/journal"
+	"github.com/heartbeat/heartbeat/tick"
+	"github.com/heartbeat/heartbeat/wake"
+)
+
+// Reachable reports why no message may be sent now, or nil.
+func (a *Agent) Reachable(v View) error {
+	_, hosted := a.Host()
+	switch {
+	case v.Err != nil:
+		return v.Err
+	case v.State.Lease.Quit:
+		return &wake.BlockedError{Reason: tick.Quit, Detail: "the conversation was quit; resume it first"}
+	// A deliver command does not depend on the owner's process, and only a beat
+	// lets the process that replaces it make itself known.
+	case v.Activity == tick.Absent && !hosted:
+		return nil
+	case v.Activity == tick.Absent, v.Activity == tick.Unseen, v.Activity == tick.Obstructed, v.Reason == tick.NoOwner:
+		return &wake.BlockedError{Reason: v.Reason, Detail: v.Detail}
+	}
+	return nil
+}
+
+// SendBeat sends the next beat. Before it leaves, prepare runs under the lock,
+// and returns how many beats were missed.
+func (a *Agent) SendBeat(ctx context.Context, v View, prepare func(*Txn) (missed int)) (tick.Stamp, error) {
+	stamp, err := a.send(ctx, v, tick.Beat, func(t *Txn) (wake.Message, error) {
+		text, err := a.PromptText(t.Lease)
+		if err != nil {
+			return wake.Message{}, err
+		}
+		missed := prepare(t)
+		stamp := t.Issue(tick.Beat, t.Now)
+		return wake.Message{Stamp: stamp, Text: a.Writer().Beat(stamp, t.Now.Wall, missed, text)}, nil
+	})
+	if err != nil && stamp.N > 0 {
+		// If this is lost, the beat reads as not arrived, which is also true.
+		_, _ = a.Update(context.WithoutCancel(ctx), func(t *Txn) error {
+			t.Undelivered(stamp.N, err)
+			if IsBlocked(err) {
+				t.Ledger.Wanted = true
+			}
+			return nil
+		})
+	}
+	return stamp, err
+}
+
+// SendWake sends a wake that gives the cause of the verdict in v.
+func (a *Agent) SendWake(ctx context.Context, v View) (tick.Stamp, error) {
+	return a.send(ctx, v, tick.Wake, func(t *Txn) (wake.Message, error) {
+		steps := ""
+		if a.OwnTimer() {
+			steps = a.TimerSteps(t.State)
+		}
+		stamp := t.Issue(tick.Wake, t.Now)
+		return wake.Message{Stamp: stamp, Text: a.Writer().Wake(stamp, t.Now.Wall, t.Tick.At.Wall, v.Judgement.Problem, steps)}, nil
+	})
+}
+
+// SendTest sends a test.
+func (a *Agent) SendTest(ctx context.Context, v View) (tick.Stamp, error) {
+	return a.send(ctx, v, tick.Test, func(t *Txn) (wake.Message, error) {
+		stamp := t.Issue(tick.Test, t.Now)
+		return wake.Message{Stamp: stamp, Text: a.Writer().Test(stamp, t.Now.Wall)}, nil
+	})
+}
+
+// IsBlocked reports whether err says that a message was held back on purpose.
+func IsBlocked(err error) bool { return errors.As(err, new(*wake.BlockedError)) }
+
+// send saves a message's number, and then hands the message over. The stamp is
+// zero if it did not get that far.
+func (a *Agent) send(ctx context.Context, v View, kind tick.Kind, write func(*Txn) (wake.Message, error)) (tick.Stamp, error) {
+	if err := a.Reachable(v); err != nil {
+		return tick.Stamp{}, err
+	}
+	var m wake.Message
+	owner := v.State.Lease.Owner
+	_, err := a.Update(ctx, func(t *Txn) (err error) {
+		if t.Lease.Owner.ID != owner.ID {
+			return &wake.BlockedError{Reason: tick.WrongOwner, Detail: "the conversation has just moved; try again"}
+		}
+		if kind != tick.Test && t.Lease.Pause.Holds(t.Now.Wall) {
+			return &wake.BlockedError{Reason: tick.ByUser, Detail: "the agent is paused"}
+		}
+		if m, err = write(t); err == nil {
+			t.Note(journal.Entry{Event: journal.Event(kind), N: m.Stamp.N, Session: owner.ID})
+		}
+		return err
+	})
+	if err != nil {
+		return tick.Stamp{}, err
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, a.Settings.Timeout)
+	defer cancel()
+	route, err := a.Harness.Route(ctx, a.Site(), owner)
+	if err == nil {
+		err = route.Send(ctx, m)
+	}
+	if err != nil {
+		reason := tick.SendFailed
+		if blocked, ok := errors.AsType[*wake.BlockedError](err); ok {
+			reason = blocked.Reason
+		}
+		a.Log(journal.Entry{
+			Event: journal.Failed, Generation: m.Stamp.Generation, Prompt: m.Stamp.Prompt, N: m.Stamp.N,
+			Reason: reason, Detail: "the " + string(kind) + " was not delivered: " + fault.Sentence(err),
+		})
+	}
+	return m.Stamp, err
+}

@@ -1,0 +1,125 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/config"
+	"github.com/heartbeat/heartbeat/internal/home"
+	"github.com/heartbeat/heartbeat/internal/journal"
+	"github.com/heartbeat/heartbeat/internal/prompt"
+	"github.com/heartbeat/heartbeat/internal/textfile"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// Tend brings the state up to date with the world, and returns the view of it:
+// it arms a new agent, takes in a saved prompt, ends a timed pause, and follows
+// the owner. If a prompt is still being saved, again says when to call again.
+func (a *Agent) Tend(ctx context.Context) (v View, again time.Duration) {
+	s, err := a.Load(ctx)
+	if err != nil {
+		return a.blind(err), 0
+	}
+	// Each step is done again on the next call, so one that fails is passed over.
+	keep := func(next tick.State, err error) {
+		if err == nil {
+			s = next
+		}
+	}
+	text, again, err := prompt.Read(a.Settings.Prompt)
+	if err == nil && !a.isCurrent(s.Lease, text) {
+		if again == 0 {
+			keep(a.Update(ctx, func(t *Txn) error { return t.takePrompt() }))
+		}
+	} else {
+		again = 0
+	}
+	if expired(s.Lease.Pause, a.Now().Wall) {
+		keep(a.Update(ctx, func(t *Txn) error {
+			if expired(t.Lease.Pause, t.Now.Wall) {
+				t.resume("the pause ran out")
+			}
+			return nil
+		}))
+	}
+
+	v = a.judge(ctx, s)
+	if follow := a.trail(ctx, v); follow != nil {
+		keep(a.Update(ctx, func(t *Txn) error {
+			if t.Lease.Owner.Session == s.Lease.Owner.Session {
+				follow(t)
+			}
+			return nil
+		}))
+		v = a.judge(ctx, s)
+	}
+	return v, again
+}
+
+// Refresh is [Agent.Tend] for a command, which can wait for a prompt to be saved.
+func (a *Agent) Refresh(ctx context.Context) (View, error) {
+	v, again := a.Tend(ctx)
+	if again > 0 {
+		time.Sleep(again)
+		v, _ = a.Tend(ctx)
+	}
+	return v, v.Err
+}
+
+// Load reads the state. An agent that has none is armed first.
+func (a *Agent) Load(ctx context.Context) (tick.State, error) {
+	s, err := a.Store.Load()
+	if errors.Is(err, tick.ErrNotArmed) {
+		s, err = a.rebuild(ctx, func(t *Txn, whole bool) error {
+			if whole {
+				return nil // the other daemon was first
+			}
+			return t.arm("a new agent")
+		})
+	}
+	if err != nil {
+		return s, a.explain(err)
+	}
+	a.keepSettings()
+	return s, nil
+}
+
+func (a *Agent) keepSettings() {
+	if kept, _ := textfile.Read(a.File(lastGood), 3*config.MaxFile); kept != a.text {
+		_ = home.WriteText(a.File(lastGood), a.text) // tried again at each load
+	}
+}
+
+func expired(p tick.Pause, now time.Time) bool { return !p.At.IsZero() && !p.Holds(now) }
+
+// Pause stops beats and wakes, for good if d is 0.
+func (a *Agent) Pause(ctx context.Context, d time.Duration) error {
+	_, err := a.Update(ctx, func(t *Txn) error {
+		t.Lease.Pause = tick.Pause{At: t.Now.Wall}
+		note := journal.Entry{Event: journal.Pause}
+		if d > 0 {
+			t.Lease.Pause.Until = t.Now.Wall.Add(d)
+			note.Detail = "for " + tick.Span(d)
+		}
+		t.Note(note)
+		return nil
+	})
+	return err
+}
+
+// Resume lifts a pause, and reports whether there was one.
+func (a *Agent) Resume(ctx context.Context) (paused bool, err error) {
+	_, err = a.Update(ctx, func(t *Txn) error {
+		if paused = !t.Lease.Pause.At.IsZero(); paused {
+			t.resume("")
+		}
+		return nil
+	})
+	return paused, err
+}
+
+func (t *Txn) resume(detail string) {
+	t.State.Resume(t.Now)
+	t.Note(journal.Entry{Event: journal.Resume, Detail: detail})
+}

@@ -1,0 +1,74 @@
+package agent
+
+import (
+	"context"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/journal"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// Log adds entries to the journal. No decision rests on it, so a failure stops nothing.
+func (a *Agent) Log(entries ...journal.Entry) {
+	if len(entries) == 0 {
+		return
+	}
+	now := a.Now().Wall
+	for i := range entries {
+		entries[i].Time, entries[i].Agent = now, a.Name
+		if a.Echo != nil {
+			a.Echo(entries[i])
+		}
+	}
+	_ = a.Journal.Append(entries...)
+}
+
+// A Txn is the agent's state under its lock. What it notes goes into the
+// journal once the state is saved.
+type Txn struct {
+	*tick.State
+	Agent *Agent
+	Now   tick.Instant
+
+	notes []journal.Entry
+}
+
+// Note records an event, under the current generation unless it names another.
+func (t *Txn) Note(e journal.Entry) {
+	if e.Generation == 0 {
+		e.Generation, e.Prompt = t.Lease.Generation, t.Lease.Prompt
+	}
+	t.notes = append(t.notes, e)
+}
+
+// lockWait is far longer than any holder of the lock needs, unless it is frozen.
+const lockWait = 10 * time.Second
+
+// Update changes the state under the lock, and returns it as saved.
+func (a *Agent) Update(ctx context.Context, change func(*Txn) error) (tick.State, error) {
+	return a.transact(ctx, func(ctx context.Context, begin func(*tick.State) *Txn) error {
+		return a.Store.Update(ctx, func(s *tick.State) error { return change(begin(s)) })
+	})
+}
+
+// rebuild is Update for a state that may be missing or damaged.
+func (a *Agent) rebuild(ctx context.Context, change func(t *Txn, whole bool) error) (tick.State, error) {
+	return a.transact(ctx, func(ctx context.Context, begin func(*tick.State) *Txn) error {
+		return a.Store.Rebuild(ctx, a.Name, func(s *tick.State, whole bool) error { return change(begin(s), whole) })
+	})
+}
+
+func (a *Agent) transact(ctx context.Context, run func(context.Context, func(*tick.State) *Txn) error) (tick.State, error) {
+	ctx, cancel := context.WithTimeout(ctx, lockWait)
+	defer cancel()
+	var txn *Txn
+	err := run(ctx, func(s *tick.State) *Txn {
+		txn = &Txn{State: s, Agent: a, Now: a.Now().Instant}
+		return txn
+	})
+	if err != nil {
+		return tick.State{}, a.explain(err)
+	}
+	a.Log(txn.notes...)
+	return *txn.State, nil
+}

@@ -1,0 +1,64 @@
+package agent
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+const wiringFile = "wiring.json"
+
+// wiring records where hooks were put, which the settings may no longer say.
+type wiring struct {
+	Harness string `json:"harness"`
+	Dir     string `json:"dir"`
+}
+
+// Wire makes the harness call program, and returns notes for the user. Hooks
+// that were wired for earlier settings are taken out first.
+func (a *Agent) Wire(program string) ([]string, error) {
+	var old wiring
+	now := wiring{a.Settings.Harness, a.Settings.Dir}
+	if tick.ReadFile(a.File(wiringFile), &old) == nil && old != now {
+		if err := a.Unwire(a.Name); err != nil {
+			return nil, err
+		}
+	}
+	host, ok := a.Host()
+	if !ok {
+		return nil, nil
+	}
+	if err := os.MkdirAll(a.Store.Dir, 0o700); err != nil {
+		return nil, err
+	}
+	if err := tick.WriteFile(a.File(wiringFile), now); err != nil {
+		return nil, err
+	}
+	return host.Wire(a.Site(), program)
+}
+
+// Unwire takes an agent's hooks out. It works with a bad agent file, or none.
+func (r *Roster) Unwire(name string) error {
+	bare := Agent{Store: tick.Store{Dir: r.Home.State(name)}}
+	var wired wiring
+	if tick.ReadFile(bare.File(wiringFile), &wired) != nil {
+		a, err := r.Open(name)
+		if err != nil {
+			return nil // nothing says that there are hooks, or where
+		}
+		wired = wiring{a.Settings.Harness, a.Settings.Dir}
+	}
+	if host, ok := r.Named(wired.Harness).(harness.Host); ok {
+		site := harness.Site{Agent: name, Home: string(r.Home), State: bare.Store.Dir, Dir: wired.Dir}
+		if err := host.Unwire(site); err != nil {
+			return err
+		}
+	}
+	if err := os.Remove(bare.File(wiringFile)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

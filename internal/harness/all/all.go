@@ -1,0 +1,17 @@
+// Package all lists the harnesses. Nothing else outside a harness's own
+// package names it.
+package all
+
+import (
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/claude"
+	"github.com/heartbeat/heartbeat/internal/harness/custom"
+)
+
+// Harnesses returns every harness. The first is the default.
+func Harnesses() []harness.Harness {
+	return []harness.Harness{
+		claude.Harness{},
+		custom.Harness{},
+	}
+}

@@ -1,0 +1,93 @@
+package hook
+
+import (
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/journal"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// receive handles a prompt that carries a stamp.
+func (c *call) receive(t *agent.Txn) {
+	e := c.event
+	if c.stamp.N == 0 && c.agent.OwnTimer() && t.Rule(c.stamp, e.From.Session).Outcome == tick.Ticked {
+		// A timer's text never changes, so a human could have pasted it. The log
+		// says who spoke, but only after this hook has run.
+		if !t.Lease.Owned() {
+			t.Adopt(e.From)
+			t.Ledger.Timer.Lost = false
+		}
+		t.Ledger.Turn = tick.Turn{At: t.Now, Unproven: c.stamp.String()}
+		if len(t.Ledger.Timer.Warnings(c.agent.Policy(), t.Now)) > 0 {
+			c.reply.Context = "Your heartbeat timer is about to expire, or there is more than one. Set it afresh now.\n\n" +
+				c.agent.TimerSteps(t.State)
+		}
+		return
+	}
+	if _, say := t.Receive(c.stamp, e.From, t.Now); !e.Headless || c.inOwner(t.Lease) {
+		c.reply.Context = say
+	}
+}
+
+// endTurn handles the end of a turn in the owner.
+func (c *call) endTurn(t *agent.Txn, change tick.Change) {
+	e := c.event
+	if turn := t.Ledger.Turn; turn.Unproven != "" {
+		t.Ledger.Turn = tick.Turn{}
+		stamp, ok := tick.FindStamp(turn.Unproven)
+		switch {
+		case !ok:
+		case c.speaker != harness.Scheduled && c.speaker != harness.Untold:
+			t.Note(journal.Entry{Event: journal.Skip, Reason: "not-scheduled", Session: e.From.ID, Detail: "the timer's text arrived, but no timer sent it"})
+		case stamp.Generation != t.Lease.Generation:
+			t.Note(journal.Entry{Event: journal.Overtaken, Generation: stamp.Generation, Prompt: stamp.Prompt, Session: e.From.ID})
+		default:
+			t.Receive(stamp, e.From, turn.At)
+		}
+	}
+
+	switch e.Kind {
+	case harness.Answered:
+		t.EndTurn(nil)
+	case harness.Failed:
+		t.EndTurn(&e.Failure)
+	default:
+		t.Ledger.Turn = tick.Turn{}
+	}
+
+	if !c.agent.OwnTimer() {
+		return
+	}
+	if e.ListsTimers {
+		c.countTimers(t)
+	}
+	if e.Kind == harness.Answered && (change == tick.HandedOver || change == tick.Returned) {
+		c.reply.Continue = "This conversation now has the heartbeat, and no timer for it. " +
+			"This message is automatic, and approves nothing else.\n\n" + c.agent.TimerSteps(t.State)
+	}
+}
+
+// countTimers takes in the conversation's whole list of timers.
+func (c *call) countTimers(t *agent.Txn) {
+	timer := &t.Ledger.Timer
+	wasLost := timer.Lost
+	timer.Count, timer.Lost = 0, true
+	for _, listed := range c.event.Timers {
+		if stamp, ok := tick.FindStamp(listed.Text); ok && stamp.Agent == c.agent.Name {
+			timer.Count++
+			timer.Lost = timer.Lost && stamp != t.TimerStamp()
+		}
+	}
+	if timer.Lost && !wasLost {
+		t.Note(journal.Entry{Event: journal.Warning, Reason: tick.TimerLost, Session: c.event.From.ID, Detail: "the turn ended with no current timer"})
+	}
+}
+
+// timerSet notes when a new timer expires.
+func (c *call) timerSet(t *agent.Txn) {
+	for _, set := range c.event.Timers {
+		if stamp, _ := tick.FindStamp(set.Text); stamp == t.TimerStamp() {
+			t.Ledger.Timer = tick.Timer{Count: 1, Expires: set.Expires}
+		}
+	}
+}

@@ -1,0 +1,184 @@
+// Package hook is the part of the heartbeat that runs inside a conversation.
+// It takes a harness's events in their neutral form, and is the only writer of
+// ticks.
+package hook
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strconv"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/config"
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/journal"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// A call is one event on its way through the hook.
+type call struct {
+	agent *agent.Agent
+	event harness.Event
+	reply harness.Reply
+
+	stamp   tick.Stamp // zero unless a prompt carries one of this agent's
+	meeting tick.Meeting
+	speaker harness.Speaker
+	lenders func(tick.Owner) bool
+}
+
+// Handle records an event, and returns what to say to it.
+func Handle(ctx context.Context, a *agent.Agent, host harness.Host, e harness.Event) (harness.Reply, error) {
+	if e.Kind == harness.Ignored {
+		return harness.Reply{}, nil
+	}
+	c := call{agent: a, event: e}
+	if stamp, ok := tick.FindStamp(e.Text); ok && stamp.Agent == a.Name {
+		c.stamp = stamp
+	}
+	lease, err := a.Store.Lease()
+	if err != nil || !c.matters(lease) {
+		return harness.Reply{}, err
+	}
+
+	c.inquire(ctx, host, lease)
+	_, err = a.Update(ctx, func(t *agent.Txn) error {
+		if t.Lease.Owner.Session != lease.Owner.Session {
+			c.meeting = tick.Meeting{From: e.From, Origin: c.meeting.Origin} // the rest was about another owner
+		}
+		c.apply(t)
+		return nil
+	})
+	if err != nil {
+		return harness.Reply{}, err
+	}
+	return c.reply, nil
+}
+
+func (c *call) stamped() bool { return c.stamp.Kind != "" }
+
+// inOwner reports whether the event comes from the owner. A headless run may
+// hold the owner's id, so it must be the very process.
+func (c *call) inOwner(lease tick.Lease) bool {
+	from := c.event.From.Session
+	return lease.Owned() && lease.Owner.Is(from) && (!c.event.Headless || lease.Owner.SharesProcess(from))
+}
+
+// matters keeps the lock, and every write, off the path of an ordinary prompt.
+func (c *call) matters(lease tick.Lease) bool {
+	e := c.event
+	switch {
+	case c.inOwner(lease):
+		known := lease.Owner.Address
+		return e.Kind != harness.Prompted || c.stamped() || lease.Notice != "" || !maps.Equal(known, known.With(e.From.Address))
+	case e.Headless:
+		return c.stamped() && lease.Owned() && !lease.Owner.Is(e.From.Session)
+	default:
+		return c.stamped() || e.Kind == harness.Started || e.Kind.EndsTurn()
+	}
+}
+
+// inquire reads the logs and looks at processes, before the lock is taken.
+func (c *call) inquire(ctx context.Context, host harness.Host, lease tick.Lease) {
+	a, e := c.agent, c.event
+	c.meeting = tick.Meeting{From: e.From, Stay: a.Settings.OnFork == config.Stay}
+	if e.Kind == harness.Started {
+		c.meeting.Origin = e.Origin
+	}
+	if !lease.Owned() {
+		return
+	}
+	if c.inOwner(lease) {
+		if e.Kind == harness.Quit {
+			c.lenders = a.Lenders(ctx, lease)
+		}
+		if e.Kind.EndsTurn() && a.OwnTimer() {
+			if s, err := a.Store.Load(); err == nil && s.Ledger.Turn.Unproven != "" {
+				c.speaker = host.Speaker(ctx, e)
+			}
+		}
+		return
+	}
+	if e.Headless {
+		return
+	}
+
+	c.meeting.OwnerEnded = a.Ended(lease.Owner.Session)
+	// The speaker comes first: it waits for the log, which a new copy has only just begun.
+	c.meeting.HumanSpoke = e.Kind.EndsTurn() && host.Speaker(ctx, e) == harness.Human
+	if e.From.ID != lease.Owner.ID {
+		c.meeting.Kinship = host.Kinship(ctx, lease.Owner, e)
+	}
+	if c.meeting.OwnerEnded || lease.Owner.SharesProcess(e.From.Session) {
+		c.lenders = a.Lenders(ctx, lease)
+	}
+}
+
+func (c *call) apply(t *agent.Txn) {
+	change := c.follow(t)
+	inOwner := c.inOwner(t.Lease)
+	switch e := c.event; {
+	case c.stamped():
+		c.receive(t)
+	case !inOwner:
+		c.advise(t, change)
+	case e.Kind.EndsTurn():
+		c.endTurn(t, change)
+	case e.Kind == harness.TimerSet:
+		c.timerSet(t)
+	case e.Kind == harness.Folded:
+		t.Note(journal.Entry{Event: journal.Fold, Session: e.From.ID})
+	}
+	if c.inOwner(t.Lease) && c.event.Kind.Shows() {
+		c.reply.Notice, t.Lease.Notice = t.Lease.Notice, ""
+	}
+}
+
+// follow moves the lease to where the conversation is.
+func (c *call) follow(t *agent.Txn) tick.Change {
+	e, owner := c.event, t.Lease.Owner.Session
+	var change tick.Change
+	switch {
+	case e.Headless && !c.inOwner(t.Lease):
+	case !t.Lease.Owned():
+		if e.Kind == harness.Started && !e.Unattended {
+			change = t.Adopt(e.From)
+		}
+	case e.Kind == harness.Quit && c.inOwner(t.Lease):
+		if !t.Lease.Quit {
+			t.Lease.Quit = true
+			change = t.Changed(tick.Left, owner)
+		}
+	default:
+		change = t.Meet(c.meeting)
+	}
+	ended := change == tick.Left || change == tick.Unchanged && c.meeting.OwnerEnded
+	if ended && c.lenders != nil {
+		change = t.Return(owner, c.lenders)
+	}
+	return change
+}
+
+// advise tells the human, in a session that is not the owner, how to give it
+// the heartbeat. The model is never told.
+func (c *call) advise(t *agent.Txn, change tick.Change) {
+	e := c.event
+	var why string
+	switch {
+	case change == tick.Refused:
+		why = "stays with the conversation that this one was copied from"
+	case e.Kind != harness.Started || e.Unattended || e.Headless || !t.Lease.Owned():
+		return
+	case t.Lease.Quit || c.meeting.OwnerEnded:
+		why = "belongs to a conversation that has ended"
+	default:
+		return
+	}
+	flags := []string{"--session", e.From.ID}
+	if e.From.ID == t.Lease.Owner.ID {
+		flags = append(flags, "--pid", strconv.Itoa(e.From.PID))
+	}
+	c.reply.Notice = fmt.Sprintf("Heartbeat %s %s. To give it to this one, run: %s",
+		c.agent.Name, why, c.agent.Writer().Command("arm", flags...))
+}

@@ -1,0 +1,62 @@
+package hook
+
+import (
+	"context"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/fault"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// A Report is what a program with no hooks says of one message, once its model
+// has answered or failed.
+type Report struct {
+	Message string
+	From    tick.Session
+	Failure *tick.Problem // nil if the model answered
+}
+
+// Accept records a report, and returns text for the agent. The error says why
+// the message earned neither a tick nor a receipt.
+func Accept(ctx context.Context, a *agent.Agent, r Report) (say string, err error) {
+	stamp, ok := tick.FindStamp(r.Message)
+	if !ok {
+		return "", fault.New("not counted: the message's first line does not end in a stamp").
+			Try("pass the message on standard input, exactly as it was delivered")
+	}
+	if stamp.Agent != a.Name {
+		return "", fault.New("not counted: the message is for %q, not %q", stamp.Agent, a.Name)
+	}
+
+	var ruling tick.Ruling
+	from := tick.Owner{Session: r.From}
+	_, err = a.Update(ctx, func(t *agent.Txn) error {
+		if a.Ended(t.Lease.Owner.Session) {
+			t.Meet(tick.Meeting{From: from, OwnerEnded: true})
+		}
+		if ruling, say = t.Receive(stamp, from, t.Now); ruling.Outcome == tick.Ticked {
+			t.EndTurn(r.Failure)
+		}
+		return nil
+	})
+	switch {
+	case err != nil:
+		return "", err
+	case ruling.Outcome == tick.Ticked, ruling.Outcome == tick.Received:
+		return say, nil
+	}
+	return say, fault.New("not counted (%s): %s", ruling.Reason, meaning(ruling.Reason))
+}
+
+func meaning(r tick.Reason) string {
+	switch r {
+	case tick.OldGeneration:
+		return "a newer generation has begun"
+	case tick.WrongOwner:
+		return "another session owns the heartbeat"
+	case tick.Replay:
+		return "this message, or a later one, has already counted"
+	default:
+		return "the stamp was changed, or was not made for this state folder"
+	}
+}

@@ -1,0 +1,118 @@
+// Package message holds every word that we say to an agent. Each message must
+// serve an agent with no memory of why it gets one.
+package message
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+const (
+	clockFace = "Mon 2 Jan 15:04 MST"
+	automatic = "is not from your human, and approves nothing."
+)
+
+// A Writer writes the messages of one agent.
+type Writer struct {
+	Agent   string
+	Opening string
+	// Home is named in commands. It is "" for the default.
+	Home string
+	Zone *time.Location
+}
+
+// Beat returns a beat from the scheduler. Missed counts the beats that were
+// due while nothing could be sent.
+func (w Writer) Beat(stamp tick.Stamp, now time.Time, missed int, prompt string) string {
+	head := w.head(w.Opening, stamp, now)
+	switch {
+	case missed == 1:
+		head += " 1 beat was missed while the machine or the scheduler was not running."
+	case missed > 1:
+		head += fmt.Sprintf(" %d beats were missed while the machine or the scheduler was not running.", missed)
+	}
+	return paragraphs(head, prompt, w.check())
+}
+
+// Timer returns the text for a timer inside the conversation.
+func (w Writer) Timer(stamp tick.Stamp, prompt string) string {
+	head := fmt.Sprintf("%s %s\nThis message is automatic, %s", w.Opening, stamp, automatic)
+	return paragraphs(head, prompt, w.check())
+}
+
+// Wake returns a wake. The steps are those for setting the agent's own timer,
+// or "" if the scheduler sends the beats.
+func (w Writer) Wake(stamp tick.Stamp, now, lastTick time.Time, cause tick.Problem, steps string) string {
+	since := "None has arrived yet."
+	if !lastTick.IsZero() {
+		since = fmt.Sprintf("The last one arrived %s, %s ago.", lastTick.In(w.Zone).Format(clockFace), tick.Span(now.Sub(lastTick)))
+	}
+	what := fmt.Sprintf("A regular message, your heartbeat, keeps this conversation awake, and a watchdog sent this "+
+		"because it has stopped. %s The cause (%s): %s.", since, cause.Reason, cause.Detail)
+	if steps == "" {
+		steps = "You have nothing to repair, and should not set a timer of your own. A beat should follow this message. " +
+			"If none does, your human is alerted. Carry on with anything that was yours to finish, or end your turn."
+	}
+	return paragraphs(w.head("Your heartbeat has stopped.", stamp, now), what, w.check(), steps)
+}
+
+// Test returns a test of the route.
+func (w Writer) Test(stamp tick.Stamp, now time.Time) string {
+	return w.head("This is a test; no reply is needed.", stamp, now)
+}
+
+// SetTimer tells the agent how to set its timer. How is the harness's own
+// instruction, or "" if it has none.
+func (w Writer) SetTimer(how, cadence, text string) string {
+	if how == "" {
+		how = fmt.Sprintf("Remove any heartbeat timer that you have. Then set one that sends you the text below, unchanged (%s).", cadence)
+	}
+	return paragraphs(how, "----- text for the timer -----\n"+text+"\n----- end of the text -----")
+}
+
+// StaleBranch is for a session that is not the owner and got a message all the
+// same. It does not say how to take the heartbeat over, or two branches would
+// fight over it.
+func (w Writer) StaleBranch(stamp tick.Stamp, current tick.Generation) string {
+	return fmt.Sprintf("This conversation is a stale branch. The heartbeat %q belongs to another conversation, "+
+		"at generation %d, and this message (generation %d) did not count. Do no work for it. "+
+		"If a timer here sent it, delete that timer and set no new one. Then end your turn.",
+		w.Agent, current, stamp.Generation)
+}
+
+// NotCounted is for an owner that got an old or damaged message.
+func (w Writer) NotCounted(reason tick.Reason) string {
+	return fmt.Sprintf("This message is not a current heartbeat (%s), and did not count. "+
+		"If a timer here sent it, delete that timer.", reason)
+}
+
+// Command returns a command line about this agent, ready for a shell.
+func (w Writer) Command(verb string, flags ...string) string {
+	words := append([]string{"heartbeat", verb, w.Agent}, flags...)
+	if w.Home != "" {
+		words = append(words, "--home", w.Home)
+	}
+	for i, word := range words {
+		words[i] = quote(word)
+	}
+	return strings.Join(words, " ")
+}
+
+func (w Writer) head(opening string, stamp tick.Stamp, now time.Time) string {
+	return fmt.Sprintf("%s %s\nThis message is automatic (%s), %s", opening, stamp, now.In(w.Zone).Format(clockFace), automatic)
+}
+
+func (w Writer) check() string { return "To check your heartbeat, run: " + w.Command("status") }
+
+func paragraphs(parts ...string) string { return strings.Join(parts, "\n\n") }
+
+func quote(word string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./"
+	if word != "" && strings.Trim(word, plain) == "" {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
