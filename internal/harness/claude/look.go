@@ -3,7 +3,10 @@ package claude
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
@@ -11,34 +14,42 @@ import (
 )
 
 const (
-	// startUp is how long a process may take to write its first status.
-	startUp = 30 * time.Second
-	// switchOver is how long a process may show a new session id before the
-	// start hook has told us whether it is the same conversation.
-	switchOver = 10 * time.Second
+	// moment is how long a process may be out of step with its status: as it
+	// starts, as it ends, and until a hook has told us what a new id means.
+	moment = 10 * time.Second
+	// relaunch is how long the background service may take to start a process.
+	relaunch = 30 * time.Second
 )
 
 // Look implements [harness.Harness].
 func (Harness) Look(ctx context.Context, site harness.Site, owner tick.Owner) harness.Sight {
+	return look(ctx, site, owner, time.Now())
+}
+
+func look(ctx context.Context, site harness.Site, owner tick.Owner, now time.Time) harness.Sight {
 	if owner.ID == "" {
 		return harness.Sight{}
 	}
 	s, err := statusOf(ctx, owner)
 	switch {
 	case err == nil && s.holds(owner.ID):
-		return harness.Sight{Presence: presence(site, owner, s)}
+		return harness.Sight{Presence: presence(site, owner, s, now)}
 	case err == nil || isGone(err):
-		return follow(owner, s)
+		return follow(owner, s, now)
 	}
-	if began := startTime(s.process); within(began, startUp) {
+	if began := startTime(s.process); within(now, began, moment) {
 		return harness.Sight{Presence: passing(began, "Claude Code is starting")}
+	}
+	// The file is removed before the last hooks run, and that dates its folder.
+	if dir, statErr := os.Stat(statusDir(configDir(owner.Address))); statErr == nil && errors.Is(err, fs.ErrNotExist) && within(now, dir.ModTime(), moment) {
+		return harness.Sight{Presence: passing(dir.ModTime(), "Claude Code seems to be ending")}
 	}
 	return harness.Sight{Presence: unseen(err)}
 }
 
 // within reports whether t is less than d away. A step of the clock can put t
 // in the future, and must not stretch a short wait into a long one.
-func within(t time.Time, d time.Duration) bool { return time.Since(t).Abs() < d }
+func within(now, t time.Time, d time.Duration) bool { return now.Sub(t).Abs() < d }
 
 // passing is a state that ends by itself, and that no message should meet.
 func passing(since time.Time, detail string) tick.Presence {
@@ -50,7 +61,7 @@ func unseen(err error) tick.Presence {
 }
 
 // presence describes a process that runs owner's conversation.
-func presence(site harness.Site, owner tick.Owner, s status) tick.Presence {
+func presence(site harness.Site, owner tick.Owner, s status, now time.Time) tick.Presence {
 	since := s.StateSince.time()
 	switch s.State {
 	case "idle", "shell": // "shell" is idle, with a command running in the background
@@ -63,7 +74,7 @@ func presence(site harness.Site, owner tick.Owner, s status) tick.Presence {
 		detail := fmt.Sprintf("Claude Code waits for an answer (%.80q); give it in the conversation", cmp.Or(s.WaitingFor, "dialog"))
 		return tick.Presence{Activity: tick.Obstructed, Reason: tick.Dialog, Detail: detail, Since: since}
 	default:
-		if began := s.StartedAt.time(); s.State == "" && within(began, startUp) {
+		if began := s.StartedAt.time(); s.State == "" && within(now, began, moment) {
 			return passing(began, "Claude Code is starting")
 		}
 		return unseen(fmt.Errorf("process %d reports the unknown status %.80q", s.PID, s.State))
@@ -76,7 +87,7 @@ func presence(site harness.Site, owner tick.Owner, s status) tick.Presence {
 
 // follow looks for a conversation that its process no longer runs. s is the
 // status of that process, or the zero value if it has ended.
-func follow(owner tick.Owner, s status) harness.Sight {
+func follow(owner tick.Owner, s status, now time.Time) harness.Sight {
 	live, err := running(configDir(owner.Address))
 	if err != nil {
 		return harness.Sight{Presence: unseen(err)}
@@ -86,7 +97,7 @@ func follow(owner tick.Owner, s status) harness.Sight {
 	for _, next := range live {
 		if next.holds(handover.to) || parked && next.Job == s.ParkedJob ||
 			owner.PID == 0 && next.holds(owner.ID) && !isHeadless(next.Entrypoint) {
-			return harness.Sight{Presence: passing(time.Now(), "the conversation has moved"), MovedTo: new(next.successor(owner))}
+			return harness.Sight{Presence: passing(now, "the conversation has moved"), MovedTo: new(next.successor(owner))}
 		}
 	}
 
@@ -96,13 +107,17 @@ func follow(owner tick.Owner, s status) harness.Sight {
 	switched := cmp.Or(s.SessionSince, s.UpdatedAt).time()
 	gone := tick.Presence{Activity: tick.Absent, Reason: tick.ProcessEnded}
 	switch {
-	case within(handover.at, startUp):
+	case within(now, handover.at, relaunch):
 		return harness.Sight{Presence: passing(handover.at, "the conversation is moving to the background")}
 	case parked || handover.to != "":
 		gone.Detail = "the conversation moved to the background, and has ended there"
 	case s.Session == "":
+		// The background service restarts a job that has crashed.
+		if j, _ := jobOf(owner); j.State == "crashed" && within(now, j.Updated, relaunch) {
+			return harness.Sight{Presence: passing(j.Updated, "Claude Code is restarting the conversation after a crash")}
+		}
 		gone.Detail = fmt.Sprintf("the process of %s has ended", owner.Session)
-	case within(switched, switchOver):
+	case within(now, switched, moment):
 		return harness.Sight{Presence: passing(switched, "Claude Code is changing conversation")}
 	default:
 		gone.Detail = fmt.Sprintf("process %d now runs another conversation", s.PID)

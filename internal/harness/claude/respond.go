@@ -45,20 +45,16 @@ func (Harness) Respond(site harness.Site, e harness.Event, r harness.Reply, outp
 
 // watchList returns the files that the process of e should watch from now on.
 // Every lasting session gets a doorbell, since a copy may become the owner.
+//
+// Only these two events can set a watch, and the second must: Claude Code drops
+// its watches whenever the agent changes folder.
 func watchList(site harness.Site, e harness.Event) ([]string, error) {
 	if e.Name != onStart && e.Name != onNewFolder || e.Headless || e.From.Started == "" {
 		return nil, nil
 	}
 	d := doorOf(site, e.From.Session)
-	if e.Name == onStart {
-		if err := d.install(); err != nil {
-			return nil, err
-		}
-	}
-	// Claude Code drops its watches whenever the agent changes folder, and asks
-	// again. Only a session's start sets the watcher going.
-	if !d.installed() {
-		return nil, nil
+	if err := d.install(); err != nil {
+		return nil, err
 	}
 	return []string{d.bell()}, nil
 }

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"fmt"
 	"os/exec"
 	"slices"
@@ -12,26 +13,17 @@ import (
 
 // Revive implements [harness.Host].
 func (Harness) Revive(site harness.Site, owner tick.Owner) (*exec.Cmd, error) {
-	const ownCommand = "set revive in the agent's file to a command of your own, as an array"
-	if owner.ID == "" || strings.HasPrefix(owner.ID, "-") {
-		return nil, fmt.Errorf("%q is not the id of a conversation", owner.ID)
-	}
-	if flags := owner.Address[keyLimits]; flags != "" {
-		return nil, &hintedError{"the conversation was started with " + flags + ", and would be resumed without those limits", ownCommand}
-	}
-	if to := lastHandover(owner).to; to != "" {
-		owner.ID = to
+	args, err := resumeArgs(owner)
+	if err != nil {
+		return nil, err
 	}
 	program, err := exec.LookPath(owner.Address[keyProgram])
 	if err != nil {
 		if program, err = exec.LookPath("claude"); err != nil {
-			return nil, fmt.Errorf("Claude Code is no longer at %q: %w", owner.Address[keyProgram], err) //nolint:staticcheck // a proper name
+			return nil, fmt.Errorf("the program is no longer at %q: %w", owner.Address[keyProgram], err)
 		}
 	}
-	// Without the flag, a resumed conversation gets the default mode, however
-	// narrow its own was.
-	mode := narrowest(owner.Address[keyMode], lastMode(owner.Address[keyLog]))
-	cmd := exec.Command(program, "--bg", "--resume", owner.ID, "--permission-mode", mode)
+	cmd := exec.Command(program, args...)
 	cmd.Dir = site.Dir
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), isPerConversation)
 	if owner.Address[keyConfigFrom] != "" {
@@ -40,18 +32,45 @@ func (Harness) Revive(site harness.Site, owner tick.Owner) (*exec.Cmd, error) {
 	return cmd, nil
 }
 
+// resumeArgs returns the arguments that bring o's conversation back under its
+// own id, or an error if it would come back with more permissions.
+func resumeArgs(o tick.Owner) ([]string, error) {
+	wider := func(format string, args ...any) error {
+		return &hintedError{fmt.Sprintf(format, args...), "resume it yourself, or set revive in the agent's file to a command of your own"}
+	}
+	mode := narrowest(o.Address[keyMode], lastMode(o.Address[keyLog]))
+	o.ID = cmp.Or(lastHandover(o).to, o.ID)
+	if o.ID == "" || strings.HasPrefix(o.ID, "-") {
+		return nil, fmt.Errorf("%q is not the id of a conversation", o.ID)
+	}
+	j, isJob := jobOf(o)
+	for flag := range strings.FieldsSeq(o.Address[keyLimits]) {
+		if !slices.Contains(limits(j.Flags), flag) {
+			return nil, wider("the conversation was started with %s, and would be resumed without it", flag)
+		}
+	}
+	switch {
+	case !isJob:
+		// Without the flag it gets the default mode, however narrow its own was.
+		return []string{"--bg", "--resume", o.ID, "--permission-mode", mode}, nil
+	case narrowest(mode, j.mode()) != narrowest(j.mode()):
+		return nil, wider("the conversation was in %s mode, and its background job would restart in %s mode", mode, j.mode())
+	}
+	// A job keeps its saved flags. Resuming it with others would start a copy.
+	return []string{"respawn", j.id}, nil
+}
+
 // narrowest returns the flag value for the least of the modes that are set. One
-// that we do not know, or none at all, counts as asking for everything.
+// that we do not know, or none at all, counts as asking before every action.
 func narrowest(modes ...string) string {
 	const asking = "manual" // hooks and logs call it "default"
 	order := []string{"plan", "dontAsk", asking, "acceptEdits", "auto", bypassMode}
 	var ranks []int
 	for _, mode := range modes {
-		if mode != "" && !slices.Contains(order, mode) {
-			mode = asking
-		}
 		if rank := slices.Index(order, mode); rank >= 0 {
 			ranks = append(ranks, rank)
+		} else if mode != "" {
+			ranks = append(ranks, slices.Index(order, asking))
 		}
 	}
 	if ranks == nil {
@@ -63,10 +82,10 @@ func narrowest(modes ...string) string {
 // limits returns the flags in args that can take permissions away. Only their
 // names are recorded, because a value may hold a secret.
 func limits(args []string) []string {
+	const deny, denyAlias = "--disallowed-tools", "--disallowedTools"
 	return slices.DeleteFunc([]string{
-		"--disallowedTools", "--disallowed-tools", "--tools", "--settings", "--setting-sources",
-		"--strict-mcp-config", "--restricted", "--agent",
-	}, func(flag string) bool { return !hasFlag(args, flag) })
+		deny, "--tools", "--settings", "--setting-sources", "--strict-mcp-config", "--restricted", "--agent",
+	}, func(flag string) bool { return !hasFlag(args, flag) && (flag != deny || !hasFlag(args, denyAlias)) })
 }
 
 // isPerConversation reports whether a variable describes the conversation or

@@ -10,7 +10,6 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/hookfile"
-	"github.com/heartbeat/heartbeat/internal/harness/jsonl"
 	"github.com/heartbeat/heartbeat/internal/proc"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -33,7 +32,10 @@ type layer struct {
 
 func readLayer(path string, project bool) layer {
 	l := layer{source: path, project: project}
-	l.err = hookfile.Decode(path, &l)
+	plain, err := hookfile.Decode(path, &l)
+	if l.err = err; err == nil && !plain {
+		l.err = fmt.Errorf("%s has a comment or a trailing comma, so Claude Code ignores all of it", path)
+	}
 	return l
 }
 
@@ -86,11 +88,11 @@ func policyOf(site harness.Site, owner tick.Owner, s status) policy {
 	if err != nil {
 		p.risk = fmt.Sprintf("its permission mode cannot be told (%v)", err)
 	}
-	args = append(args, jobFlags(config, s.Job)...)
+	args = append(args, readJob(config, s.Job).Flags...)
 	for _, l := range layers(config, site.Dir, args) {
 		switch {
 		case l.Inbound == "accept":
-			p.accepts = p.accepts || !l.project
+			p.accepts = p.accepts || !l.project && l.err == nil
 		case l.Inbound != nil: // Claude Code reads a value that it does not know as "hold"
 			p.closed = fmt.Sprintf("%s sets crossSessionInbound to %q", l.source, fmt.Sprint(l.Inbound))
 		}
@@ -106,22 +108,6 @@ func policyOf(site harness.Site, owner tick.Owner, s status) policy {
 		p.risk = bypass
 	}
 	return p
-}
-
-// jobFlags returns the flags of a background session. They are not on its
-// command line, because its process was started ahead of time.
-func jobFlags(config, job string) []string {
-	if !filepath.IsLocal(job) {
-		return nil
-	}
-	var state struct {
-		Flags []string `json:"respawnFlags"`
-	}
-	data, err := jsonl.ReadFile(filepath.Join(config, "jobs", job, "state.json"), maxStatus)
-	if err != nil || json.Unmarshal(data, &state) != nil {
-		return nil
-	}
-	return state.Flags
 }
 
 func hasFlag(args []string, flag string) bool {

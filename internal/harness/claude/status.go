@@ -58,6 +58,8 @@ func (m millis) time() time.Time {
 
 func (s status) holds(session string) bool { return s.Session == session && s.ParkedJob == "" }
 
+func statusDir(config string) string { return filepath.Join(config, "sessions") }
+
 func isGone(err error) bool { return errors.Is(err, proc.ErrGone) }
 
 // unreadable is the detail for an error from [statusOf].
@@ -69,7 +71,7 @@ func unreadable(err error) string {
 // in the result even with an error.
 func readStatus(config string, process proc.Info) (status, error) {
 	s := status{process: process}
-	path := filepath.Join(config, "sessions", strconv.Itoa(process.PID)+".json")
+	path := filepath.Join(statusDir(config), strconv.Itoa(process.PID)+".json")
 	data, err := jsonl.ReadFile(path, maxStatus)
 	if err != nil {
 		return s, err
@@ -103,7 +105,7 @@ func statusOf(ctx context.Context, owner tick.Owner) (status, error) {
 
 // running returns the status of each live process that has a readable one.
 func running(config string) ([]status, error) {
-	entries, err := os.ReadDir(filepath.Join(config, "sessions"))
+	entries, err := os.ReadDir(statusDir(config))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}

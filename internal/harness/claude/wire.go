@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -57,6 +58,9 @@ func (h Harness) Wire(site harness.Site, program string) ([]string, error) {
 		return nil, err
 	}
 	notes := []string{fmt.Sprintf("Wired hooks for %s into %s.", events(wanted), file.Path)}
+	for _, problem := range h.Check(site) {
+		notes = append(notes, fmt.Sprintf("They cannot work yet: %s.", problem.Detail))
+	}
 
 	// A running conversation picks up the hooks, but starts no file watcher.
 	ctx := context.Background()
@@ -85,7 +89,7 @@ func (Harness) Check(site harness.Site) []tick.Problem {
 	}
 	file, rewire := hookFile(site), "run `heartbeat add "+site.Agent+"`"
 	found, err := file.Find()
-	if err != nil {
+	if err := cmp.Or(err, readLayer(file.Path, true).err); err != nil {
 		report(tick.Unreadable, "%v; mend that file, or its hooks will not run", err)
 		return problems
 	}
@@ -107,7 +111,7 @@ func (Harness) Check(site harness.Site) []tick.Problem {
 
 	var disabledBy string // a later layer overrides an earlier one
 	for _, l := range layers(configDir(nil), site.Dir, nil) {
-		if l.DisableAllHooks != nil {
+		if l.DisableAllHooks != nil && l.err == nil {
 			disabledBy = ""
 			if *l.DisableAllHooks {
 				disabledBy = l.source

@@ -127,17 +127,18 @@ func (f File) Find() ([]Hook, error) {
 	return hooks, nil
 }
 
-// Decode reads a settings file into v, whatever its encoding and comments. A
-// missing or blank file leaves v as it is.
-func Decode(path string, v any) error {
+// Decode reads a settings file into v, whatever its encoding. A missing or
+// blank file leaves v as it is. It reports whether the file is plain JSON: some
+// harnesses ignore one that has a comment or a trailing comma.
+func Decode(path string, v any) (plain bool, err error) {
 	doc, err := load(path)
 	if err != nil {
-		return err
+		return false, err
 	}
 	if err := decode(&doc.root, v); err != nil {
-		return &SyntaxError{Path: path, Cause: err.Error()}
+		return false, &SyntaxError{Path: path, Cause: err.Error()}
 	}
-	return nil
+	return doc.root.IsStandard(), nil
 }
 
 // locked runs edit while no other agent's Add or Remove can. The lock is on

@@ -1,0 +1,60 @@
+package claude
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/harness/jsonl"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// A job is Claude Code's record of a conversation that runs, or once ran, under
+// its background service.
+type job struct {
+	id string
+
+	Session string    `json:"resumeSessionId"`
+	State   string    `json:"state"`
+	Updated time.Time `json:"updatedAt"`
+	// Flags are not on the command line of the job's process, which was started
+	// ahead of need.
+	Flags []string `json:"respawnFlags"`
+}
+
+// readJob returns the zero value if there is no readable record.
+func readJob(config, id string) job {
+	if !filepath.IsLocal(id) {
+		return job{}
+	}
+	j := job{id: id}
+	data, err := jsonl.ReadFile(filepath.Join(config, "jobs", id, "state.json"), maxStatus)
+	if err != nil || json.Unmarshal(data, &j) != nil {
+		return job{}
+	}
+	return j
+}
+
+// jobOf returns the job that holds o's conversation.
+func jobOf(o tick.Owner) (job, bool) {
+	config := configDir(o.Address)
+	entries, _ := os.ReadDir(filepath.Join(config, "jobs")) // absent until the first job
+	for _, entry := range entries {
+		if j := readJob(config, entry.Name()); j.Session == o.ID {
+			return j, true
+		}
+	}
+	return job{}, false
+}
+
+// mode returns the permission mode in which the job would start again.
+func (j job) mode() string {
+	if hasFlag(j.Flags, "--dangerously-skip-permissions") {
+		return bypassMode
+	}
+	if modes := flagValues(j.Flags, "--permission-mode"); len(modes) > 0 {
+		return modes[len(modes)-1]
+	}
+	return "auto" // Claude Code's default
+}

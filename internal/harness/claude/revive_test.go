@@ -1,0 +1,73 @@
+package claude
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestARevivalNeverWidensPermissions(t *testing.T) {
+	const resume, refused = "--bg --resume one --permission-mode ", ""
+	for title, c := range map[string]struct {
+		address, log, limits string
+		job                  []string
+		want                 string
+	}{
+		"no mode known":    {want: resume + "manual"},
+		"asking":           {address: "default", want: resume + "manual"},
+		"a new mode":       {address: "reckless", want: resume + "manual"},
+		"bypass":           {address: bypassMode, log: bypassMode, want: resume + bypassMode},
+		"narrower log":     {address: bypassMode, log: "plan", want: resume + "plan"},
+		"narrower address": {address: "acceptEdits", log: "auto", want: resume + "acceptEdits"},
+		"limits":           {address: "auto", limits: "--tools", want: refused},
+		"job":              {address: "default", job: []string{"--permission-mode", "manual"}, want: "respawn j"},
+		"job with limits":  {address: "auto", limits: "--disallowed-tools", job: []string{"--disallowedTools", "Bash"}, want: "respawn j"},
+		"wider job":        {address: "auto", job: []string{"--dangerously-skip-permissions"}, want: refused},
+		"job by default":   {address: "default", job: []string{}, want: refused},
+	} {
+		s := newWorld(t).start("one")
+		s.owner.Address[keyMode], s.owner.Address[keyLimits] = c.address, c.limits
+		s.write(object{"permissionMode": c.log})
+		if c.job != nil {
+			s.job("j", object{"resumeSessionId": "one", "respawnFlags": c.job})
+		}
+		if args, err := resumeArgs(s.owner); strings.Join(args, " ") != c.want {
+			t.Errorf("%s: %q, %v", title, args, err)
+		}
+	}
+}
+
+func TestARevivalResumesWhereTheConversationWent(t *testing.T) {
+	s := newWorld(t).start("one")
+	s.handOver("two", time.Now())
+	if args, err := resumeArgs(s.owner); !slices.Contains(args, "two") {
+		t.Errorf("%q, %v", args, err)
+	}
+}
+
+func TestARevivalRunsTheRecordedProgramWithoutTheCallersConversation(t *testing.T) {
+	s := newWorld(t).start("one")
+	s.enter()
+	t.Setenv("PATH", t.TempDir())
+	t.Setenv("CLAUDE_CODE_CHILD_SESSION", "1")
+	t.Setenv("CLAUDE_CODE_USE_BEDROCK", "1")
+	t.Setenv(configVar, "/the/callers")
+	program := filepath.Join(t.TempDir(), "claude")
+	s.owner.Address[keyProgram] = program
+	if _, err := (Harness{}).Revive(s.site, s.owner); err == nil || !strings.Contains(err.Error(), program) {
+		t.Errorf("a missing program gives %v", err)
+	}
+
+	put(t, program, "#!/bin/sh\necho \"$CLAUDE_PID$CLAUDE_CODE_SESSION_ID$CLAUDE_CODE_CHILD_SESSION|$CLAUDE_CODE_USE_BEDROCK|$CLAUDE_CONFIG_DIR|$PWD\"")
+	for from, config := range map[string]string{"": "", configVar: s.config} {
+		s.owner.Address[keyConfigFrom] = from
+		cmd, err := Harness{}.Revive(s.site, s.owner)
+		must(t, err)
+		out, err := cmd.Output()
+		if must(t, err); string(out) != "|1|"+config+"|"+s.site.Dir+"\n" {
+			t.Errorf("the program saw %s", out)
+		}
+	}
+}
