@@ -56,6 +56,11 @@ func TestNoRouteOpensAHoldDialog(t *testing.T) {
 		"bypass in job": {prepare: func(s *session) {
 			s.set(object{"jobId": "j"}).job("j", object{"respawnFlags": []string{skip}})
 		}, without: none, withBell: "doorbell"},
+		"repository holds": {prepare: func(s *session) {
+			top := filepath.Dir(s.site.Dir)
+			put(s, filepath.Join(top, ".git"), "")
+			put(s, localSettings(top), `{"crossSessionInbound":"hold"}`)
+		}, without: held, withBell: held},
 		"no inbox":          {prepare: func(s *session) { s.set(object{"messagingSocketPath": nil}) }, without: none, withBell: "doorbell"},
 		"settings unread":   {user: "{oops", without: none, withBell: "doorbell"},
 		"user accepts":      {args: []string{skip}, user: accept, without: "inbox", withBell: "doorbell"},

@@ -48,6 +48,9 @@ func layers(config, dir string, args []string) []layer {
 		readLayer(filepath.Join(dir, ".claude", "settings.json"), true),
 		readLayer(localSettings(dir), true),
 	}
+	if root := repositoryOf(dir); root != dir {
+		all = append(all, readLayer(localSettings(root), true))
+	}
 	for _, value := range flagValues(args, "--settings") {
 		switch {
 		case strings.HasPrefix(strings.TrimSpace(value), "{"):
@@ -69,6 +72,17 @@ func layers(config, dir string, args []string) []layer {
 		all = append(all, readLayer(path, false))
 	}
 	return all
+}
+
+// repositoryOf returns the top of the git repository that dir is in, or dir.
+// The local settings there apply in every folder below.
+func repositoryOf(dir string) string {
+	for up := dir; up != filepath.Dir(up); up = filepath.Dir(up) {
+		if exists(filepath.Join(up, ".git")) {
+			return up
+		}
+	}
+	return dir
 }
 
 // A policy is what a conversation does with a message in its inbox.
