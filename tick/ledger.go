@@ -1,9 +1,6 @@
 package tick
 
-import (
-	"slices"
-	"time"
-)
+import "slices"
 
 // Every list in the state is bounded; the oldest entry gives way.
 const (
@@ -75,20 +72,6 @@ type Failure struct {
 	Count int     `json:"count"`
 }
 
-// A Stray counts like messages that could not refresh the tick.
-type Stray struct {
-	Session
-	Generation Generation `json:"generation"`
-	Reason     Reason     `json:"reason"`
-	// Branch is set if they arrived in a session other than the owner.
-	Branch bool    `json:"branch,omitempty"`
-	Count  int     `json:"count"`
-	First  Instant `json:"first"`
-	Last   Instant `json:"last"`
-	// Reported is set once the human has been told.
-	Reported bool `json:"reported,omitempty"`
-}
-
 // Held records that a due beat is being kept waiting. It leaves a recent
 // record as it is, so that one look does not set off another.
 func (l *Ledger) Held(p Policy, now Instant) {
@@ -136,25 +119,4 @@ func (l *Ledger) flying(n uint64) bool { return slices.Contains(l.Flying, n) }
 // land takes beat n out of flight.
 func (l *Ledger) land(n uint64) {
 	l.Flying = slices.DeleteFunc(l.Flying, func(m uint64) bool { return m == n })
-}
-
-// RecentStrays returns the strays seen within the last d of time awake.
-func (l *Ledger) RecentStrays(d time.Duration, now Instant) []Stray {
-	return slices.DeleteFunc(slices.Clone(l.Strays), func(s Stray) bool {
-		return now.Wall.Sub(now.Place(s.Last))-now.Slept(s.Last) > d
-	})
-}
-
-func (l *Ledger) addStray(s Stray, now Instant) {
-	s.First = now
-	i := slices.IndexFunc(l.Strays, func(old Stray) bool {
-		return old.Session == s.Session && old.Generation == s.Generation && old.Reason == s.Reason
-	})
-	if i >= 0 {
-		s = l.Strays[i]
-		l.Strays = slices.Delete(l.Strays, i, i+1)
-	}
-	s.Count++
-	s.Last = now
-	l.Strays = keepLast(append(l.Strays, s), maxStrays)
 }

@@ -66,6 +66,14 @@ func (s *State) Arm(prompt string, now Instant) {
 	s.Ledger.Timer = Timer{Lost: s.Ledger.Timer.Lost}
 }
 
+// Reset forgets everything but the numbers that must never be used again.
+// The state must be armed before it is saved.
+func (s *State) Reset() {
+	s.Lease = Lease{Agent: s.Lease.Agent, Generation: s.Lease.Generation}
+	s.Ledger = Ledger{Sent: Attempt{N: max(s.Ledger.Sent.N, s.Tick.N)}, Signals: s.Ledger.Signals}
+	s.Tick = Tick{}
+}
+
 // Resume lifts a pause, restarts the count and asks for a beat at once.
 func (s *State) Resume(now Instant) {
 	s.Lease.Pause = Pause{}

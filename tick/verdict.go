@@ -189,7 +189,7 @@ func (t trial) silence() Problem {
 		return t.seen.Problem()
 	case t.policy.OwnTimer:
 		return Problem{NotArrived, since + "; the agent's own timer has not fired, so ask the agent to set it again"}
-	case sent.N <= t.Tick.N:
+	case sent.N <= t.Tick.N || sent.At.IsZero():
 		return Problem{NotSent, since + ", and none was sent; check that `heartbeat run` is running"}
 	case sent.Error != "":
 		return Problem{SendFailed, since + "; the last could not be sent: " + sent.Error}

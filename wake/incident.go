@@ -28,6 +28,11 @@ type Incident struct {
 // IsOpen reports whether there is an incident.
 func (i Incident) IsOpen() bool { return !i.Opened.IsZero() }
 
+// EndedBy reports whether the last tick, and the verdict with it, end the incident.
+func (i Incident) EndedBy(ticked tick.Instant, j tick.Judgement) bool {
+	return i.IsOpen() && ticked.After(i.Opened) && !j.Urgent && j.Verdict != tick.Failing
+}
+
 // Did notes that an action is being taken.
 func (r *Record) Did(a Action, j tick.Judgement, now tick.Instant) {
 	i := &r.Incident

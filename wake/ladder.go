@@ -62,10 +62,9 @@ type Ladder struct {
 func (l Ladder) Next(r Record, s Situation) Step {
 	j, i := s.Judgement, r.Incident
 	switch {
+	case i.EndedBy(s.Ticked, j):
+		return Step{Action: Close}
 	case !j.Urgent:
-		if i.IsOpen() && s.Ticked.After(i.Opened) && j.Verdict != tick.Failing {
-			return Step{Action: Close}
-		}
 		return Step{Until: j.Review}
 	case !i.IsOpen():
 		return Step{Action: Open}

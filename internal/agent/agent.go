@@ -56,10 +56,9 @@ const lastGood = "settings.toml"
 
 // Open reads an agent's settings.
 func (r *Roster) Open(name string) (*Agent, error) {
-	state := r.Home.State(name)
-	a := &Agent{Roster: r, Name: name, Store: tick.Store{Dir: state}, Journal: journal.Log{Dir: state}}
-	if err := config.CheckName(name); err != nil {
-		return nil, fault.Usage("%w", err)
+	a, err := r.bare(name)
+	if err != nil {
+		return nil, err
 	}
 	a.Fault = a.read(r.Home.AgentFile(name))
 	if errors.Is(a.Fault, fs.ErrNotExist) {
@@ -74,26 +73,56 @@ func (r *Roster) Open(name string) (*Agent, error) {
 	return a, nil
 }
 
-func (a *Agent) read(path string) (err error) {
-	if a.text, err = textfile.Read(path, config.MaxFile); err != nil {
-		return err
+// Pick opens the named agent or, if name is "", the only one.
+func (r *Roster) Pick(name string) (*Agent, error) {
+	name, err := r.Home.Pick(name)
+	if err != nil {
+		return nil, err
 	}
-	if a.Settings, err = a.Parse(path, a.text); err != nil {
-		return err
-	}
-	a.Harness = a.Named(a.Settings.Harness)
-	return nil
+	return r.Open(name)
 }
 
-// Parse reads the text of an agent's file.
-func (r *Roster) Parse(path, text string) (config.Agent, error) {
-	known := make([]config.Harness, len(r.Harnesses))
-	for i, h := range r.Harnesses {
+// Draft returns the agent that a file with this text would describe.
+func (r *Roster) Draft(name, text string) (*Agent, error) {
+	a, err := r.bare(name)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.parse(r.Home.AgentFile(name), text); err != nil {
+		return nil, fault.Usage("%w", err)
+	}
+	return a, nil
+}
+
+// bare returns an agent with no settings yet.
+func (r *Roster) bare(name string) (*Agent, error) {
+	if err := config.CheckName(name); err != nil {
+		return nil, fault.Usage("%w", err)
+	}
+	state := r.Home.State(name)
+	return &Agent{Roster: r, Name: name, Store: tick.Store{Dir: state}, Journal: journal.Log{Dir: state}}, nil
+}
+
+func (a *Agent) read(path string) error {
+	text, err := textfile.Read(path, config.MaxFile)
+	if err != nil {
+		return err
+	}
+	return a.parse(path, text)
+}
+
+func (a *Agent) parse(path, text string) error {
+	known := make([]config.Harness, len(a.Harnesses))
+	for i, h := range a.Harnesses {
 		_, hosts := h.(harness.Host)
 		_, timers := h.(harness.Timekeeper)
 		known[i] = config.Harness{Name: h.Traits().Name, Routes: h.Traits().Routes, NeedsDeliver: !hosts, Timers: timers}
 	}
-	return config.ParseAgent(path, text, known)
+	settings, err := config.ParseAgent(path, text, known)
+	if err == nil {
+		a.Settings, a.Harness, a.text = settings, a.Named(settings.Harness), text
+	}
+	return err
 }
 
 // Named returns the harness with this name, or nil.
@@ -136,6 +165,14 @@ func (a *Agent) Policy() tick.Policy {
 func (a *Agent) Site() harness.Site {
 	s := a.Settings
 	return harness.Site{Agent: a.Name, Home: string(a.Home), State: a.Store.Dir, Dir: s.Dir, Route: s.Route, Deliver: s.Deliver}
+}
+
+// Notify returns where the agent's alerts go: its own list, else the machine's.
+func (a *Agent) Notify(machine config.Machine) []string {
+	if a.Settings.Notify != nil {
+		return a.Settings.Notify
+	}
+	return machine.Channels()
 }
 
 // Prompts returns the saved versions of the agent's prompt.

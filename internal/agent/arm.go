@@ -2,9 +2,11 @@ package agent
 
 import (
 	"context"
+	"time"
 
 	"github.com/heartbeat/heartbeat/internal/fault"
 	"github.com/heartbeat/heartbeat/internal/journal"
+	"github.com/heartbeat/heartbeat/internal/prompt"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -12,16 +14,23 @@ import (
 type Arming struct {
 	// Owner takes the lease. If it is nil, the owner stays.
 	Owner *tick.Owner
-	// Caller is the conversation that asks, or nil. Unless it names an Owner,
-	// it must be the owner.
+	// Caller, if set, is the conversation that asks. It must be the owner.
 	Caller *tick.Session
+	// Fresh drops what an earlier agent of the same name left behind.
+	Fresh bool
 }
 
 // Arm starts a new generation, and repairs a damaged state on the way.
 func (a *Agent) Arm(ctx context.Context, req Arming) (tick.State, error) {
+	if _, wait, _ := prompt.Read(a.Settings.Prompt); !req.Fresh {
+		time.Sleep(wait) // or the prompt just saved would start a second generation
+	}
 	s, err := a.rebuild(ctx, func(t *Txn, whole bool) error {
+		if req.Fresh {
+			t.Reset()
+		}
 		lease := t.Lease
-		if req.Owner == nil && req.Caller != nil && lease.Owned() && !lease.Owner.Is(*req.Caller) {
+		if req.Caller != nil && lease.Owned() && !lease.Owner.Is(*req.Caller) {
 			return fault.New("this conversation does not own the heartbeat %q", a.Name).
 				Try("leave it to its owner, session %s; only your human should move it", lease.Owner.Session)
 		}

@@ -3,6 +3,7 @@ package agent
 import (
 	"errors"
 	"io/fs"
+	"os"
 
 	"github.com/heartbeat/heartbeat/tick"
 	"github.com/heartbeat/heartbeat/wake"
@@ -26,6 +27,9 @@ func (a *Agent) LoadWatch() (Watch, error) {
 	}
 	return w, nil
 }
+
+// DropWatch removes the watchdog's record.
+func (a *Agent) DropWatch() error { return os.RemoveAll(a.File(incidentFile)) }
 
 // SaveWatch replaces the watchdog's record, unless a later release wrote it.
 func (a *Agent) SaveWatch(w Watch) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/home"
 	"github.com/heartbeat/heartbeat/internal/journal"
+	"github.com/heartbeat/heartbeat/internal/message"
 	"github.com/heartbeat/heartbeat/internal/prompt"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -105,13 +106,18 @@ func (a *Agent) TimerText(s *tick.State) string {
 	return a.Writer().Timer(s.TimerStamp(), text)
 }
 
-// TimerSteps returns what the agent must do to have exactly one, current, timer.
-func (a *Agent) TimerSteps(s *tick.State) string {
-	how := ""
+// TimerHow says what the agent must do to have exactly one timer. The text for
+// it must follow.
+func (a *Agent) TimerHow() string {
 	if keeper, ok := a.Harness.(harness.Timekeeper); ok {
 		if line, err := a.Settings.Schedule.CronLine(); err == nil {
-			how = keeper.TimerSteps(line)
+			return keeper.TimerSteps(line)
 		}
 	}
-	return a.Writer().SetTimer(how, a.Settings.Schedule.String(), a.TimerText(s))
+	return message.AnyTimer(a.Settings.Schedule.String())
+}
+
+// TimerSteps returns [Agent.TimerHow] together with the text.
+func (a *Agent) TimerSteps(s *tick.State) string {
+	return message.SetTimer(a.TimerHow(), a.TimerText(s))
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/config"
 	"github.com/heartbeat/heartbeat/internal/home"
-	"github.com/heartbeat/heartbeat/internal/journal"
 	"github.com/heartbeat/heartbeat/internal/prompt"
 	"github.com/heartbeat/heartbeat/internal/textfile"
 	"github.com/heartbeat/heartbeat/tick"
@@ -89,37 +88,4 @@ func (a *Agent) keepSettings() {
 	if kept, _ := textfile.Read(a.File(lastGood), 3*config.MaxFile); kept != a.text {
 		_ = home.WriteText(a.File(lastGood), a.text) // tried again at each load
 	}
-}
-
-func expired(p tick.Pause, now time.Time) bool { return !p.At.IsZero() && !p.Holds(now) }
-
-// Pause stops beats and wakes, for good if d is 0.
-func (a *Agent) Pause(ctx context.Context, d time.Duration) error {
-	_, err := a.Update(ctx, func(t *Txn) error {
-		t.Lease.Pause = tick.Pause{At: t.Now.Wall}
-		note := journal.Entry{Event: journal.Pause}
-		if d > 0 {
-			t.Lease.Pause.Until = t.Now.Wall.Add(d)
-			note.Detail = "for " + tick.Span(d)
-		}
-		t.Note(note)
-		return nil
-	})
-	return err
-}
-
-// Resume lifts a pause, and reports whether there was one.
-func (a *Agent) Resume(ctx context.Context) (paused bool, err error) {
-	_, err = a.Update(ctx, func(t *Txn) error {
-		if paused = !t.Lease.Pause.At.IsZero(); paused {
-			t.resume("")
-		}
-		return nil
-	})
-	return paused, err
-}
-
-func (t *Txn) resume(detail string) {
-	t.State.Resume(t.Now)
-	t.Note(journal.Entry{Event: journal.Resume, Detail: detail})
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-const wiringFile = "wiring.json"
+const wiringFile = "wired.json"
 
 // wiring records where hooks were put, which the settings may no longer say.
 type wiring struct {
@@ -42,7 +42,10 @@ func (a *Agent) Wire(program string) ([]string, error) {
 
 // Unwire takes an agent's hooks out. It works with a bad agent file, or none.
 func (r *Roster) Unwire(name string) error {
-	bare := Agent{Store: tick.Store{Dir: r.Home.State(name)}}
+	bare, err := r.bare(name)
+	if err != nil {
+		return err
+	}
 	var wired wiring
 	if tick.ReadFile(bare.File(wiringFile), &wired) != nil {
 		a, err := r.Open(name)

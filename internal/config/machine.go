@@ -30,3 +30,11 @@ func ParseMachine(path, text string) (Machine, error) {
 	}
 	return m, nil
 }
+
+// Channels returns the notify list, which is the desktop if it is not set.
+func (m Machine) Channels() []string {
+	if m.Notify == nil {
+		return []string{Desktop}
+	}
+	return m.Notify
+}

@@ -5,7 +5,9 @@ package hook
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"strconv"
 
@@ -26,6 +28,21 @@ type call struct {
 	meeting tick.Meeting
 	speaker harness.Speaker
 	lenders func(tick.Owner) bool
+}
+
+// Serve reads one event from the agent's harness, and writes the reply.
+func Serve(ctx context.Context, a *agent.Agent, input io.Reader, output io.Writer) error {
+	host, ok := a.Host()
+	if !ok {
+		return fmt.Errorf("the %s harness has no hooks", a.Settings.Harness)
+	}
+	e, err := host.Decode(a.Site(), input)
+	if err != nil {
+		return err
+	}
+	// The harness may have its own business with an event that we could not record.
+	reply, err := Handle(ctx, a, host, e)
+	return errors.Join(host.Respond(a.Site(), e, reply, output), err)
 }
 
 // Handle records an event, and returns what to say to it.

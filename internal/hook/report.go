@@ -2,6 +2,9 @@ package hook
 
 import (
 	"context"
+	"fmt"
+	"strings"
+	"unicode"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/fault"
@@ -13,7 +16,20 @@ import (
 type Report struct {
 	Message string
 	From    tick.Session
-	Failure *tick.Problem // nil if the model answered
+	Failed  string // why the turn failed; "" if the model answered
+}
+
+// failure takes a word as the reason's code. A sentence becomes the detail.
+func (r Report) failure() *tick.Problem {
+	const longestCode = 40
+	if r.Failed == "" {
+		return nil
+	}
+	p := tick.Problem{Reason: tick.Reason(r.Failed), Detail: fmt.Sprintf("%.300s", r.Failed)}
+	if len(r.Failed) > longestCode || strings.ContainsFunc(r.Failed, unicode.IsSpace) {
+		p.Reason = tick.APIError
+	}
+	return &p
 }
 
 // Accept records a report, and returns text for the agent. The error says why
@@ -35,7 +51,7 @@ func Accept(ctx context.Context, a *agent.Agent, r Report) (say string, err erro
 			t.Meet(tick.Meeting{From: from, OwnerEnded: true})
 		}
 		if ruling, say = t.Receive(stamp, from, t.Now); ruling.Outcome == tick.Ticked {
-			t.EndTurn(r.Failure)
+			t.EndTurn(r.failure())
 		}
 		return nil
 	})

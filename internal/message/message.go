@@ -64,12 +64,13 @@ func (w Writer) Test(stamp tick.Stamp, now time.Time) string {
 	return w.head("This is a test; no reply is needed.", stamp, now)
 }
 
-// SetTimer tells the agent how to set its timer. How is the harness's own
-// instruction, or "" if it has none.
-func (w Writer) SetTimer(how, cadence, text string) string {
-	if how == "" {
-		how = fmt.Sprintf("Remove any heartbeat timer that you have. Then set one that sends you the text below, unchanged (%s).", cadence)
-	}
+// AnyTimer says how to set a timer in a harness that we know nothing of.
+func AnyTimer(schedule string) string {
+	return fmt.Sprintf("Remove any heartbeat timer that you have. Then set one (%s) that sends you the text below, unchanged.", schedule)
+}
+
+// SetTimer joins the way to set a timer and the text for it.
+func SetTimer(how, text string) string {
 	return paragraphs(how, "----- text for the timer -----\n"+text+"\n----- end of the text -----")
 }
 

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/cli"
+	"github.com/heartbeat/heartbeat/internal/fault"
+	"github.com/heartbeat/heartbeat/internal/manage"
+)
+
+func addCommand(app *cli.App) *cobra.Command {
+	var (
+		add   manage.Addition
+		every cli.Duration
+	)
+	cmd := &cobra.Command{
+		Use:   "add NAME [-- COMMAND...]",
+		Short: "Give a conversation a heartbeat",
+		Long: `Write the agent's file and wire the harness's hooks.
+
+It adopts the conversation that it is run from, else the only one open in the
+folder, else the next to start there. With a COMMAND, any program can be the
+agent: the command gets each message on standard input.
+
+Run again, it wires the hooks afresh and changes only the settings that you name.`,
+		Example: `  heartbeat add brian
+  heartbeat add brian --every 15m --prompt HEARTBEAT.md
+  heartbeat add loop -- ./deliver.sh`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: app.WithRoster(func(cmd *cobra.Command, roster *agent.Roster, args []string) error {
+			if dash := cmd.ArgsLenAtDash(); dash != 1 && (dash >= 0 || len(args) > 1) {
+				return fault.Usage("add takes one name, and a command only after --").Try("write `heartbeat add NAME -- COMMAND`")
+			}
+			add.Name, add.Deliver, add.Every = args[0], args[1:], every.String()
+			return manage.Add(cmd.Context(), roster, add, cmd.OutOrStdout())
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&add.Harness, "harness", "", "the `name` of the program that hosts the agent (default: the one in use)")
+	flags.StringVar(&add.Dir, "dir", "", "the agent's working `folder` (default: this one)")
+	flags.Var(&every, "every", "the cadence (default 30m)")
+	flags.StringVar(&add.Prompt, "prompt", "", "the `file` with the text of a beat, from the agent's folder (default: built in)")
+	flags.StringVar(&add.Timer, "timer", "", "`who` sends the beats: scheduler or agent (default scheduler)")
+	claimFlags(cmd, &add.Claim, "to adopt")
+	return cmd
+}
+
+func claimFlags(cmd *cobra.Command, claim *manage.Claim, purpose string) {
+	cmd.Flags().StringVar(&claim.Session, "session", "", "the `id` of the conversation "+purpose)
+	cmd.Flags().IntVar(&claim.PID, "pid", 0, "its process `id`, so that its end is seen at once")
+}
+
+func removeCommand(app *cli.App) *cobra.Command {
+	var purge bool
+	cmd := &cobra.Command{
+		Use:     "remove [NAME]",
+		Short:   "Take an agent's heartbeat away",
+		Long:    "Delete the agent's file, and unwire exactly what add wired.\nIts prompts and history are kept unless you pass --purge.",
+		Example: "  heartbeat remove brian",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: app.WithRoster(func(cmd *cobra.Command, roster *agent.Roster, args []string) error {
+			name, err := roster.Home.Pick(cli.First(args))
+			if err != nil {
+				return err
+			}
+			if err := manage.Remove(roster, name, purge); err != nil {
+				return err
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "Removed %s.\n", name)
+			if !purge {
+				fmt.Fprintf(cmd.OutOrStdout(), "Its prompts and history are kept in %s.\n", roster.Home.State(name))
+			}
+			return nil
+		}),
+	}
+	cmd.Flags().BoolVar(&purge, "purge", false, "delete its prompts and history too")
+	return cmd
+}

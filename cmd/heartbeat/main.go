@@ -1,0 +1,46 @@
+// Heartbeat keeps a long-running AI agent's conversation awake, with beats that
+// count only when they arrive.
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/heartbeat/heartbeat/internal/cli"
+	"github.com/heartbeat/heartbeat/internal/scheduler"
+)
+
+func main() {
+	args := os.Args[1:]
+	if status, ok := runAsHook(args); ok {
+		os.Exit(status)
+	}
+	os.Exit(newApp().Main(args))
+}
+
+func newApp() *cli.App {
+	app := cli.New(&cobra.Command{
+		Use:   "heartbeat",
+		Short: "Keep a long-running AI agent's conversation awake",
+		Long: `Keep a long-running AI agent's conversation awake.
+
+heartbeat sends beats into the conversation, and records the ones that really
+arrive. Its partner, watchdog, checks that they do, and acts when they do not.`,
+		Example: `  heartbeat add brian       # in the agent's folder
+  watchdog install          # run both daemons as services
+  watchdog test-wake brian`,
+	})
+	run := app.Daemon(&cobra.Command{
+		Use:     "run",
+		Short:   "Run the scheduler in the foreground",
+		Long:    "Run the scheduler, which sends the beats. One runs for each home folder.\nIt follows the agents' files as they are added, edited and removed.",
+		Example: "  heartbeat run",
+	}, scheduler.Run)
+	app.Root.AddCommand(
+		addCommand(app), removeCommand(app), run, app.Status(),
+		nowCommand(app), pauseCommand(app), resumeCommand(app), armCommand(app), promptCommand(app),
+		tickCommand(app), hookCommand(), doorbellCommand(),
+	)
+	return app
+}

@@ -1,0 +1,113 @@
+// Watchdog proves that an agent's heartbeat arrives, and acts when it does not.
+package main
+
+import (
+	"os"
+	"time"
+
+	"github.com/rs/zerolog"
+	"github.com/spf13/cobra"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/cli"
+	"github.com/heartbeat/heartbeat/internal/daemon"
+	"github.com/heartbeat/heartbeat/internal/doctor"
+	"github.com/heartbeat/heartbeat/internal/history"
+	"github.com/heartbeat/heartbeat/internal/watchdog"
+)
+
+func main() { os.Exit(newApp().Main(os.Args[1:])) }
+
+func newApp() *cli.App {
+	app := cli.New(&cobra.Command{
+		Use:   "watchdog",
+		Short: "Prove that an agent's heartbeat arrives, and act when it does not",
+		Long: `Prove that an agent's heartbeat arrives, and act when it does not.
+
+watchdog checks each agent's last tick against its cadence. When the tick is
+stale it wakes the agent, and when that fails it tells you.`,
+		Example: "  watchdog install\n  watchdog status\n  watchdog test-wake brian",
+	})
+	run := app.Daemon(&cobra.Command{
+		Use:     "run",
+		Short:   "Run the watchdog in the foreground",
+		Long:    "Run the watchdog. One runs for each home folder.\nIt follows the agents' files as they are added, edited and removed.",
+		Example: "  watchdog run",
+	}, watchdog.Run)
+	app.Root.AddCommand(run, app.Status(), testWakeCommand(app), logCommand(app), doctorCommand(app), reportCommand(app))
+	return app
+}
+
+func testWakeCommand(app *cli.App) *cobra.Command {
+	var test watchdog.Test
+	timeout := cli.Duration{Duration: time.Minute}
+	cmd := &cobra.Command{
+		Use:   "test-wake [NAME]",
+		Short: "Send a test by the real route, and wait for its receipt",
+		Long: `Send a test by the route that a wake would take, through the running watchdog if
+there is one. It exits 0 only on a receipt from inside the conversation.`,
+		Example: "  watchdog test-wake brian\n  watchdog test-wake brian --alert --timeout 2m",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: app.WithAgent(func(cmd *cobra.Command, a *agent.Agent) error {
+			test.Agent = a.Name
+			return test.Run(cmd.Context(), a, timeout.Duration, cmd.OutOrStdout())
+		}),
+	}
+	cmd.Flags().Var(&timeout, "timeout", "how long to wait for the receipt")
+	cmd.Flags().BoolVar(&test.Alert, "alert", false, "try your alert channels too")
+	return cmd
+}
+
+func logCommand(app *cli.App) *cobra.Command {
+	var (
+		query history.Query
+		since string
+	)
+	cmd := &cobra.Command{
+		Use:     "log [NAME]",
+		Short:   "Show every beat, tick, stray, wake, handover and alert",
+		Example: "  watchdog log brian --since 2h\n  watchdog log --follow --json",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: app.WithRoster(func(cmd *cobra.Command, roster *agent.Roster, args []string) (err error) {
+			query.Agent = cli.First(args)
+			if query.Since, err = history.ParseSince(since, time.Now()); err != nil {
+				return err
+			}
+			return query.Write(cmd.Context(), roster, cmd.OutOrStdout())
+		}),
+	}
+	cmd.Flags().BoolVar(&query.JSON, "json", false, "print one JSON object a line")
+	cmd.Flags().BoolVarP(&query.Follow, "follow", "f", false, "keep printing entries as they come")
+	cmd.Flags().StringVar(&since, "since", "", "start this long ago, or at this `time`")
+	return cmd
+}
+
+func doctorCommand(app *cli.App) *cobra.Command {
+	return &cobra.Command{
+		Use:     "doctor [NAME]",
+		Short:   "Check each link of the chain, and name the fix for each broken one",
+		Long:    "Check settings, file modes, hooks, owners, routes, daemons, services and alert\nchannels. It sends nothing and changes nothing, and exits 1 if a link is broken.",
+		Example: "  watchdog doctor",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: app.WithRoster(func(cmd *cobra.Command, roster *agent.Roster, args []string) error {
+			sound, err := doctor.Examine(cmd.Context(), roster, cli.First(args), cmd.OutOrStdout())
+			if err == nil && !sound {
+				return cli.ErrAttention
+			}
+			return err
+		}),
+	}
+}
+
+func reportCommand(app *cli.App) *cobra.Command {
+	return &cobra.Command{
+		Use:       "report STATE",
+		Short:     "What the scheduler runs to tell you that the watchdog has died or come back",
+		Hidden:    true,
+		ValidArgs: []string{string(daemon.Running), string(daemon.Down), string(daemon.Frozen)},
+		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		RunE: app.WithRoster(func(cmd *cobra.Command, roster *agent.Roster, args []string) error {
+			return watchdog.Report(cmd.Context(), roster, zerolog.New(cmd.ErrOrStderr()), daemon.State(args[0]))
+		}),
+	}
+}

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/rs/zerolog"
+	"github.com/rs/zerolog/diode"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+	"gopkg.in/natefinch/lumberjack.v2"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/journal"
+	"github.com/heartbeat/heartbeat/internal/plain"
+)
+
+// Daemon completes cmd as the command that runs a daemon in the foreground.
+func (app *App) Daemon(cmd *cobra.Command, run func(context.Context, *agent.Roster, zerolog.Logger) error) *cobra.Command {
+	var file string
+	cmd.Args = cobra.NoArgs
+	cmd.Flags().StringVar(&file, "log-file", "", "log to this `file`, which is kept under 10 MB with one older copy")
+	cmd.RunE = app.WithRoster(func(cmd *cobra.Command, roster *agent.Roster, _ []string) error {
+		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		// Caught, not ignored, which children would inherit: a log that nobody
+		// reads any more must not end the daemon.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+		log, flush := newLog(file)
+		defer flush()
+		roster.Echo = func(e journal.Entry) { echo(log, e) }
+		return run(ctx, roster, log)
+	})
+	return cmd
+}
+
+// logBacklog is how many lines may wait for a slow reader before the oldest
+// are dropped. The journal keeps what matters; the daemon must never block.
+const logBacklog = 4096
+
+// newLog returns a log that is readable on a terminal, and JSON otherwise.
+func newLog(file string) (log zerolog.Logger, flush func()) {
+	var out io.Writer = struct{ io.Writer }{os.Stderr} // so that it is not closed
+	switch {
+	case file != "":
+		out = &lumberjack.Logger{Filename: file, MaxSize: 10, MaxBackups: 1}
+	case term.IsTerminal(int(os.Stderr.Fd())):
+		out = zerolog.ConsoleWriter{
+			Out: out, TimeFormat: time.TimeOnly, NoColor: os.Getenv("NO_COLOR") != "",
+			FormatPrepare: func(fields map[string]any) error {
+				message, _ := fields[zerolog.MessageFieldName].(string)
+				fields[zerolog.MessageFieldName] = plain.Line(message)
+				return nil
+			},
+		}
+	}
+	zerolog.TimeFieldFormat = "2006-01-02T15:04:05.000Z07:00"
+	buffered := diode.NewWriter(out, logBacklog, 0, nil)
+	return zerolog.New(buffered).Level(zerolog.InfoLevel).With().Timestamp().Logger(), func() {
+		done := make(chan struct{})
+		go func() {
+			_ = buffered.Close()
+			close(done)
+		}()
+		select {
+		case <-done:
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func echo(log zerolog.Logger, e journal.Entry) {
+	level := zerolog.InfoLevel
+	switch e.Event {
+	case journal.Failed, journal.Incident, journal.Alert, journal.Warning:
+		level = zerolog.WarnLevel
+	default:
+	}
+	fields := map[string]any{"agent": e.Agent, "generation": e.Generation}
+	if e.N != 0 {
+		fields["n"] = e.N
+	}
+	if e.Reason != "" {
+		fields["reason"] = e.Reason
+	}
+	if e.Detail != "" {
+		fields["detail"] = e.Detail
+	}
+	log.WithLevel(level).Fields(fields).Msg(string(e.Event))
+}

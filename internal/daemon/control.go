@@ -1,0 +1,141 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/home"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// A Role is one of the two daemons.
+type Role string
+
+// The daemons, by the names of their programs.
+const (
+	Heartbeat Role = "heartbeat"
+	Watchdog  Role = "watchdog"
+)
+
+// Serves reports whether an agent depends on the daemon now.
+func (r Role) Serves(a *agent.Agent, lease tick.Lease) bool {
+	paused := lease.Quit || lease.Pause.Holds(a.Now().Wall)
+	return !paused && (r == Watchdog || !a.OwnTimer())
+}
+
+func (r Role) peer() Role {
+	if r == Heartbeat {
+		return Watchdog
+	}
+	return Heartbeat
+}
+
+func (r Role) socket(h home.Dir) string { return filepath.Join(h.Run(), string(r)+".sock") }
+func (r Role) lock(h home.Dir) string   { return filepath.Join(h.Run(), string(r)+".lock") }
+
+// A State says whether a daemon is at work.
+type State string
+
+// The states of a daemon.
+const (
+	Running State = "running"
+	Down    State = "down"
+	Frozen  State = "frozen" // it has a process, and its loop does not answer
+)
+
+// patience is how long a loop has to answer. It never waits on an agent, so
+// only a machine in trouble needs more than a millisecond.
+const patience = 2 * time.Second
+
+// A greeting opens every connection. The loop itself orders it, so it proves
+// more than that a process exists.
+type greeting struct {
+	PID int `json:"pid"`
+}
+
+// A Conn is a connection to a daemon that has answered.
+type Conn struct {
+	conn    net.Conn
+	decoder *json.Decoder
+	PID     int
+}
+
+// Dial connects to a daemon. The connection is nil unless it is running.
+func Dial(ctx context.Context, h home.Dir, r Role) (*Conn, State) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	conn, err := atShortPath(r.socket(h), func(path string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "unix", path)
+	})
+	if errors.Is(err, syscall.EAGAIN) { // callers have queued up unanswered
+		return nil, Frozen
+	} else if err != nil {
+		return nil, Down
+	}
+
+	c := &Conn{conn: conn, decoder: json.NewDecoder(conn)}
+	var hello greeting
+	if err := c.receive(ctx, &hello); err != nil {
+		c.Close()
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			return nil, Frozen
+		}
+		return nil, Down
+	}
+	c.PID = hello.PID
+	return c, Running
+}
+
+// Ask returns the state of a daemon.
+func Ask(ctx context.Context, h home.Dir, r Role) State {
+	conn, state := Dial(ctx, h, r)
+	if conn != nil {
+		conn.Close()
+	}
+	return state
+}
+
+// Call sends one request to the daemon's [Config.Serve], and reads its reply.
+func (c *Conn) Call(ctx context.Context, request, reply any) error {
+	if err := json.NewEncoder(c.conn).Encode(request); err != nil {
+		return err
+	}
+	return c.receive(ctx, reply)
+}
+
+// Close ends the connection.
+func (c *Conn) Close() { _ = c.conn.Close() }
+
+func (c *Conn) receive(ctx context.Context, v any) error {
+	defer context.AfterFunc(ctx, func() { _ = c.conn.SetReadDeadline(time.Now()) })()
+	return c.decoder.Decode(v)
+}
+
+// maxSocketPath is the limit on macOS, which is lower than that on Linux.
+const maxSocketPath = 103
+
+// atShortPath calls open with a name for the socket that fits in an address,
+// going through a short-lived link if the home folder lies too deep.
+func atShortPath[T any](path string, open func(string) (T, error)) (opened T, err error) {
+	if len(path) <= maxSocketPath {
+		return open(path)
+	}
+	dir, err := os.MkdirTemp("/tmp", "heartbeat-")
+	if err != nil {
+		return opened, fmt.Errorf("%s is too long for a socket: %w", path, err)
+	}
+	defer os.RemoveAll(dir)
+	link := filepath.Join(dir, "run")
+	if err := os.Symlink(filepath.Dir(path), link); err != nil {
+		return opened, err
+	}
+	return open(filepath.Join(link, filepath.Base(path)))
+}

@@ -1,0 +1,200 @@
+// Package daemon is the loop that the scheduler and the watchdog share. It
+// follows the home folder, calls its step for each agent when a deadline or an
+// event asks for one, and otherwise sleeps.
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"net"
+	"sync"
+	"time"
+
+	systemd "github.com/coreos/go-systemd/v22/daemon"
+	"github.com/fsnotify/fsnotify"
+	"github.com/rs/zerolog"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/clock"
+	"github.com/heartbeat/heartbeat/internal/fault"
+)
+
+// A Config is one daemon's part.
+type Config struct {
+	Role   Role
+	Roster *agent.Roster
+	Log    zerolog.Logger
+
+	// Step does what is due for an agent. It returns when to call it again, or
+	// the zero time. Steps for one agent never overlap.
+	Step func(context.Context, *agent.Agent, agent.View) (time.Time, error)
+	// Peer is told when the other daemon has died or come back. If it returns
+	// false, it is told again later.
+	Peer func(context.Context, State) bool
+
+	// The rest is optional.
+
+	// Start runs once this is known to be the only daemon of its role.
+	Start func(context.Context)
+	// Reload runs at the start, and whenever config.toml may have changed.
+	Reload func()
+	// Lost is told of an agent that cannot be opened; see [agent.ErrNoAgent].
+	Lost func(name string, err error)
+	// Pokes names agents to step at once.
+	Pokes <-chan string
+	// Serve answers [Conn.Call].
+	Serve func(context.Context, json.RawMessage) any
+}
+
+// settleTime lets an editor finish saving a file, and rm finish with a folder.
+const settleTime = 200 * time.Millisecond
+
+type loop struct {
+	Config
+	claim  *claim
+	files  *files
+	queue  *queue
+	nudges chan struct{}
+
+	unsettled map[string]bool
+	settled   <-chan time.Time
+
+	mu     sync.Mutex
+	said   map[string]string // by agent: the trouble last logged
+	nudged time.Time
+}
+
+// Run runs a daemon until ctx ends.
+func Run(ctx context.Context, c Config) (err error) {
+	l := &loop{Config: c, nudges: make(chan struct{}, 1), unsettled: map[string]bool{}, said: map[string]string{}}
+	if l.claim, err = stake(c.Roster.Home, c.Role); err != nil {
+		return err
+	}
+	defer l.claim.release()
+	if l.files, err = watchFiles(c.Roster.Home); err != nil {
+		return err
+	}
+	defer l.files.Close()
+
+	ctx, stop := context.WithCancel(ctx)
+	l.queue = newQueue(ctx, l.step)
+	defer l.queue.wait()
+	defer stop()
+
+	c.Roster.Now() // the clock must have been read before a sleep to notice it
+	if err := l.rescan(); err != nil {
+		return err
+	}
+	if c.Start != nil {
+		c.Start(ctx)
+	}
+	go c.watchPeer(ctx, l.nudges)
+	c.Log.Info().Str("home", string(c.Roster.Home)).Msgf("%s is running", c.Role)
+	defer func() { c.Log.Info().Msgf("%s is stopping", c.Role) }()
+	return l.run(ctx)
+}
+
+// run never waits on an agent, so that it can vouch for the daemon.
+func (l *loop) run(ctx context.Context) error {
+	callers := make(chan net.Conn)
+	go l.claim.accept(ctx, callers)
+	jumps := clock.Jumps(ctx)
+
+	var feed <-chan time.Time
+	if limit, _ := systemd.SdWatchdogEnabled(false); limit > 0 {
+		feed = time.Tick(limit / 3)
+	}
+	notify(systemd.SdNotifyReady)
+
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-feed:
+			notify(systemd.SdNotifyWatchdog)
+		case conn := <-callers:
+			go greet(ctx, conn, l.Serve)
+		case name := <-l.Pokes:
+			l.queue.poke(name)
+		case <-jumps:
+			l.Roster.Now()
+			l.putOff(everyone)
+		case err := <-l.files.Errors:
+			l.Log.Warn().Err(err).Msg("file events were lost; looking at every agent")
+			l.putOff(everyone)
+		case e := <-l.files.Events:
+			l.hint(e)
+		case <-l.settled:
+			if err := l.catchUp(); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (l *loop) hint(e fsnotify.Event) {
+	switch home := l.Roster.Home; {
+	case e.Name == l.Role.peer().socket(home) && e.Has(fsnotify.Chmod): // it has begun to listen
+		l.nudge()
+	case e.Name == l.Role.lock(home), l.files.shakesHome(e):
+		l.putOff(everyone)
+	}
+	names, settled := l.files.concerns(e)
+	for _, name := range names {
+		if settled {
+			l.queue.poke(name)
+		} else {
+			l.putOff(name)
+		}
+	}
+}
+
+// everyone stands for all agents. It is no agent's name.
+const everyone = ""
+
+// putOff has an agent looked at once its files have had time to settle.
+func (l *loop) putOff(name string) {
+	if len(l.unsettled) == 0 {
+		l.settled = time.After(settleTime)
+	}
+	l.unsettled[name] = true
+}
+
+func (l *loop) catchUp() error {
+	defer clear(l.unsettled)
+	for name := range l.unsettled {
+		if name != everyone {
+			l.queue.poke(name)
+		}
+	}
+	if l.unsettled[everyone] {
+		return l.rescan()
+	}
+	return nil
+}
+
+// rescan starts over from the files, trusting no earlier event.
+func (l *loop) rescan() error {
+	if !l.claim.holds() {
+		return fault.New("%s was removed, so a second daemon could start unseen", l.Roster.Home.Run()).
+			Try("start `%s run` again", l.Role)
+	}
+	if err := l.files.watchHome(); err != nil {
+		l.Log.Error().Err(err).Msg("cannot follow the home folder; changes are seen only at deadlines")
+	}
+	if l.Reload != nil {
+		l.Reload()
+	}
+	names, err := l.Roster.Home.Names()
+	if err != nil {
+		l.Log.Error().Err(err).Msg("cannot list the agents")
+	}
+	for _, name := range names {
+		l.queue.poke(name)
+	}
+	return nil
+}
+
+func notify(state string) {
+	_, _ = systemd.SdNotify(false, state) // systemd restarts a daemon that it does not hear from
+}

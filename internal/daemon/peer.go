@@ -1,0 +1,61 @@
+package daemon
+
+import (
+	"context"
+	"os"
+	"time"
+)
+
+// peerGrace is how long the other daemon may be away before it is missed. A
+// service manager restarts it, or stops us too, well within that.
+const peerGrace = 10 * time.Second
+
+// watchPeer reports the other daemon's death, and its return. It learns of a
+// death from a connection that it holds open. It asks whether the peer is
+// frozen only when nudged, so that two idle daemons do not wake each other.
+func (c Config) watchPeer(ctx context.Context, nudges <-chan struct{}) {
+	peer := c.Role.peer()
+	// One that has never run is not dead. One that crashed has left its socket.
+	_, err := os.Stat(peer.socket(c.Roster.Home))
+	expected, reported := err == nil, Running
+
+	for ctx.Err() == nil {
+		conn, state := Dial(ctx, c.Roster.Home, peer)
+		if conn == nil && expected && reported == Running {
+			if !sleep(ctx, peerGrace) {
+				return
+			}
+			conn, state = Dial(ctx, c.Roster.Home, peer)
+		}
+		expected = expected || conn != nil
+		if expected && ctx.Err() == nil && (state == Running) != (reported == Running) && c.Peer(ctx, state) {
+			reported = state
+		}
+
+		var ended chan struct{}
+		if conn != nil {
+			ended = make(chan struct{})
+			go func() {
+				defer close(ended)
+				_ = conn.receive(ctx, new(any)) // nothing comes but the end
+			}()
+		}
+		select {
+		case <-ended:
+		case <-nudges:
+		case <-ctx.Done():
+		}
+		if conn != nil {
+			conn.Close()
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

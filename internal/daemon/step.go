@@ -1,0 +1,81 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/fault"
+)
+
+// step opens an agent afresh, has the daemon do its part, and returns how long
+// to wait before the next.
+func (l *loop) step(ctx context.Context, name string) time.Duration {
+	file := l.Roster.Home.AgentFile(name)
+	a, err := l.Roster.Open(name)
+	if err != nil {
+		l.files.follow(name, file)
+		if l.Lost != nil {
+			l.Lost(name, err)
+		}
+		if errors.Is(err, agent.ErrNoAgent) {
+			l.complain(name, nil)
+			return never
+		}
+		l.complain(name, err)
+		return retryTime
+	}
+	l.files.follow(name, file, a.Settings.Prompt)
+
+	v, again := a.Tend(ctx)
+	next, err := l.Step(ctx, a, v)
+	if ctx.Err() == nil {
+		l.complain(name, cmp.Or(err, v.Err, a.Fault))
+	}
+	l.nudgeSoftly()
+
+	wait := never
+	if !next.IsZero() {
+		wait = max(0, next.Sub(l.Roster.Now().Wall))
+	}
+	if again > 0 && (wait == never || again < wait) {
+		wait = again
+	}
+	return wait
+}
+
+// retryTime is the pace for an agent whose file cannot be used. An edit is seen
+// at once, but a passing failure to read it brings no event when it passes.
+const retryTime = time.Minute
+
+// complain logs an agent's trouble once, not at every step.
+func (l *loop) complain(name string, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err == nil {
+		delete(l.said, name)
+	} else if text := fault.Sentence(err); l.said[name] != text {
+		l.said[name] = text
+		l.Log.Error().Str("agent", name).Msg(text)
+	}
+}
+
+// nudge has the peer checked.
+func (l *loop) nudge() {
+	select {
+	case l.nudges <- struct{}{}:
+	default:
+	}
+}
+
+// nudgeSoftly has the peer checked while we are awake anyway.
+func (l *loop) nudgeSoftly() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if time.Since(l.nudged) > peerGrace {
+		l.nudged = time.Now()
+		l.nudge()
+	}
+}

@@ -1,0 +1,107 @@
+// Package status answers "is it alive, and if not, why and since when?". It
+// reads the files itself, so it works with both daemons dead.
+package status
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/daemon"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// Format is the version of the JSON form of a [Report].
+const Format = 1
+
+// A Report is the state of a home folder at one moment.
+type Report struct {
+	Format  int     `json:"format"`
+	Time    Time    `json:"time"`
+	Daemons Daemons `json:"daemons"`
+	Agents  []Agent `json:"agents"`
+	// Warnings are about the machine, not about one agent.
+	Warnings []tick.Problem `json:"warnings"`
+}
+
+// Daemons holds the state of both daemons.
+type Daemons struct {
+	Heartbeat Daemon `json:"heartbeat"`
+	Watchdog  Daemon `json:"watchdog"`
+}
+
+// A Daemon is the state of one daemon.
+type Daemon struct {
+	State daemon.State `json:"state"`
+	// Needed is set if some agent in the report depends on it.
+	Needed bool `json:"needed"`
+}
+
+// Missed reports whether the daemon is needed and not running.
+func (d Daemon) Missed() bool { return d.Needed && d.State != daemon.Running }
+
+// An Agent is the state of one agent.
+type Agent struct {
+	Name    string       `json:"name"`
+	Verdict tick.Verdict `json:"verdict"`
+	tick.Problem
+	// Attention is set if the agent makes status exit 1.
+	Attention  bool            `json:"attention"`
+	Harness    string          `json:"harness"`
+	Schedule   string          `json:"schedule"`
+	Generation tick.Generation `json:"generation"`
+	Prompt     string          `json:"prompt"`
+	Owner      *Owner          `json:"owner"`
+	LastTick   Time            `json:"last_tick"`
+	LastAnswer Time            `json:"last_answer"`
+	NextBeat   Time            `json:"next_beat"`
+	StaleAt    Time            `json:"stale_at"`
+	Incident   *Incident       `json:"incident"`
+	Strays     []Stray         `json:"strays"`
+	Warnings   []tick.Problem  `json:"warnings"`
+
+	needsHeartbeat, needsWatchdog bool
+}
+
+// An Owner is the conversation that has an agent's heartbeat.
+type Owner struct {
+	Session string `json:"session"`
+	PID     int    `json:"pid,omitempty"`
+}
+
+// An Incident is trouble that no tick has yet ended.
+type Incident struct {
+	Opened  Time         `json:"opened"`
+	Verdict tick.Verdict `json:"verdict"`
+	Reason  tick.Reason  `json:"reason"`
+	Wakes   int          `json:"wakes"`
+	Alerted Time         `json:"alerted"`
+}
+
+// A Stray counts like messages that could not refresh the tick.
+type Stray struct {
+	Owner
+	Generation tick.Generation `json:"generation"`
+	Reason     tick.Reason     `json:"reason"`
+	Count      int             `json:"count"`
+	Last       Time            `json:"last"`
+}
+
+// Healthy reports whether nothing needs the human's attention.
+func (r Report) Healthy() bool {
+	badConfig := func(p tick.Problem) bool { return p.Reason == tick.BadSettings }
+	return !r.Daemons.Heartbeat.Missed() && !r.Daemons.Watchdog.Missed() &&
+		!slices.ContainsFunc(r.Warnings, badConfig) &&
+		!slices.ContainsFunc(r.Agents, func(a Agent) bool { return a.Attention })
+}
+
+// A Time is written as RFC 3339 with milliseconds, or as null if it is unknown.
+type Time struct{ time.Time }
+
+// MarshalJSON implements [json.Marshaler].
+func (t Time) MarshalJSON() ([]byte, error) {
+	if t.IsZero() {
+		return []byte("null"), nil
+	}
+	return json.Marshal(t.UTC().Format("2006-01-02T15:04:05.000Z07:00"))
+}

@@ -1,0 +1,131 @@
+package watchdog
+
+import (
+	"fmt"
+	"os/exec"
+	"sync/atomic"
+
+	"github.com/rs/zerolog"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/alert"
+	"github.com/heartbeat/heartbeat/internal/command"
+	"github.com/heartbeat/heartbeat/internal/config"
+	"github.com/heartbeat/heartbeat/internal/fault"
+	"github.com/heartbeat/heartbeat/internal/journal"
+	"github.com/heartbeat/heartbeat/internal/ping"
+	"github.com/heartbeat/heartbeat/internal/proc"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// reviveLog is the file, in the agent's state folder, for a revived agent's output.
+const reviveLog = "revive.log"
+
+// machine is the real [Outside].
+type machine struct {
+	roster *agent.Roster
+	log    zerolog.Logger
+	outbox alert.Outbox
+	pinger *ping.Pinger
+	exits  *proc.Exits
+	// settings holds the last good config.toml.
+	settings atomic.Pointer[config.Machine]
+}
+
+func newMachine(roster *agent.Roster, log zerolog.Logger) *machine {
+	m := &machine{roster: roster, log: log, outbox: alert.Outbox{Dir: roster.Home.Alerts()}}
+	m.settings.Store(new(config.Machine))
+	return m
+}
+
+func (m *machine) reload() {
+	settings, err := m.roster.Home.Machine()
+	if err != nil {
+		m.log.Error().Msg(fault.Sentence(err))
+		return
+	}
+	m.settings.Store(&settings)
+}
+
+func (m *machine) Alert(id string, a alert.Alert) {
+	if err := m.outbox.Put(id, a); err != nil {
+		m.log.Error().Err(err).Str("agent", a.Agent).Msg("the alert would not survive a restart")
+	}
+}
+
+func (m *machine) Ping(url string, ok bool, body string) {
+	if ok {
+		m.pinger.OK(url, body)
+	} else {
+		m.pinger.Fail(url, body)
+	}
+}
+
+func (m *machine) Await(agent string, process tick.Session) {
+	m.exits.Watch(agent, process.PID, process.Started)
+}
+
+func (*machine) Revive(a *agent.Agent, lease tick.Lease) (tick.Session, error) {
+	cmd, err := ReviveCommand(a, lease)
+	if err != nil {
+		return tick.Session{}, err
+	}
+	if err := command.Detach(cmd, a.File(reviveLog)); err != nil {
+		return tick.Session{}, err
+	}
+	info, _ := proc.Lookup(cmd.Process.Pid) // a launcher may be done already
+	return tick.Session{PID: cmd.Process.Pid, Started: info.Started}, nil
+}
+
+// ReviveCommand returns the command that would bring the agent back.
+func ReviveCommand(a *agent.Agent, lease tick.Lease) (*exec.Cmd, error) {
+	if argv := a.Settings.Revive.Command; argv != nil {
+		cmd := exec.Command(argv[0], argv[1:]...)
+		cmd.Dir = a.Settings.Dir
+		cmd.Env = append(cmd.Environ(), commandEnv(a, lease)...)
+		return cmd, cmd.Err
+	}
+	host, ok := a.Host()
+	if !ok {
+		return nil, fault.New("the %s harness has no way of its own to revive an agent", a.Settings.Harness).
+			Try("set revive to a command, as an array")
+	}
+	return host.Revive(a.Site(), lease.Owner)
+}
+
+func commandEnv(a *agent.Agent, lease tick.Lease) []string {
+	return append(a.Site().Env(lease.Owner), "HEARTBEAT_KIND="+string(tick.Wake), fmt.Sprintf("HEARTBEAT_GENERATION=%d", lease.Generation))
+}
+
+// Channels returns the ways to reach an agent's human.
+func Channels(a *agent.Agent, shared config.Machine) alert.Channels {
+	s := a.Settings
+	lease, _ := a.Store.Lease() // an alert may be about this very file
+	return alert.Channels{Notify: a.Notify(shared), OnAlert: s.OnAlert, Dir: s.Dir, Env: commandEnv(a, lease), Timeout: s.Timeout}
+}
+
+// channels falls back to the machine's for a name that is no usable agent's.
+func (m *machine) channels(name string) alert.Channels {
+	shared := *m.settings.Load()
+	if a, err := m.roster.Open(name); err == nil {
+		return Channels(a, shared)
+	}
+	return alert.Channels{Notify: shared.Channels()}
+}
+
+// delivered records what became of one try on one channel.
+func (m *machine) delivered(sent alert.Alert, r alert.Result) {
+	if r.Err == nil {
+		m.log.Info().Str("agent", sent.Agent).Str("channel", r.Channel).Msg("the alert was delivered")
+		return
+	}
+	detail := fmt.Sprintf("%s: %v; it will be tried again", r.Channel, r.Err)
+	if r.GaveUp {
+		detail = fmt.Sprintf("%s: %v; given up", r.Channel, r.Err)
+	}
+	if a, err := m.roster.Open(sent.Agent); err == nil && (r.Try == 1 || r.GaveUp) {
+		a.Log(journal.Entry{Event: journal.Warning, Reason: "alert-failed", Detail: detail})
+		return
+	}
+	m.log.Warn().Str("agent", sent.Agent).Msg("an alert failed on " + detail)
+}

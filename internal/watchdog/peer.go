@@ -1,0 +1,71 @@
+package watchdog
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/alert"
+	"github.com/heartbeat/heartbeat/internal/daemon"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// Report tells the human that the watchdog has died or come back. The scheduler
+// has it run in a process of its own, because it links no notification code.
+func Report(ctx context.Context, roster *agent.Roster, log zerolog.Logger, state daemon.State) error {
+	m := newMachine(roster, log)
+	m.reload()
+	if !m.daemonChanged(daemon.Watchdog, state) {
+		return nil
+	}
+	return m.outbox.Flush(ctx, m.channels, m.delivered)
+}
+
+// daemonChanged queues the news of a daemon, and reports whether it concerns
+// anyone. Each set of channels hears it once, however many agents share it.
+func (m *machine) daemonChanged(role daemon.Role, state daemon.State) bool {
+	news := alert.Alert{Kind: alert.AllClear, Detail: fmt.Sprintf("`%s run` is running again", role), Time: time.Now()}
+	if state != daemon.Running {
+		news.Kind, news.Reason = alert.Trouble, tick.Reason(string(role)+"-"+string(state))
+		news.Detail = fmt.Sprintf("`%s run` is %s; start it again, or try `watchdog restart`", role, state)
+	}
+	agents := m.dependants(role)
+	if len(agents) == 0 {
+		return state == daemon.Running
+	}
+	m.log.Warn().Msg(news.Detail)
+
+	told := map[string]bool{}
+	for _, a := range agents {
+		channels := fmt.Sprintf("%q %q", a.Notify(*m.settings.Load()), a.Settings.OnAlert)
+		if told[channels] {
+			continue
+		}
+		told[channels] = true
+		news.Agent = ""
+		if a.Settings.Notify != nil || a.Settings.OnAlert != nil {
+			news.Agent = a.Name
+		}
+		m.Alert(fmt.Sprintf("%d-%s", news.Time.UnixMilli(), role), news)
+	}
+	return true
+}
+
+// dependants returns the agents that need a daemon.
+func (m *machine) dependants(role daemon.Role) []*agent.Agent {
+	names, _ := m.roster.Home.Names() // the daemon's loop logs that
+	var agents []*agent.Agent
+	for _, name := range names {
+		a, err := m.roster.Open(name)
+		if err != nil {
+			continue
+		}
+		if lease, _ := a.Store.Lease(); role.Serves(a, lease) {
+			agents = append(agents, a)
+		}
+	}
+	return agents
+}

@@ -1,0 +1,102 @@
+package watchdog
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/alert"
+	"github.com/heartbeat/heartbeat/internal/daemon"
+	"github.com/heartbeat/heartbeat/internal/fault"
+	"github.com/heartbeat/heartbeat/internal/ping"
+	"github.com/heartbeat/heartbeat/internal/proc"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// Run is the watchdog daemon. It returns when ctx ends.
+func Run(ctx context.Context, roster *agent.Roster, log zerolog.Logger) (err error) {
+	m := newMachine(roster, log)
+	if m.exits, err = proc.NewExits(); err != nil {
+		return err
+	}
+	defer m.exits.Close()
+	m.pinger = ping.New(func(err error) { log.Warn().Err(err).Msg("a ping failed") })
+	defer m.pinger.Close()
+
+	var (
+		w        = New(m)
+		unusable sync.Map // by agent: since when its file has been of no use
+		changed  = make(chan struct{}, 1)
+		tasks    sync.WaitGroup
+	)
+	defer tasks.Wait()
+	return daemon.Run(ctx, daemon.Config{
+		Role: daemon.Watchdog, Roster: roster, Log: log,
+		Pokes: m.exits.C(),
+		Serve: m.serveTest,
+		Step: func(ctx context.Context, a *agent.Agent, v agent.View) (time.Time, error) {
+			unusable.Delete(a.Name)
+			return w.Step(ctx, a, v)
+		},
+		Lost: func(name string, err error) {
+			w.Forget(name)
+			if errors.Is(err, agent.ErrNoAgent) {
+				unusable.Delete(name)
+			} else if since, _ := unusable.LoadOrStore(name, time.Now()); time.Since(since.(time.Time)) >= mendTime {
+				m.unusable(name, err)
+			}
+		},
+		Peer: func(_ context.Context, state daemon.State) bool {
+			return m.daemonChanged(daemon.Heartbeat, state)
+		},
+		Reload: func() {
+			m.reload()
+			select {
+			case changed <- struct{}{}:
+			default:
+			}
+		},
+		Start: func(ctx context.Context) {
+			tasks.Go(func() { m.outbox.Run(ctx, m.channels, m.delivered) })
+			tasks.Go(func() { m.pingForMachine(ctx, changed) })
+		},
+	})
+}
+
+// mendTime is how long a user gets to finish writing a new agent's file.
+const mendTime = time.Minute
+
+// unusable tells the human of an agent that has never had good settings.
+func (m *machine) unusable(name string, err error) {
+	detail := fault.Sentence(err)
+	m.Alert(fmt.Sprintf("%x-settings", sha256.Sum256([]byte(detail))), alert.Alert{
+		Agent: name, Kind: alert.Notice, Verdict: string(tick.Unknown), Reason: tick.BadSettings, Detail: detail, Time: time.Now(),
+	})
+}
+
+// pingForMachine pings the machine's URL every minute, for as long as the
+// daemons that are needed vouch for themselves. With no URL it sleeps.
+func (m *machine) pingForMachine(ctx context.Context, changed <-chan struct{}) {
+	for ctx.Err() == nil {
+		var again <-chan time.Time
+		if url := m.settings.Load().Ping; url != "" {
+			again = time.After(time.Minute)
+			scheduler := daemon.Ask(ctx, m.roster.Home, daemon.Heartbeat)
+			ok := scheduler == daemon.Running || len(m.dependants(daemon.Heartbeat)) == 0
+			if daemon.Ask(ctx, m.roster.Home, daemon.Watchdog) == daemon.Running {
+				m.Ping(url, ok, "the watchdog is running, and the scheduler is "+string(scheduler))
+			}
+		}
+		select {
+		case <-again:
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+}

@@ -1,0 +1,130 @@
+package watchdog
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/alert"
+	"github.com/heartbeat/heartbeat/internal/daemon"
+	"github.com/heartbeat/heartbeat/internal/fault"
+	"github.com/heartbeat/heartbeat/internal/plain"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// A Test tries the way into a conversation, and perhaps the ways to the human.
+type Test struct {
+	Agent string `json:"agent"`
+	Alert bool   `json:"alert"`
+}
+
+// sent is the outcome of sending a [Test].
+type sent struct {
+	N        uint64            `json:"n"`
+	Error    string            `json:"error"`
+	Channels map[string]string `json:"channels"` // the error of each, or ""
+}
+
+// Run sends the test, through the running watchdog if there is one, since that
+// is the process whose environment matters. It returns nil only on a receipt.
+func (t Test) Run(ctx context.Context, a *agent.Agent, timeout time.Duration, out io.Writer) error {
+	start := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+
+	var result sent
+	if conn, state := daemon.Dial(ctx, a.Home, daemon.Watchdog); conn != nil {
+		defer conn.Close()
+		if err := conn.Call(ctx, t, &result); err != nil {
+			return fault.New("the watchdog did not finish sending the test within %s", timeout).Try("see `watchdog log %s`", a.Name)
+		}
+	} else {
+		fmt.Fprintf(out, "The watchdog is %s, so the test is sent from here.\n", state)
+		m := newMachine(a.Roster, zerolog.Nop())
+		m.reload()
+		result = m.sendTest(ctx, t)
+	}
+
+	channelErr := t.showChannels(a, result, out)
+	if result.Error != "" {
+		return fault.New("the test was not delivered: %s", result.Error)
+	}
+	if !awaitReceipt(ctx, a, result.N) {
+		return fault.New("the test was sent, and no receipt came from the conversation within %s", timeout).
+			Try("`watchdog doctor` checks each link")
+	}
+	fmt.Fprintf(out, "%s received the test after %s.\n", a.Name, time.Since(start).Round(time.Millisecond))
+	return channelErr
+}
+
+func (t Test) showChannels(a *agent.Agent, result sent, out io.Writer) (err error) {
+	if t.Alert && len(result.Channels) == 0 {
+		return fault.New("there is no channel for alerts").Try("set notify in %s", a.Home.ConfigFile())
+	}
+	for _, name := range slices.Sorted(maps.Keys(result.Channels)) {
+		if cause := result.Channels[name]; cause != "" {
+			fmt.Fprintf(out, "The test alert failed on %s: %s\n", name, plain.Line(cause))
+			err = errors.New("an alert channel failed")
+		} else {
+			fmt.Fprintf(out, "The test alert went out on %s.\n", name)
+		}
+	}
+	return err
+}
+
+func awaitReceipt(ctx context.Context, a *agent.Agent, n uint64) bool {
+	for look := time.Tick(25 * time.Millisecond); ; {
+		if s, err := a.Store.Load(); err == nil && s.Ledger.Tested.N >= n {
+			return true
+		}
+		select {
+		case <-look:
+		case <-ctx.Done():
+			return false
+		}
+	}
+}
+
+func (m *machine) serveTest(ctx context.Context, request json.RawMessage) any {
+	var t Test
+	if err := json.Unmarshal(request, &t); err != nil {
+		return sent{Error: err.Error()}
+	}
+	return m.sendTest(ctx, t)
+}
+
+func (m *machine) sendTest(ctx context.Context, t Test) sent {
+	result := sent{Channels: map[string]string{}}
+	a, err := m.roster.Open(t.Agent)
+	if err != nil {
+		return sent{Error: fault.Sentence(err)}
+	}
+	v, _ := a.Tend(ctx)
+	var stamp tick.Stamp
+	if stamp, err = a.SendTest(ctx, v); err != nil {
+		result.Error = fault.Sentence(err)
+	}
+	result.N = stamp.N
+
+	if t.Alert {
+		note := alert.Alert{
+			Agent: a.Name, Kind: alert.Test, Verdict: string(v.Judgement.Verdict), Time: time.Now(),
+			Detail: "this is a test, and alerts reach you here",
+		}
+		for _, r := range Channels(a, *m.settings.Load()).Send(ctx, note) {
+			result.Channels[r.Channel] = ""
+			if r.Err != nil {
+				result.Channels[r.Channel] = r.Err.Error()
+			}
+		}
+	}
+	return result
+}

@@ -1,0 +1,91 @@
+// Package watchdog climbs the wake ladder for each agent, and tells the human
+// what it cannot mend.
+package watchdog
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/alert"
+	"github.com/heartbeat/heartbeat/tick"
+	"github.com/heartbeat/heartbeat/wake"
+)
+
+// Outside is how the watchdog reaches beyond an agent's own files and harness.
+// No method waits for the outside to answer.
+type Outside interface {
+	// Alert tells the human, once for each id.
+	Alert(id string, a alert.Alert)
+	// Ping reports to a dead-man's switch, if url is set.
+	Ping(url string, ok bool, body string)
+	// Await has the agent stepped when a process ends.
+	Await(agent string, process tick.Session)
+	// Revive starts the agent again, and returns the process that it started.
+	Revive(a *agent.Agent, lease tick.Lease) (tick.Session, error)
+}
+
+// A Watchdog remembers each agent between steps.
+type Watchdog struct {
+	outside Outside
+
+	mu     sync.Mutex
+	agents map[string]*memory
+}
+
+// memory is the truth about an incident while we run, so that the ladder
+// climbs on even when the disk is full.
+type memory struct {
+	agent.Watch
+	pinged      tick.Instant // the last tick that was reported
+	reviveError error
+}
+
+// New returns a watchdog that has seen no agent yet.
+func New(outside Outside) *Watchdog {
+	return &Watchdog{outside: outside, agents: map[string]*memory{}}
+}
+
+// Forget drops an agent that was removed.
+func (w *Watchdog) Forget(name string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.agents, name)
+	w.outside.Await(name, tick.Session{})
+}
+
+func (w *Watchdog) recall(a *agent.Agent, v agent.View) *memory {
+	w.mu.Lock()
+	m := w.agents[a.Name]
+	w.mu.Unlock()
+	if m != nil {
+		return m
+	}
+	// If the record is lost, the worst that follows is one more alert.
+	watch, _ := a.LoadWatch()
+	m = &memory{Watch: watch}
+	if !watch.Incident.IsOpen() {
+		m.pinged = v.State.Tick.At
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.agents[a.Name] = m
+	return m
+}
+
+// Step does what is due for an agent, and returns when to call again. The zero
+// time means that only an event can bring work.
+func (w *Watchdog) Step(ctx context.Context, a *agent.Agent, v agent.View) (time.Time, error) {
+	c := climb{Outside: w.outside, agent: a, view: v, memory: w.recall(a, v)}
+	ladder := wake.Ladder{Policy: a.Policy(), MayRevive: a.Settings.Revive.On}
+	for ctx.Err() == nil {
+		step := ladder.Next(c.Record, c.situation())
+		if step.Action == wake.Rest {
+			c.rest(ctx)
+			return step.Until, c.err
+		}
+		c.take(ctx, step.Action)
+	}
+	return time.Time{}, nil
+}
