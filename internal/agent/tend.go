@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/config"
+	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/home"
 	"github.com/heartbeat/heartbeat/internal/prompt"
 	"github.com/heartbeat/heartbeat/internal/textfile"
@@ -14,7 +15,8 @@ import (
 
 // Tend brings the state up to date with the world, and returns the view of it:
 // it arms a new agent, takes in a saved prompt, ends a timed pause, and follows
-// the owner. If a prompt is still being saved, again says when to call again.
+// the owner. If a prompt is still being saved, or the conversation is between
+// two states, again says how soon to call again.
 func (a *Agent) Tend(ctx context.Context) (v View, again time.Duration) {
 	s, err := a.Load(ctx)
 	if err != nil {
@@ -52,6 +54,9 @@ func (a *Agent) Tend(ctx context.Context) (v View, again time.Duration) {
 			return nil
 		}))
 		v = a.judge(ctx, s)
+	}
+	if v.Reason == harness.Passing && again == 0 {
+		again = time.Second
 	}
 	return v, again
 }

@@ -118,7 +118,7 @@ func (a *Agent) lookAt(ctx context.Context, owner tick.Owner) harness.Sight {
 		return sight
 	}
 	switch info, err := a.Find(owner.PID, owner.Started); {
-	case sight.Activity == tick.Absent, sight.Reason == harness.Moving:
+	case sight.Activity == tick.Absent, sight.Reason == harness.Passing:
 	case errors.Is(err, proc.ErrGone):
 		sight.Presence = tick.Presence{Activity: tick.Absent, Reason: tick.ProcessEnded, Detail: fmt.Sprintf(
 			"the owner's process (pid %d) has ended; resume the conversation", owner.PID)}

@@ -132,7 +132,7 @@ func (e *exam) services(ctx context.Context) {
 	}
 	found := false
 	for _, f := range files {
-		if f.Unit.Home == string(e.roster.Home) {
+		if f.Home == string(e.roster.Home) {
 			found = true
 			e.service(ctx, f)
 		}
@@ -148,12 +148,12 @@ func (e *exam) services(ctx context.Context) {
 }
 
 func (e *exam) service(ctx context.Context, f unit.File) {
-	name := f.Unit.Daemon.Service()
+	name := f.Daemon.Service()
 	if err := f.Check(); err != nil {
 		e.fail("services", "%s", fault.Sentence(err))
 		return
 	}
-	state, err := service.At(f.Place, nil).Status(ctx, f.Unit.Daemon)
+	state, err := service.At(f.Place, nil).Status(ctx, f.Daemon)
 	if err == nil && state.State != service.Running {
 		err = fault.New("%s is %s (%s)", name, state.State, state.Detail).Try("run `watchdog start`")
 	}

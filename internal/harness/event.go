@@ -28,17 +28,6 @@ func (k EventKind) EndsTurn() bool { return k == Answered || k == Failed || k ==
 // Shows reports whether a reply to this event can put a notice before the human.
 func (k EventKind) Shows() bool { return k == Started || k == Prompted || k == Answered }
 
-// An Origin says how a session came to start.
-type Origin = tick.Origin
-
-// The origins of a session.
-const (
-	Fresh   = tick.Fresh
-	Resumed = tick.Resumed
-	Cleared = tick.Cleared
-	Forked  = tick.Forked
-)
-
 // An Event is one call of a hook, in neutral terms.
 type Event struct {
 	Kind EventKind
@@ -53,7 +42,7 @@ type Event struct {
 	// on a conversation, but is not adopted merely for starting.
 	Unattended bool
 
-	Origin  Origin       // of Started
+	Origin  tick.Origin  // of Started
 	Turn    string       // the harness's id for the turn, if it has one
 	Text    string       // of Prompted, with the harness's wrappers taken off
 	Failure tick.Problem // of Failed
@@ -80,16 +69,6 @@ type Reply struct {
 	// Notice is for the human, and must never reach the model.
 	Notice string
 }
-
-// Kinship is how a session is related to the owner.
-type Kinship = tick.Kinship
-
-// The kinds of kinship.
-const (
-	Unrelated    = tick.Unrelated
-	Copy         = tick.Copy
-	Continuation = tick.Continuation
-)
 
 // A Speaker is who began a turn.
 type Speaker int

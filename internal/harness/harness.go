@@ -73,9 +73,10 @@ type Sight struct {
 	MovedTo *tick.Owner
 }
 
-// Moving is the reason of a Working sight whose conversation is between two
-// processes, so that the end of the first is no death.
-const Moving tick.Reason = "moving"
+// Passing is the reason of a Working sight that ends by itself within seconds,
+// such as a start-up or a move between two processes. The caller looks again
+// soon, and does not take the end of the owner's process for a death.
+const Passing tick.Reason = "passing"
 
 // A Host is a harness with conversations of its own, and hooks that tell us
 // what happens in them. It cannot be reached until the agent has an owner.
@@ -103,7 +104,7 @@ type Host interface {
 	// when the reply is empty.
 	Respond(site Site, e Event, r Reply, output io.Writer) error
 	// Kinship says how the session of e is related to owner.
-	Kinship(ctx context.Context, owner tick.Owner, e Event) Kinship
+	Kinship(ctx context.Context, owner tick.Owner, e Event) tick.Kinship
 	// Speaker says who began the turn that e ends.
 	Speaker(ctx context.Context, e Event) Speaker
 

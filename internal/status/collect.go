@@ -9,6 +9,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/alert/desktop"
+	"github.com/heartbeat/heartbeat/internal/alert/spool"
 	"github.com/heartbeat/heartbeat/internal/config"
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/fault"
@@ -22,6 +23,7 @@ import (
 // Warnings that only status gives.
 const (
 	NoChannel     tick.Reason = "no-alert-channel"
+	AlertStuck    tick.Reason = "alert-stuck"
 	PromptProblem tick.Reason = "prompt-unreadable"
 )
 
@@ -38,6 +40,9 @@ func Collect(ctx context.Context, roster *agent.Roster, name string) (Report, er
 	c := collector{roster: roster, desktop: sync.OnceValue(desktop.Available)}
 	if c.machine, err = roster.Home.Machine(); err != nil {
 		r.Warnings = append(r.Warnings, tick.Problem{Reason: tick.BadSettings, Detail: fault.Sentence(err)})
+	}
+	if err := spool.Stuck(roster.Home.Alerts(), "", roster.Now().Wall); err != nil {
+		r.Warnings = append(r.Warnings, tick.Problem{Reason: AlertStuck, Detail: fault.Sentence(err)})
 	}
 	r.Warnings = append(r.Warnings, brokenServices(roster.Home)...)
 
@@ -82,7 +87,7 @@ func brokenServices(h home.Dir) []tick.Problem {
 	files, _ := unit.Installed() // doctor names the ones that cannot be read
 	var found []tick.Problem
 	for _, f := range files {
-		if err := f.Check(); err != nil && f.Unit.Home == string(h) {
+		if err := f.Check(); err != nil && f.Home == string(h) {
 			found = append(found, tick.Problem{Reason: tick.NoProgram, Detail: fault.Sentence(err)})
 		}
 	}
@@ -168,6 +173,9 @@ func (c collector) warnings(a *agent.Agent, v agent.View) []tick.Problem {
 		if !a.Ended(copied) {
 			warn(tick.Copied, "session %s is a copy of the conversation, and gets no beats", copied)
 		}
+	}
+	if err := spool.Stuck(a.Home.Alerts(), a.Name, v.Now.Wall); err != nil {
+		warn(AlertStuck, "%s", fault.Sentence(err))
 	}
 	if problem, ok := Unreachable(a, c.machine, c.desktop); ok {
 		found = append(found, problem)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/alert"
+	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/journal"
 	"github.com/heartbeat/heartbeat/tick"
 	"github.com/heartbeat/heartbeat/wake"
@@ -102,7 +103,7 @@ func incidentID(i wake.Incident, kind string) string {
 func (c *climb) rest(ctx context.Context) {
 	v, a := c.view, c.agent
 	switch {
-	case v.Judgement.Verdict != tick.Gone && !v.State.Lease.Quit:
+	case v.Activity != tick.Absent && v.Reason != harness.Passing:
 		c.Await(a.Name, v.State.Lease.Owner.Session)
 	case c.reviving():
 		c.Await(a.Name, c.Revived)

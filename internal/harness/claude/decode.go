@@ -121,18 +121,18 @@ func (c call) describe(e *harness.Event) {
 	}
 }
 
-func start(source string) (harness.EventKind, harness.Origin) {
+func start(source string) (harness.EventKind, tick.Origin) {
 	switch source {
 	case "compact":
-		return harness.Folded, harness.Fresh
+		return harness.Folded, tick.Fresh
 	case "resume":
-		return harness.Started, harness.Resumed
+		return harness.Started, tick.Resumed
 	case "clear":
-		return harness.Started, harness.Cleared
+		return harness.Started, tick.Cleared
 	case "fork":
-		return harness.Started, harness.Forked
+		return harness.Started, tick.Forked
 	}
-	return harness.Started, harness.Fresh
+	return harness.Started, tick.Fresh
 }
 
 func recurring(crons ...cron) []harness.Timer {

@@ -20,12 +20,12 @@ func TestEachCallBecomesItsEvent(t *testing.T) {
 		event  string
 		fields object
 		kind   harness.EventKind
-		origin harness.Origin
+		origin tick.Origin
 	}{
-		{onStart, object{"source": "startup"}, harness.Started, harness.Fresh},
-		{onStart, object{"source": "resume"}, harness.Started, harness.Resumed},
-		{onStart, object{"source": "clear"}, harness.Started, harness.Cleared},
-		{onStart, object{"source": "fork"}, harness.Started, harness.Forked},
+		{onStart, object{"source": "startup"}, harness.Started, tick.Fresh},
+		{onStart, object{"source": "resume"}, harness.Started, tick.Resumed},
+		{onStart, object{"source": "clear"}, harness.Started, tick.Cleared},
+		{onStart, object{"source": "fork"}, harness.Started, tick.Forked},
 		{event: onStart, fields: object{"source": "compact"}, kind: harness.Folded},
 		{event: onPrompt, kind: harness.Prompted},
 		{event: onStop, kind: harness.Answered},

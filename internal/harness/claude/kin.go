@@ -14,29 +14,29 @@ import (
 
 // Kinship implements [harness.Host]. A copy made with --fork-session has no log
 // until its first prompt, and is unrelated until then.
-func (Harness) Kinship(ctx context.Context, owner tick.Owner, e harness.Event) harness.Kinship {
+func (Harness) Kinship(ctx context.Context, owner tick.Owner, e harness.Event) tick.Kinship {
 	if to := lastHandover(owner).to; to != "" && to == e.From.ID {
-		return harness.Continuation
+		return tick.Continuation
 	}
 	if s, err := statusOf(ctx, owner); err == nil && s.Session == owner.ID && s.ParkedJob != "" && strings.HasPrefix(e.From.ID, s.ParkedJob) {
-		return harness.Continuation // a job's id is the start of its session's
+		return tick.Continuation // a job's id is the start of its session's
 	}
 
 	theirs := map[string]bool{}
 	for r := range messages(ctx, e.From.Address[keyLog]) {
 		if r.ForkedFrom.Session == owner.ID && owner.ID != "" {
-			return harness.Copy
+			return tick.Copy
 		}
 		theirs[r.UUID] = true
 	}
-	kinship := harness.Unrelated
+	kinship := tick.Unrelated
 	for r := range messages(ctx, owner.Address[keyLog]) {
 		// The session that the owner was copied from shares rows with it too.
 		if r.ForkedFrom.Session == e.From.ID || r.WrittenBy == e.From.ID {
-			return harness.Unrelated
+			return tick.Unrelated
 		}
 		if theirs[r.UUID] {
-			kinship = harness.Copy
+			kinship = tick.Copy
 		}
 	}
 	return kinship

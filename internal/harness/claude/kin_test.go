@@ -14,20 +14,20 @@ import (
 func TestKinshipComesFromTheLogs(t *testing.T) {
 	for title, c := range map[string]struct {
 		prepare func(owner, other *session)
-		want    harness.Kinship
+		want    tick.Kinship
 	}{
-		"no log yet":  {func(_, _ *session) {}, harness.Unrelated},
-		"bystander":   {func(_, o *session) { o.write(object{"uuid": "x", "message": `quotes "uuid":"u1"`}) }, harness.Unrelated},
-		"cleared":     {func(_, o *session) { o.write(object{"uuid": "x", "session_id": "one"}) }, harness.Unrelated},
-		"shared rows": {func(_, o *session) { o.write(object{"uuid": "u1"}, object{"uuid": "x"}) }, harness.Copy},
-		"named":       {func(_, o *session) { o.write(object{"uuid": "x", "forkedFrom": object{"sessionId": "one"}}) }, harness.Copy},
+		"no log yet":  {func(_, _ *session) {}, tick.Unrelated},
+		"bystander":   {func(_, o *session) { o.write(object{"uuid": "x", "message": `quotes "uuid":"u1"`}) }, tick.Unrelated},
+		"cleared":     {func(_, o *session) { o.write(object{"uuid": "x", "session_id": "one"}) }, tick.Unrelated},
+		"shared rows": {func(_, o *session) { o.write(object{"uuid": "u1"}, object{"uuid": "x"}) }, tick.Copy},
+		"named":       {func(_, o *session) { o.write(object{"uuid": "x", "forkedFrom": object{"sessionId": "one"}}) }, tick.Copy},
 		"ancestor": {func(s, o *session) {
 			o.write(object{"uuid": "u1"}, object{"uuid": "u2"})
 			s.write(object{"uuid": "u2", "session_id": "two-long"})
-		}, harness.Unrelated},
-		"continued":           {func(s, o *session) { o.write(object{"uuid": "u1"}); s.handOver("two-long", time.Now()) }, harness.Continuation},
-		"continued elsewhere": {func(s, _ *session) { s.handOver("three", time.Now()) }, harness.Unrelated},
-		"parked":              {func(s, _ *session) { s.set(object{"parkedJobId": "two"}) }, harness.Continuation},
+		}, tick.Unrelated},
+		"continued":           {func(s, o *session) { o.write(object{"uuid": "u1"}); s.handOver("two-long", time.Now()) }, tick.Continuation},
+		"continued elsewhere": {func(s, _ *session) { s.handOver("three", time.Now()) }, tick.Unrelated},
+		"parked":              {func(s, _ *session) { s.set(object{"parkedJobId": "two"}) }, tick.Continuation},
 	} {
 		w := newWorld(t)
 		owner, other := w.start("one"), w.start("two-long")

@@ -53,7 +53,7 @@ func within(now, t time.Time, d time.Duration) bool { return now.Sub(t).Abs() < 
 
 // passing is a state that ends by itself, and that no message should meet.
 func passing(since time.Time, detail string) tick.Presence {
-	return tick.Presence{Activity: tick.Working, Detail: detail, Since: since, Progress: since}
+	return tick.Presence{Activity: tick.Working, Reason: harness.Passing, Detail: detail, Since: since, Progress: since}
 }
 
 func unseen(err error) tick.Presence {
