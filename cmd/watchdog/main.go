@@ -35,6 +35,7 @@ stale it wakes the agent, and when that fails it tells you.`,
 		Example: "  watchdog run",
 	}, watchdog.Run)
 	app.Root.AddCommand(run, app.Status(), testWakeCommand(app), logCommand(app), doctorCommand(app), reportCommand(app))
+	app.Root.AddCommand(serviceCommands(app)...)
 	return app
 }
 
