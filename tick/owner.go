@@ -40,6 +40,8 @@ type Meeting struct {
 	OwnerEnded bool
 	// HumanSpoke is set if a human began the turn that has just ended there.
 	HumanSpoke bool
+	// Multiplexed is set if one process hosts many conversations at a time.
+	Multiplexed bool
 	// Stay keeps the lease from following the human into a copy.
 	Stay bool
 }
@@ -76,7 +78,7 @@ func (s *State) Meet(m Meeting, now Instant) Change {
 		from.ID == lease.Owner.ID && (m.OwnerEnded || lease.Quit) && !lease.wasOwner(from.Session):
 		return s.move(from, now)
 
-	case lease.Owner.SharesProcess(from.Session) && !lease.Quit:
+	case lease.Owner.SharesProcess(from.Session) && !lease.Quit && !m.Multiplexed:
 		switch m.Origin {
 		case Running:
 			return Unchanged

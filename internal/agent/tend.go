@@ -55,10 +55,26 @@ func (a *Agent) Tend(ctx context.Context) (v View, again time.Duration) {
 		}))
 		v = a.judge(ctx, s)
 	}
-	if v.Reason == harness.Passing && again == 0 {
+	if v.Failure != nil && !s.Ledger.Turn.At.IsZero() {
+		keep(a.Update(ctx, func(t *Txn) error {
+			if t.Ledger.Turn == s.Ledger.Turn {
+				t.EndTurn(v.Failure)
+			}
+			return nil
+		}))
+		v = a.judge(ctx, s)
+	}
+	if again == 0 && a.unsettled(v) {
 		again = time.Second
 	}
 	return v, again
+}
+
+// unsettled reports whether the conversation may change with no event to say so.
+func (a *Agent) unsettled(v View) bool {
+	turn := v.State.Ledger.Turn.At
+	mayFail := a.Harness.Traits().SilentFailures && !turn.IsZero() && (v.Occupied() || v.Now.Since(turn) < a.Policy().Settle())
+	return mayFail || v.Reason == harness.Passing
 }
 
 // Refresh is [Agent.Tend] for a command, which can wait for a prompt to be saved.

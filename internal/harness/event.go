@@ -18,6 +18,7 @@ const (
 	Failed                       // a turn ended in an error; see Event.Failure
 	Interrupted                  // the human cut a turn short
 	TimerSet                     // a timer was created; it is in Event.Timers
+	FileRead                     // the agent read the file at Event.Path
 	Folded                       // the context was compacted
 	Quit                         // the human ended the conversation on purpose
 )
@@ -45,6 +46,7 @@ type Event struct {
 	Origin  tick.Origin  // of Started
 	Turn    string       // the harness's id for the turn, if it has one
 	Text    string       // of Prompted, with the harness's wrappers taken off
+	Path    string       // of FileRead; absolute
 	Failure tick.Problem // of Failed
 
 	// Timers lists the conversation's timers. It is the whole list only where
@@ -60,7 +62,7 @@ type Timer struct {
 	Expires time.Time // zero if this event does not say
 }
 
-// A Reply is what we have to say to an event. No reply holds back a prompt.
+// A Reply is what we have to say to an event.
 type Reply struct {
 	// Context is for the model. It goes with Started, Prompted and Folded.
 	Context string
@@ -68,6 +70,9 @@ type Reply struct {
 	Continue string
 	// Notice is for the human, and must never reach the model.
 	Notice string
+	// Stop keeps a Prompted message from the model. It is set only for a probe
+	// of our own, and only for a [Prober]. Nothing else holds back a prompt.
+	Stop bool
 }
 
 // A Speaker is who began a turn.

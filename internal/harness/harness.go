@@ -45,13 +45,20 @@ func (s Site) Env(owner tick.Owner) []string {
 
 // Traits are the fixed facts about a harness.
 type Traits struct {
-	Name   string   // as in settings
-	Routes []string // what the "route" setting may name
+	Name    string   // as in settings
+	Program string   // the command that starts it; "" if there is none
+	Routes  []string // what the "route" setting may name
 	// Queues is set if a message can wait inside the harness, so that sending
 	// again may pile messages up.
 	Queues bool
 	// Folds is set if the harness reports context compactions.
 	Folds bool
+	// Multiplexed is set if one process hosts many conversations at a time, so
+	// that a new id in the owner's process says nothing about the owner.
+	Multiplexed bool
+	// SilentFailures is set if a turn can fail with no hook. The caller then
+	// keeps looking while a beat's turn is open; see [Sight.Failure].
+	SilentFailures bool
 }
 
 // A Harness is a way to look at a conversation and into it. In both methods,
@@ -71,6 +78,8 @@ type Sight struct {
 	tick.Presence
 	// MovedTo is set if the conversation now runs elsewhere.
 	MovedTo *tick.Owner
+	// Failure is set if the last turn has ended in an error.
+	Failure *tick.Problem
 }
 
 // Passing is the reason of a Working sight that ends by itself within seconds,
@@ -120,6 +129,28 @@ type Timekeeper interface {
 	// that follows a five-field cron line. The text for the timer comes
 	// straight after the steps.
 	TimerSteps(cron string) string
+}
+
+// A Meter is a harness that records what its turns cost.
+type Meter interface {
+	// Usage reads the cost of the turn that e ends, over all its model calls.
+	// It waits for the log, within ctx, and reports false if that does not say.
+	Usage(ctx context.Context, e Event) (Usage, bool)
+}
+
+// Usage is the cost of one turn.
+type Usage struct {
+	tick.Tokens
+	// Context is how many tokens the conversation now holds, and Window how
+	// many it can. Each is 0 where the harness does not say.
+	Context, Window int64
+}
+
+// A Prober is a harness that can stop a prompt before the model; see [Reply.Stop].
+type Prober interface {
+	// Probes reports whether a message that came by the named route can be
+	// stopped with no trace. One that was typed cannot.
+	Probes(route string) bool
 }
 
 // A Doorman is a harness that fetches messages with `heartbeat doorbell`.

@@ -62,7 +62,8 @@ func Handle(ctx context.Context, a *agent.Agent, host harness.Host, e harness.Ev
 	c.inquire(ctx, host, lease)
 	_, err = a.Update(ctx, func(t *agent.Txn) error {
 		if t.Lease.Owner.Session != lease.Owner.Session {
-			c.meeting = tick.Meeting{From: e.From, Origin: c.meeting.Origin} // the rest was about another owner
+			// What was found out is about another owner.
+			c.meeting.Kinship, c.meeting.OwnerEnded, c.meeting.HumanSpoke = tick.Unrelated, false, false
 		}
 		c.apply(t)
 		return nil
@@ -99,7 +100,7 @@ func (c *call) matters(lease tick.Lease) bool {
 // inquire reads the logs and looks at processes, before the lock is taken.
 func (c *call) inquire(ctx context.Context, host harness.Host, lease tick.Lease) {
 	a, e := c.agent, c.event
-	c.meeting = tick.Meeting{From: e.From, Stay: a.Settings.OnFork == config.Stay}
+	c.meeting = tick.Meeting{From: e.From, Stay: a.Settings.OnFork == config.Stay, Multiplexed: host.Traits().Multiplexed}
 	if e.Kind == harness.Started {
 		c.meeting.Origin = e.Origin
 	}

@@ -51,6 +51,7 @@ type Entry struct {
 	N          uint64          `json:"n,omitempty"`
 	Session    string          `json:"session,omitempty"`
 	Reason     tick.Reason     `json:"reason,omitempty"`
+	Tokens     *tick.Tokens    `json:"tokens,omitempty"` // of an answer; nil if the harness does not say
 	Detail     string          `json:"detail,omitempty"` // cut at 1,000 bytes
 }
 

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
@@ -136,7 +137,8 @@ func (add Addition) settings(ctx context.Context, roster *agent.Roster) (text st
 }
 
 // recognise returns the harness that the user most likely means: the one that
-// takes a command, the one we were run from, or one that is open in the folder.
+// takes a command, the one we were run from, one that is open in the folder,
+// or one that is installed.
 func (add Addition) recognise(ctx context.Context, roster *agent.Roster) string {
 	signs := []func(harness.Host) bool{
 		func(h harness.Host) bool {
@@ -146,6 +148,10 @@ func (add Addition) recognise(ctx context.Context, roster *agent.Roster) string 
 		func(h harness.Host) bool {
 			live, _ := h.Conversations(ctx, harness.Site{Agent: add.Name, Home: string(roster.Home), Dir: add.Dir})
 			return len(live) > 0
+		},
+		func(h harness.Host) bool {
+			_, err := exec.LookPath(h.Traits().Program)
+			return err == nil
 		},
 	}
 	for _, sign := range signs {

@@ -56,9 +56,11 @@ type Agent struct {
 	LastAnswer Time            `json:"last_answer"`
 	NextBeat   Time            `json:"next_beat"`
 	StaleAt    Time            `json:"stale_at"`
-	Incident   *Incident       `json:"incident"`
-	Strays     []Stray         `json:"strays"`
-	Warnings   []tick.Problem  `json:"warnings"`
+	// TokensToday is what beats have cost since midnight. It is nil if that is unknown.
+	TokensToday *tick.Tokens   `json:"tokens_today"`
+	Incident    *Incident      `json:"incident"`
+	Strays      []Stray        `json:"strays"`
+	Warnings    []tick.Problem `json:"warnings"`
 
 	needsHeartbeat, needsWatchdog bool
 }

@@ -24,7 +24,7 @@ var (
 
 // Traits implements [harness.Harness].
 func (Harness) Traits() harness.Traits {
-	return harness.Traits{Name: name, Routes: []string{inboxRoute, doorbellRoute}, Queues: true, Folds: true}
+	return harness.Traits{Name: name, Program: "claude", Routes: []string{inboxRoute, doorbellRoute}, Queues: true, Folds: true}
 }
 
 // TimerSteps implements [harness.Timekeeper]. A durable timer outlives its
