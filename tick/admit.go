@@ -105,6 +105,9 @@ func (s *State) count(stamp Stamp, from Owner, now Instant) {
 	}
 	s.Ledger.land(stamp.N)
 	s.Ledger.Turn = Turn{At: now}
+	if sent := s.Ledger.Sent; sent.N == stamp.N && sent.Form == Full {
+		s.Ledger.Turn.Primes = stamp.Generation
+	}
 	s.Ledger.Hold = Hold{}
 	s.Ledger.Wanted = false
 	if stamp.N == 0 {

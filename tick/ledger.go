@@ -32,6 +32,15 @@ type Ledger struct {
 	Answered Instant `json:"answered,omitzero"` // when a beat was last answered
 	Failure  Failure `json:"failure,omitzero"`
 
+	// Primed is the generation whose prompt the agent is known to have.
+	Primed Generation `json:"primed,omitempty"`
+	// Real is when a beat was last sent for the model to see.
+	Real Instant `json:"real,omitzero"`
+	// Excused is when a beat was last skipped to save its cost. It moves the line.
+	Excused   Instant  `json:"excused,omitzero"`
+	GateError string   `json:"gate_error,omitempty"`
+	Spent     Spending `json:"spent,omitzero"`
+
 	Timer  Timer     `json:"timer,omitzero"`
 	Strays []Stray   `json:"strays,omitempty"`
 	Copies []Session `json:"copies,omitempty"` // that were refused the lease
@@ -42,6 +51,9 @@ type Attempt struct {
 	N     uint64  `json:"n"`
 	At    Instant `json:"at"`
 	Error string  `json:"error,omitempty"`
+	Form  Form    `json:"form,omitempty"`
+	// Signals is the number of the last wake or test before it.
+	Signals uint64 `json:"signals,omitempty"`
 }
 
 // A Receipt shows that a wake or a test arrived in the owner.
@@ -60,6 +72,8 @@ type Hold struct {
 // A Turn is a beat that has arrived and whose turn has not ended.
 type Turn struct {
 	At Instant `json:"at"`
+	// Primes is the generation whose whole prompt the beat carried, or 0.
+	Primes Generation `json:"primes,omitempty"`
 	// Unproven is the stamp of a timer's beat that does not count until the
 	// log shows that a timer sent it. It is empty for a beat that has counted.
 	Unproven string `json:"unproven,omitempty"`
@@ -95,6 +109,7 @@ func (l *Ledger) Answer(now Instant) bool {
 		l.Wanted = l.Wanted || l.Failure.Count > 0
 		return false
 	}
+	l.Primed = max(l.Primed, l.Turn.Primes)
 	l.Turn, l.Failure, l.Answered = Turn{}, Failure{}, now
 	return true
 }

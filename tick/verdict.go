@@ -76,6 +76,9 @@ func (s *State) paused(now time.Time) (Judgement, bool) {
 	return j, true
 }
 
+// accounted returns the time of the last beat that arrived or was excused.
+func (s *State) accounted() Instant { return latest(s.Tick.At, s.Ledger.Excused) }
+
 // A trial holds the facts of one judgement.
 type trial struct {
 	State
@@ -88,7 +91,7 @@ type trial struct {
 }
 
 func newTrial(s State, p Policy, seen Presence, now Moment) trial {
-	from := latest(s.Tick.At, s.Lease.Restarted)
+	from := latest(s.accounted(), s.Lease.Restarted)
 	if until := s.Lease.Pause.Until; !until.IsZero() {
 		from = latest(from, now.Add(until.Sub(now.Wall)))
 	}
@@ -170,10 +173,13 @@ func (t trial) byTheClock() Judgement {
 		if t.seen.Reason == NoOwner {
 			j.Problem = t.seen.Problem()
 		}
-	case t.past(t.policy.Due(t.Tick.At, t.now.Instant).Add(t.policy.jitter() + t.policy.Settle())):
+	case t.past(t.policy.Due(t.accounted(), t.now.Instant).Add(t.policy.jitter() + t.policy.Settle())):
 		j.Verdict, j.Problem = Late, t.silence()
 	default:
 		j.Verdict, j.Detail = Alive, "last beat "+t.ago(t.Tick.At)+" ago"
+		if t.Ledger.Excused.After(t.Tick.At) {
+			j.Detail += "; those since were skipped to save tokens"
+		}
 	}
 	return j
 }

@@ -4,13 +4,14 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/command"
 )
 
 // A Command is a [Route] that runs a program, with no shell, and gives it the
-// message as standard input. The message is handed over if the program exits 0.
-// The program may leave work running in the background.
+// message as standard input, ending in a newline. The message is handed over if
+// the program exits 0. The program may leave work running in the background.
 //
 // It inherits our environment, plus HEARTBEAT_AGENT, HEARTBEAT_KIND and
 // HEARTBEAT_GENERATION from the stamp.
@@ -30,6 +31,6 @@ func (c Command) Send(ctx context.Context, m Message) error {
 		"HEARTBEAT_KIND=" + string(m.Stamp.Kind),
 		fmt.Sprintf("HEARTBEAT_GENERATION=%d", m.Stamp.Generation),
 	})
-	_, err := command.Command{Argv: c.Argv, Dir: c.Dir, Env: env, Stdin: m.Text}.Run(ctx)
+	_, err := command.Command{Argv: c.Argv, Dir: c.Dir, Env: env, Stdin: strings.TrimSuffix(m.Text, "\n") + "\n"}.Run(ctx)
 	return err
 }

@@ -36,7 +36,7 @@ func TestCommandGetsTheMessageAndTheStamp(t *testing.T) {
 		t.Fatal(err)
 	}
 	got, err := os.ReadFile(filepath.Join(route.Dir, "got"))
-	if want := "brian beat 7 extra\n" + message.Text; err != nil || string(got) != want {
+	if want := "brian beat 7 extra\n" + message.Text + "\n"; err != nil || string(got) != want {
 		t.Errorf("the program got %q, %v; want %q", got, err, want)
 	}
 }

@@ -5,6 +5,7 @@ package agent
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 
@@ -165,6 +166,11 @@ func (a *Agent) Policy() tick.Policy {
 func (a *Agent) Site() harness.Site {
 	s := a.Settings
 	return harness.Site{Agent: a.Name, Home: string(a.Home), State: a.Store.Dir, Dir: s.Dir, Route: s.Route, Deliver: s.Deliver}
+}
+
+// Env returns the variables for a command that is run on the agent's behalf.
+func (a *Agent) Env(lease tick.Lease, kind tick.Kind) []string {
+	return append(a.Site().Env(lease.Owner), "HEARTBEAT_KIND="+string(kind), fmt.Sprintf("HEARTBEAT_GENERATION=%d", lease.Generation))
 }
 
 // Notify returns where the agent's alerts go: its own list, else the machine's.

@@ -37,17 +37,28 @@ func (t *Txn) Receive(stamp tick.Stamp, from tick.Owner, at tick.Instant) (tick.
 	return ruling, say
 }
 
-// EndTurn records how a turn in the owner ended. Failure is nil for a reply.
-func (t *Txn) EndTurn(failure *tick.Problem) {
-	note := journal.Entry{Event: journal.Answer, N: t.Tick.N, Session: t.Lease.Owner.ID}
-	if failure == nil {
-		if t.Ledger.Answer(t.Now) {
-			t.Note(note)
-		}
-		return
-	}
-	if t.Ledger.Fail(*failure) {
+// EndTurn records how a turn in the owner ended. Failure is nil for a reply,
+// and cost is nil if the harness does not say.
+func (t *Txn) EndTurn(failure *tick.Problem, cost *tick.Tokens) {
+	note := journal.Entry{Event: journal.Answer, N: t.Tick.N, Session: t.Lease.Owner.ID, Tokens: cost}
+	switch {
+	case failure == nil && t.Ledger.Answer(t.Now):
+	case failure != nil && t.Ledger.Fail(*failure):
 		note.Event, note.Reason, note.Detail = journal.Failed, failure.Reason, failure.Detail
-		t.Note(note)
+	default:
+		return // it was not a beat's
 	}
+	t.Spend(cost)
+	t.Note(note)
+}
+
+// Spend adds the cost of a beat, which is nil if unknown, to the day's.
+func (t *Txn) Spend(cost *tick.Tokens) {
+	spent := t.Agent.Spent(t.Ledger, t.Now)
+	if cost == nil {
+		spent.Untold++
+	} else {
+		spent.Tokens = spent.Plus(*cost)
+	}
+	t.Ledger.Spent = spent
 }

@@ -28,17 +28,11 @@ func (a *Agent) Reachable(v View) error {
 	return nil
 }
 
-// SendBeat sends the next beat. Before it leaves, prepare runs under the lock,
-// and returns how many beats were missed.
-func (a *Agent) SendBeat(ctx context.Context, v View, prepare func(*Txn) (missed int)) (tick.Stamp, error) {
-	stamp, err := a.send(ctx, v, tick.Beat, func(t *Txn) (wake.Message, error) {
-		text, err := a.PromptText(t.Lease)
-		if err != nil {
-			return wake.Message{}, err
-		}
-		missed := prepare(t)
-		stamp := t.Issue(tick.Beat, t.Now)
-		return wake.Message{Stamp: stamp, Text: a.Writer().Beat(stamp, t.Now.Wall, missed, text)}, nil
+// SendBeat sends the next beat. Before it leaves, prepare runs under the lock.
+func (a *Agent) SendBeat(ctx context.Context, v View, prepare func(*Txn) Beat) (tick.Stamp, error) {
+	stamp, err := a.send(ctx, v, tick.Beat, func(t *Txn) (m wake.Message, err error) {
+		m.Stamp, m.Text, err = t.writeBeat(prepare(t))
+		return m, err
 	})
 	if err != nil && stamp.N > 0 {
 		// If this is lost, the beat reads as not arrived, which is also true.
@@ -91,9 +85,12 @@ func (a *Agent) send(ctx context.Context, v View, kind tick.Kind, write func(*Tx
 		if kind != tick.Test && t.Lease.Pause.Holds(t.Now.Wall) {
 			return &wake.BlockedError{Reason: tick.ByUser, Detail: "the agent is paused"}
 		}
-		if m, err = write(t); err == nil {
-			t.Note(journal.Entry{Event: journal.Event(kind), N: m.Stamp.N, Session: owner.ID})
+		m, err = write(t)
+		note := journal.Entry{Event: journal.Event(kind), N: m.Stamp.N, Session: owner.ID}
+		if form := t.Ledger.Sent.Form; kind == tick.Beat && form != tick.Full {
+			note.Reason = tick.Reason(form)
 		}
+		t.Note(note)
 		return err
 	})
 	if err != nil {

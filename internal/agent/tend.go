@@ -58,7 +58,7 @@ func (a *Agent) Tend(ctx context.Context) (v View, again time.Duration) {
 	if v.Failure != nil && !s.Ledger.Turn.At.IsZero() {
 		keep(a.Update(ctx, func(t *Txn) error {
 			if t.Ledger.Turn == s.Ledger.Turn {
-				t.EndTurn(v.Failure)
+				t.EndTurn(v.Failure, nil)
 			}
 			return nil
 		}))

@@ -131,6 +131,9 @@ func (q Query) write(out io.Writer, e journal.Entry) error {
 	if e.Session != "" {
 		fmt.Fprintf(&line, " session=%.8s", e.Session)
 	}
+	if t := e.Tokens; t != nil {
+		fmt.Fprintf(&line, " input=%d cached=%d output=%d", t.Input, t.Cached, t.Output)
+	}
 	if e.Reason != "" {
 		fmt.Fprintf(&line, " (%s)", e.Reason)
 	}

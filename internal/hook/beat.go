@@ -1,6 +1,8 @@
 package hook
 
 import (
+	"context"
+
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/journal"
@@ -24,8 +26,26 @@ func (c *call) receive(t *agent.Txn) {
 		}
 		return
 	}
-	if _, say := t.Receive(c.stamp, e.From, t.Now); !e.Headless || c.inOwner(t.Lease) {
+	ruling, say := t.Receive(c.stamp, e.From, t.Now)
+	if !e.Headless || c.inOwner(t.Lease) {
 		c.reply.Context = say
+	}
+	c.reply.Stop = ruling.Outcome == tick.Ticked && t.StopProbe(c.stamp, t.Now)
+}
+
+// inquireTurn asks the log about a beat's turn that has just ended.
+func (c *call) inquireTurn(ctx context.Context, host harness.Host) {
+	s, err := c.agent.Store.Load()
+	if err != nil || s.Ledger.Turn.At.IsZero() {
+		return
+	}
+	if s.Ledger.Turn.Unproven != "" {
+		c.speaker = host.Speaker(ctx, c.event)
+	}
+	if meter, ok := host.(harness.Meter); ok {
+		if usage, ok := meter.Usage(ctx, c.event); ok {
+			c.cost = &usage.Tokens
+		}
 	}
 }
 
@@ -48,10 +68,13 @@ func (c *call) endTurn(t *agent.Txn, change tick.Change) {
 
 	switch e.Kind {
 	case harness.Answered:
-		t.EndTurn(nil)
+		t.EndTurn(nil, c.cost)
 	case harness.Failed:
-		t.EndTurn(&e.Failure)
+		t.EndTurn(&e.Failure, c.cost)
 	default:
+		if c.cost != nil {
+			t.Spend(c.cost)
+		}
 		t.Ledger.Turn = tick.Turn{}
 	}
 

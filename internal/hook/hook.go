@@ -10,6 +10,7 @@ import (
 	"io"
 	"maps"
 	"strconv"
+	"time"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/config"
@@ -17,6 +18,9 @@ import (
 	"github.com/heartbeat/heartbeat/internal/journal"
 	"github.com/heartbeat/heartbeat/tick"
 )
+
+// inquiryLimit leaves the hook time to take the lock and save.
+const inquiryLimit = 2500 * time.Millisecond
 
 // A call is one event on its way through the hook.
 type call struct {
@@ -27,6 +31,7 @@ type call struct {
 	stamp   tick.Stamp // zero unless a prompt carries one of this agent's
 	meeting tick.Meeting
 	speaker harness.Speaker
+	cost    *tick.Tokens // of a beat's turn, where the harness says
 	lenders func(tick.Owner) bool
 }
 
@@ -59,7 +64,10 @@ func Handle(ctx context.Context, a *agent.Agent, host harness.Host, e harness.Ev
 		return harness.Reply{}, err
 	}
 
-	c.inquire(ctx, host, lease)
+	// Logs may be slow to land, and the record must not wait for them for long.
+	inquiry, cancel := context.WithTimeout(ctx, inquiryLimit)
+	c.inquire(inquiry, host, lease)
+	cancel()
 	_, err = a.Update(ctx, func(t *agent.Txn) error {
 		if t.Lease.Owner.Session != lease.Owner.Session {
 			// What was found out is about another owner.
@@ -111,10 +119,8 @@ func (c *call) inquire(ctx context.Context, host harness.Host, lease tick.Lease)
 		if e.Kind == harness.Quit {
 			c.lenders = a.Lenders(ctx, lease)
 		}
-		if e.Kind.EndsTurn() && a.OwnTimer() {
-			if s, err := a.Store.Load(); err == nil && s.Ledger.Turn.Unproven != "" {
-				c.speaker = host.Speaker(ctx, e)
-			}
+		if e.Kind.EndsTurn() {
+			c.inquireTurn(ctx, host)
 		}
 		return
 	}
@@ -143,12 +149,15 @@ func (c *call) apply(t *agent.Txn) {
 		c.advise(t, change)
 	case e.Kind.EndsTurn():
 		c.endTurn(t, change)
+	case e.Kind == harness.Started && e.Origin == tick.Cleared:
+		t.Ledger.Forgot()
 	case e.Kind == harness.TimerSet:
 		c.timerSet(t)
 	case e.Kind == harness.Folded:
+		t.Ledger.Forgot()
 		t.Note(journal.Entry{Event: journal.Fold, Session: e.From.ID})
 	}
-	if c.inOwner(t.Lease) && c.event.Kind.Shows() {
+	if c.inOwner(t.Lease) && c.event.Kind.Shows() && !c.reply.Stop {
 		c.reply.Notice, t.Lease.Notice = t.Lease.Notice, ""
 	}
 }

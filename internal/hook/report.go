@@ -51,7 +51,7 @@ func Accept(ctx context.Context, a *agent.Agent, r Report) (say string, err erro
 			t.Meet(tick.Meeting{From: from, OwnerEnded: true})
 		}
 		if ruling, say = t.Receive(stamp, from, t.Now); ruling.Outcome == tick.Ticked {
-			t.EndTurn(r.failure())
+			t.EndTurn(r.failure(), nil)
 		}
 		return nil
 	})

@@ -47,13 +47,38 @@ func Step(ctx context.Context, a *agent.Agent, v agent.View) (time.Time, error) 
 		return either(err, slot, poll)
 	}
 
+	return serve(ctx, a, v)
+}
+
+// serve sends the beat that is due, unless its cost can be spared.
+func serve(ctx context.Context, a *agent.Agent, v agent.View) (time.Time, error) {
+	w := weigh(ctx, a, v)
+	if a.Settings.Gate != nil {
+		v = a.Observe(ctx) // the gate may have taken a while
+	}
+	poll := v.Now.Wall.Add(a.Policy().Poll())
+	if _, held := obstacle(a, v); held || v.Err != nil {
+		return poll, nil
+	}
+	spare := w.spare.Reason != ""
+	probe := spare && canProbe(ctx, a, v)
+	if spare && !probe && !needsProof(&v.State) {
+		slot, err := skip(ctx, a, w.spare, func(t *agent.Txn) {
+			t.Ledger.Excused, t.Ledger.Wanted, t.Ledger.GateError = t.Now, false, ""
+		})
+		return either(err, slot, poll)
+	}
+
 	next := poll
-	stamp, err := a.SendBeat(ctx, v, func(t *agent.Txn) int {
+	stamp, err := a.SendBeat(ctx, v, func(t *agent.Txn) agent.Beat {
+		if t.Ledger.GateError = w.gateError; w.gateError != "" {
+			t.Note(journal.Entry{Event: journal.Warning, Reason: agent.GateFailed, Detail: w.gateError})
+		}
 		p := newPlan(a, t.State, a.Now())
 		missed := p.advance()
 		noteMissed(t, missed)
 		next = p.slot()
-		return missed
+		return agent.Beat{Probe: probe, Missed: missed, News: w.news}
 	})
 	switch {
 	case agent.IsBlocked(err):
@@ -64,16 +89,17 @@ func Step(ctx context.Context, a *agent.Agent, v agent.View) (time.Time, error) 
 	return next, nil // a failed delivery is in the journal and in status
 }
 
-// Now sends one beat at once, and leaves the phase as it is.
+// Now sends one beat at once, whatever the gate and the cap say, and leaves the
+// phase as it is.
 func Now(ctx context.Context, a *agent.Agent, v agent.View) (tick.Stamp, error) {
 	if v.Judgement.Reason == tick.ByUser {
 		return tick.Stamp{}, fault.New("%s is paused", a.Name).Try("`heartbeat resume %s` sends a beat and carries on", a.Name)
 	}
-	return a.SendBeat(ctx, v, func(t *agent.Txn) int {
+	return a.SendBeat(ctx, v, func(t *agent.Txn) agent.Beat {
 		if t.Ledger.Wanted || t.Ledger.Slot.IsZero() {
 			t.Ledger.Slot = t.Now
 		}
-		return 0
+		return agent.Beat{}
 	})
 }
 

@@ -122,6 +122,7 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 	r.Generation, r.Prompt = lease.Generation, lease.Prompt
 	r.LastTick, r.LastAnswer = place(v.State.Tick.At), place(ledger.Answered)
 	r.NextBeat, r.StaleAt = Time{scheduler.NextBeat(a, v)}, Time{j.Line}
+	r.TokensToday = a.TokensToday(v)
 	if lease.Owned() {
 		r.Owner = &Owner{lease.Owner.ID, lease.Owner.PID}
 	}
@@ -169,6 +170,7 @@ func (c collector) warnings(a *agent.Agent, v agent.View) []tick.Problem {
 	if a.OwnTimer() {
 		found = append(found, v.State.Ledger.Timer.Warnings(a.Policy(), v.Now.Instant)...)
 	}
+	found = append(found, a.CostWarnings(v)...)
 	for _, copied := range v.State.Ledger.Copies {
 		if !a.Ended(copied) {
 			warn(tick.Copied, "session %s is a copy of the conversation, and gets no beats", copied)

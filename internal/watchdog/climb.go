@@ -121,6 +121,12 @@ func (c *climb) rest(ctx context.Context) {
 		c.update(ctx, func(t *agent.Txn) { t.Ledger.Hold.Over = !t.Ledger.Hold.Seen.IsZero() })
 	}
 
+	if capped, ok := a.Capped(v); ok && !v.State.Ledger.Spent.Reported {
+		c.update(ctx, func(t *agent.Txn) {
+			t.Ledger.Spent.Reported = true
+			c.alert(t.Ledger.Spent.Day+"-cap", alert.Alert{Kind: alert.Notice, Verdict: string(v.Judgement.Verdict), Reason: capped.Reason, Detail: capped.Detail})
+		})
+	}
 	if slices.ContainsFunc(v.State.Ledger.Strays, tick.Stray.IsNews) {
 		c.update(ctx, c.reportStrays)
 	}

@@ -82,7 +82,7 @@ func ReviveCommand(a *agent.Agent, lease tick.Lease) (*exec.Cmd, error) {
 	if argv := a.Settings.Revive.Command; argv != nil {
 		cmd := exec.Command(argv[0], argv[1:]...)
 		cmd.Dir = a.Settings.Dir
-		cmd.Env = append(cmd.Environ(), commandEnv(a, lease)...)
+		cmd.Env = append(cmd.Environ(), a.Env(lease, tick.Wake)...)
 		return cmd, cmd.Err
 	}
 	host, ok := a.Host()
@@ -93,15 +93,11 @@ func ReviveCommand(a *agent.Agent, lease tick.Lease) (*exec.Cmd, error) {
 	return host.Revive(a.Site(), lease.Owner)
 }
 
-func commandEnv(a *agent.Agent, lease tick.Lease) []string {
-	return append(a.Site().Env(lease.Owner), "HEARTBEAT_KIND="+string(tick.Wake), fmt.Sprintf("HEARTBEAT_GENERATION=%d", lease.Generation))
-}
-
 // Channels returns the ways to reach an agent's human.
 func Channels(a *agent.Agent, shared config.Machine) alert.Channels {
 	s := a.Settings
 	lease, _ := a.Store.Lease() // an alert may be about this very file
-	return alert.Channels{Notify: a.Notify(shared), OnAlert: s.OnAlert, Dir: s.Dir, Env: commandEnv(a, lease), Timeout: s.Timeout}
+	return alert.Channels{Notify: a.Notify(shared), OnAlert: s.OnAlert, Dir: s.Dir, Env: a.Env(lease, tick.Wake), Timeout: s.Timeout}
 }
 
 // channels falls back to the machine's for a name that is no usable agent's.
