@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -36,16 +37,32 @@ func Lookup(pid int) (Info, error) {
 
 // Args returns the command line of a process.
 func Args(pid int) ([]string, error) {
+	args, _, err := launch(pid)
+	return args, err
+}
+
+// Environ returns the environment that a process started with, as KEY=value.
+func Environ(pid int) ([]string, error) {
+	_, env, err := launch(pid)
+	return env, err
+}
+
+func launch(pid int) (args, env []string, err error) {
 	raw, err := unix.SysctlRaw("kern.procargs2", pid)
 	if err != nil {
-		return nil, fmt.Errorf("process %d: %w", pid, err)
+		return nil, nil, fmt.Errorf("process %d: %w", pid, err)
 	}
 	if len(raw) < 4 {
-		return nil, ErrGone
+		return nil, nil, ErrGone
 	}
-	// The count, the program's path, padding, then the arguments.
-	count := int(binary.NativeEndian.Uint32(raw))
+	// The count, the program's path, padding, the arguments, then the
+	// environment up to an empty string.
 	_, rest, _ := strings.Cut(string(raw[4:]), "\x00")
-	args := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
-	return args[:min(count, len(args))], nil
+	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
+	count := min(int(binary.NativeEndian.Uint32(raw)), len(words))
+	args, env = words[:count], words[count:]
+	if end := slices.Index(env, ""); end >= 0 {
+		env = env[:end]
+	}
+	return args, env, nil
 }

@@ -49,6 +49,12 @@ func Args(pid int) ([]string, error) {
 	return strings.Split(strings.TrimRight(string(line), "\x00"), "\x00"), nil
 }
 
+// Environ returns the environment that a process started with, as KEY=value.
+func Environ(pid int) ([]string, error) {
+	raw, err := read(pid, "environ")
+	return strings.FieldsFunc(string(raw), func(r rune) bool { return r == 0 }), err
+}
+
 func read(pid int, name string) ([]byte, error) {
 	data, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, name))
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESRCH) {
