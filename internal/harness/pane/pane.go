@@ -1,0 +1,107 @@
+// Package pane is what a harness needs to reach a conversation through tmux. It
+// keeps the way to a pane in a [tick.Address], under keys that start with "tmux".
+//
+// An address is only a claim, since a process inherits its variables from
+// wherever it was started. [wake.Tmux] proves it before every key.
+package pane
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/heartbeat/heartbeat/internal/proc"
+	"github.com/heartbeat/heartbeat/tick"
+	"github.com/heartbeat/heartbeat/wake"
+)
+
+// RouteName is the name of the route in settings.
+const RouteName = "tmux"
+
+const (
+	keyProgram = "tmux_program"
+	keySocket  = "tmux_socket"
+	keyPane    = "tmux_pane"
+)
+
+// Here returns the address of the pane that this process, such as a hook, runs in.
+func Here() tick.Address { return FromEnviron(os.Environ()) }
+
+// Of returns the address of the pane that a process was started in.
+func Of(pid int) tick.Address {
+	env, _ := proc.Environ(pid) // what cannot be read is in no pane that we can use
+	return FromEnviron(env)
+}
+
+// FromEnviron returns the address that an environment gives. Outside tmux it
+// holds at most the program, which [Launch] can still use.
+func FromEnviron(env []string) tick.Address {
+	a := tick.Address{}
+	socket, server := parseServer(Getenv(env, "TMUX"))
+	if id := Getenv(env, "TMUX_PANE"); filepath.IsAbs(socket) && id != "" {
+		a[keySocket], a[keyPane] = socket, id
+	}
+	if program := Which(env, "tmux"); program != "" {
+		a[keyProgram] = program
+	} else if running, err := os.Readlink(fmt.Sprintf("/proc/%d/exe", server)); err == nil && filepath.Base(running) == "tmux" {
+		a[keyProgram] = running
+	}
+	return a
+}
+
+// parseServer reads "socket,pid,session", where the socket may hold commas.
+func parseServer(value string) (socket string, pid int) {
+	fields := strings.Split(value, ",")
+	last := len(fields) - 2
+	if last < 1 {
+		return "", 0
+	}
+	pid, _ = strconv.Atoi(fields[last])
+	return strings.Join(fields[:last], ","), pid
+}
+
+// Getenv returns a variable of env, or "".
+func Getenv(env []string, key string) string {
+	for _, variable := range slices.Backward(env) {
+		if value, ok := strings.CutPrefix(variable, key+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// Which returns the full path of a program on the PATH of env, or "".
+func Which(env []string, program string) string {
+	for _, dir := range filepath.SplitList(Getenv(env, "PATH")) {
+		if !filepath.IsAbs(dir) {
+			continue
+		}
+		if path, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
+			return path
+		}
+	}
+	return ""
+}
+
+// Known reports whether an address names a pane.
+func Known(a tick.Address) bool { return a[keySocket] != "" }
+
+// Route returns the route to owner's pane. Its Check gives [tick.NoRoute] if
+// there is no pane, and [tick.NoProgram] if tmux is nowhere to be found.
+func Route(owner tick.Owner, screen wake.ScreenReader) wake.Tmux {
+	a := owner.Address
+	return wake.Tmux{Program: program(a), Socket: a[keySocket], Pane: a[keyPane], Owner: owner.Session, Screen: screen}
+}
+
+// program prefers the user's own tmux: a service's PATH may lack it, or lead to
+// a version that the server refuses.
+func program(a tick.Address) string {
+	if path, err := exec.LookPath(a[keyProgram]); err == nil {
+		return path
+	}
+	return "tmux"
+}
