@@ -1,0 +1,90 @@
+// Package conformance is the suite that every harness passes. It uses the two
+// commands as a user would, on one conversation of the real program, and knows
+// that program only through a [Driver].
+package conformance
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/pane"
+	"github.com/heartbeat/heartbeat/internal/rig"
+	"github.com/heartbeat/heartbeat/internal/rig/model"
+)
+
+// A Driver works one open conversation, in the sandbox's Work folder. Its
+// methods end the test when they fail.
+type Driver interface {
+	// Model returns the mock that the conversation talks to.
+	Model() *model.Model
+	// AddArgs returns what must follow `heartbeat add NAME`. It is nil for a
+	// harness that is recognised by its open conversation.
+	AddArgs() []string
+	// Files lists the files and folders that `add` may change, existing or not.
+	// The program itself must not write to them.
+	Files() []string
+	// Connect does what the output of `add` has told the user to do, if
+	// anything, and returns the conversation's id.
+	Connect(said string) (session string)
+	// Kill ends the conversation as a crash would.
+	Kill()
+}
+
+// A Terminal is a Driver whose conversation has an input box and dialogs.
+type Terminal interface {
+	Driver
+	// Pane returns the pane that shows the conversation now.
+	Pane() *rig.Pane
+	// WaitIdle waits until no turn is open.
+	WaitIdle()
+	// OpenDialog has the model ask to run a command, and leaves the dialog open.
+	// It returns a file that comes to exist only if that is approved.
+	OpenDialog() (approved string)
+	// RefuseDialog fails unless the dialog is still open. It refuses it, and
+	// does what else a user must before the conversation takes messages again.
+	RefuseDialog()
+}
+
+// Run takes a harness through every step that applies to it. The function open
+// installs the program in the sandbox and starts a conversation. The package's
+// TestMain must call [rig.Main].
+func Run(t *testing.T, h harness.Harness, open func(*rig.Sandbox) Driver) {
+	t.Helper()
+	sandbox := rig.New(t)
+	sandbox.Binary("heartbeat")
+	driver := open(sandbox)
+	s := &suite{Sandbox: sandbox, t: t, traits: h.Traits(), driver: driver, model: driver.Model()}
+	s.terminal, _ = driver.(Terminal)
+	_, s.hosted = h.(harness.Host)
+	_, metered := h.(harness.Meter)
+	tmux := slices.Contains(s.traits.Routes, pane.RouteName)
+	onlyTmux := tmux && len(s.traits.Routes) == 1
+
+	// These are no subtests: each needs the ones before, and the sandbox ends t.
+	for _, step := range []struct {
+		shows   string
+		applies bool
+		run     func()
+	}{
+		{"add recognises the harness and adopts the conversation", true, s.adopt},
+		{"a long prompt reaches the model whole, and ticks", true, s.tickOnLongPrompt},
+		{"a test wake gets a receipt", true, s.testWake},
+		{"status counts the tokens of beats", metered, s.countTokens},
+		{"API errors read as failing, until they stop", true, s.failAndRecover},
+		{"a draft is kept", s.terminal != nil, func() { s.keepDraft(onlyTmux) }},
+		{"an open dialog is kept, and one beat follows it", s.terminal != nil, s.keepDialog},
+		{"the tmux route carries a long prompt, and keeps a draft", tmux && !onlyTmux, s.beatOverTmux},
+		{"a killed conversation is gone", true, s.die},
+		{"revive brings the same conversation back", s.hosted, s.revive},
+		{"remove leaves the harness's files as they were", true, s.remove},
+	} {
+		if !step.applies {
+			t.Log("does not apply:", step.shows)
+			continue
+		}
+		t.Log(time.Now().Format(time.TimeOnly), step.shows)
+		step.run()
+	}
+}

@@ -1,0 +1,165 @@
+package conformance
+
+import (
+	"encoding/json"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/heartbeat/heartbeat/internal/harness/pane"
+	"github.com/heartbeat/heartbeat/internal/rig"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// keepsake is the model's answer to the first beats. Only a conversation with
+// its history can show it to the model again.
+const keepsake = "the owl sits on the amber branch"
+
+func (s *suite) adopt() {
+	s.before = s.files()
+	s.Write(promptFile, longPrompt("The first prompt"))
+	said := s.Must("heartbeat", append([]string{"add", agent, "--every", cadence.String(), "--prompt", promptFile}, s.driver.AddArgs()...)...)
+	if !strings.Contains(said, "Added "+agent+": "+s.traits.Name+" in ") {
+		s.t.Fatalf("add did not recognise %s:\n%s", s.traits.Name, said)
+	}
+	if s.hosted && maps.Equal(s.files(), s.before) {
+		s.t.Fatalf("add changed none of %q", s.driver.Files())
+	}
+	s.set("grace", "1h") // a slow machine must not cause wakes
+	s.pause()
+	s.Start("heartbeat", "run")
+	s.Start("watchdog", "run")
+	s.session = s.driver.Connect(said)
+	if s.hosted {
+		s.WaitStatus(agent, "the owner "+s.session, func(a rig.AgentStatus) bool { return a.Owner.Session == s.session })
+	}
+	if a := s.StatusOf(agent); !a.LastTick.IsZero() {
+		s.t.Fatalf("a tick before any beat: %+v", a)
+	}
+}
+
+func (s *suite) tickOnLongPrompt() {
+	s.model.Answer(keepsake)
+	s.nextTick()
+	s.model.WaitPrompt(s.Read(promptFile))
+	s.rest()
+	s.model.Answer("")
+}
+
+func (s *suite) testWake() {
+	const mark = "[test " + agent + " "
+	tests, last := len(s.model.Prompted(mark)), s.StatusOf(agent).LastTick
+	s.rest()
+	s.Eventually("the test to reach the model", func() bool { return len(s.model.Prompted(mark)) > tests })
+	if now := s.StatusOf(agent).LastTick; !now.Equal(last) {
+		s.t.Fatalf("a test moved the tick from %v to %v", last, now)
+	}
+}
+
+func (s *suite) countTokens() {
+	var status struct {
+		Agents []struct {
+			Today tick.Tokens `json:"tokens_today"`
+		} `json:"agents"`
+	}
+	s.Eventually("tokens_today in status", func() bool {
+		err := json.Unmarshal([]byte(s.Run("watchdog", "status", "--json").Stdout), &status)
+		return err == nil && len(status.Agents) == 1 && status.Agents[0].Today.Total() > 0
+	})
+	// Every reply of the mock costs the same.
+	got := status.Agents[0].Today
+	if n := got.Output / 10; n > int64(s.beats()) || got != (tick.Tokens{Input: 100 * n, Cached: 1000 * n, Output: 10 * n}) {
+		s.t.Fatalf("%d beats of 100 input, 1000 cached and 10 output tokens were counted as %+v", s.beats(), got)
+	}
+}
+
+func (s *suite) failAndRecover() {
+	s.model.Fail(http.StatusBadRequest) // no program retries this one for long
+	s.resume()
+	s.WaitVerdict(agent, "failing")
+	s.model.Recover()
+	s.nextTick()
+	s.rest()
+}
+
+// keepDraft shows that beats go round a draft, or wait if they are typed.
+func (s *suite) keepDraft(typed bool) {
+	const draft = "Zq, half a thought"
+	p := s.terminal.Pane()
+	p.Type(draft)
+	p.WaitScreen(draft)
+	if typed {
+		s.staysBlocked("draft")
+	} else {
+		s.nextTick()
+		s.rest()
+	}
+	p.WaitScreen(draft)
+	if len(s.model.Prompted(draft)) > 0 {
+		s.t.Fatal("the draft was sent to the model")
+	}
+	p.Press(slices.Repeat([]string{"BSpace"}, len(draft))...)
+	s.Eventually("the draft to be erased", func() bool { return !strings.Contains(p.Screen(), draft[:2]) })
+}
+
+func (s *suite) keepDialog() {
+	approved := s.terminal.OpenDialog()
+	before := s.beats()
+	s.staysBlocked("dialog")
+	s.terminal.RefuseDialog()
+
+	// While its answer is held back, the first beat keeps the next one out.
+	s.model.Hold()
+	s.resume()
+	s.Eventually("a beat after the dialog", func() bool { return s.beats() > before })
+	s.pause()
+	s.model.Release()
+	s.rest()
+	if n := s.beats() - before; n != 1 {
+		s.t.Fatalf("%d beats followed the dialog, want 1", n)
+	}
+	if s.Exists(approved) {
+		s.t.Fatal("the command in the dialog was approved")
+	}
+}
+
+func (s *suite) beatOverTmux() {
+	s.set("route", pane.RouteName)
+	s.keepDraft(true)
+	prompt := longPrompt("A prompt that is pasted")
+	s.Write(promptFile, prompt)
+	s.nextTick()
+	s.model.WaitPrompt(prompt)
+	s.rest()
+	s.set("route", "auto")
+}
+
+func (s *suite) die() {
+	s.driver.Kill()
+	s.resume()
+	s.WaitVerdict(agent, "gone")
+}
+
+func (s *suite) revive() {
+	before := len(s.model.Prompted(beatMark))
+	s.set("revive", true)
+	if pid := s.nextTick().Owner.PID; pid > 0 {
+		s.t.Cleanup(func() { _ = syscall.Kill(pid, syscall.SIGKILL) }) // it may have ended
+	}
+	s.Eventually("a beat to reach the model", func() bool { return len(s.model.Prompted(beatMark)) > before })
+	if !strings.Contains(s.model.Prompted(beatMark)[before].Text(), keepsake) {
+		s.t.Fatal("the revived conversation has lost its history")
+	}
+}
+
+func (s *suite) remove() {
+	s.Must("heartbeat", "remove", agent)
+	if after := s.files(); !maps.Equal(after, s.before) {
+		s.t.Fatalf("before add:\n%q\nafter remove:\n%q", s.before, after)
+	}
+	if agents := s.Status().Agents; len(agents) > 0 {
+		s.t.Fatalf("status still lists %+v", agents)
+	}
+}

@@ -1,0 +1,143 @@
+package conformance
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/config"
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/rig"
+	"github.com/heartbeat/heartbeat/internal/rig/model"
+)
+
+const (
+	agent      = "brian"
+	cadence    = 2 * time.Second
+	promptFile = "HEARTBEAT.md"
+	beatMark   = "[heartbeat " + agent + " "
+)
+
+// A suite is one conversation on its way through the steps. Between two steps
+// it is idle and the agent is paused, so that no beat meets the test's own keys.
+type suite struct {
+	*rig.Sandbox
+	t        *testing.T
+	traits   harness.Traits
+	hosted   bool
+	driver   Driver
+	terminal Terminal // nil if the driver is none
+	model    *model.Model
+
+	session string
+	before  map[string]string // the driver's files, as they were before add
+}
+
+func (s *suite) agentFile() string {
+	return filepath.Join(s.HeartbeatHome(), "agents", agent+".toml")
+}
+
+// set changes one key of the agent's file.
+func (s *suite) set(key string, value any) {
+	s.t.Helper()
+	text, err := config.Set(s.Read(s.agentFile()), key, value)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	s.Write(s.agentFile(), text)
+}
+
+func (s *suite) pause()  { s.Must("heartbeat", "pause", agent) }
+func (s *suite) resume() { s.Must("heartbeat", "resume", agent) }
+
+// rest stops the beats. A receipt shows that all sent before it have arrived.
+func (s *suite) rest() {
+	s.t.Helper()
+	s.pause()
+	s.Eventually("a test to get past the last beat's turn", func() bool {
+		s.waitIdle()
+		r := s.Run("watchdog", "test-wake", agent, "--timeout", "80s")
+		if r.Status != 0 && !strings.Contains(r.Stderr, "not delivered") {
+			s.t.Fatalf("test-wake: %v", r)
+		}
+		return r.Status == 0
+	})
+	s.waitIdle()
+}
+
+func (s *suite) waitIdle() {
+	if s.terminal != nil {
+		s.terminal.WaitIdle()
+	}
+}
+
+// nextTick lets beats flow until one more has ticked in the conversation.
+func (s *suite) nextTick() rig.AgentStatus {
+	s.t.Helper()
+	last := s.StatusOf(agent).LastTick
+	s.resume()
+	a := s.WaitStatus(agent, "a new tick", func(a rig.AgentStatus) bool { return a.Verdict == "alive" && a.LastTick.After(last) })
+	if a.Owner.Session != s.session || len(a.Strays) > 0 {
+		s.t.Fatalf("want session %q as the owner and no stray, got %+v", s.session, a)
+	}
+	return a
+}
+
+// beats counts the beats that have reached the model.
+func (s *suite) beats() (n int) {
+	for _, r := range s.model.Requests() {
+		n += strings.Count(r.Prompt(), beatMark)
+	}
+	return n
+}
+
+// staysBlocked lets beats fall due, and checks that none gets in.
+func (s *suite) staysBlocked(reason string) {
+	s.t.Helper()
+	before := s.beats()
+	s.resume()
+	blocked := func(a rig.AgentStatus) bool { return a.Verdict == "blocked" && a.Reason == reason }
+	s.WaitStatus(agent, "blocked by a "+reason, blocked)
+	time.Sleep(2 * cadence) // time for a wrong beat to show; less could only hide a fault
+	if a := s.StatusOf(agent); !blocked(a) || s.beats() != before {
+		s.t.Fatalf("%d beats got past the %s: %+v", s.beats()-before, reason, a)
+	}
+	s.pause()
+}
+
+// longPrompt returns 8,000 characters in several scripts. No two lines are the
+// same, so that a lost one is noticed.
+func longPrompt(title string) string {
+	const length = 8000
+	text := title
+	for line := 1; len([]rune(text)) < length; line++ {
+		text += fmt.Sprintf("\n%d. Prüfe die Größe → 日本語の行, строка, \"quotes\" & $HOME `ticks` 🦉 fin", line)
+	}
+	return string([]rune(text)[:length-1]) + "é"
+}
+
+// files returns the text of everything at or under the driver's paths.
+func (s *suite) files() map[string]string {
+	s.t.Helper()
+	found := map[string]string{}
+	for _, root := range s.driver.Files() {
+		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil {
+				return err
+			}
+			found[path] = entry.Type().String()
+			if entry.Type().IsRegular() {
+				found[path] = s.Read(path)
+			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			s.t.Fatal(err)
+		}
+	}
+	return found
+}
