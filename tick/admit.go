@@ -77,6 +77,9 @@ func (s *State) Admit(stamp Stamp, from Owner, now Instant) Ruling {
 			s.Ledger.land(stamp.N)
 		}
 	case Outdated, Rejected, StaleBranch:
+		if r.Outcome == Outdated {
+			s.Ledger.Timer.renew(now) // the agent is now told to
+		}
 		s.Ledger.addStray(Stray{
 			Session: from.Session, Generation: stamp.Generation,
 			Reason: r.Reason, Branch: r.Outcome == StaleBranch,

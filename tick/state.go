@@ -63,7 +63,7 @@ func (s *State) Arm(prompt string, now Instant) {
 	if s.Lease.Restarted.IsZero() || s.Tick.At.After(s.Lease.Restarted) {
 		s.Lease.Restarted = now
 	}
-	s.Ledger.Timer = Timer{Lost: s.Ledger.Timer.Lost}
+	s.Ledger.Timer = Timer{Lost: s.Ledger.Timer.Lost, Renewed: s.Ledger.Timer.Renewed}
 }
 
 // Reset forgets everything but the numbers that must never be used again.

@@ -12,12 +12,27 @@ type Timer struct {
 	// Count is how many heartbeat timers it had at the last look.
 	Count   int       `json:"count,omitempty"`
 	Expires time.Time `json:"expires,omitzero"`
+	// Renewed is when the timer was first set afresh since the last tick. A new
+	// timer needs a whole cadence to fire, so that restarts the count, once.
+	Renewed Instant `json:"renewed,omitzero"`
 	// Recent lists the last few beats of this generation, oldest first.
 	Recent []Instant `json:"recent,omitempty"`
 }
 
+// Set records that the conversation has made a current timer.
+func (t *Timer) Set(expires time.Time, now Instant) {
+	*t = Timer{Count: 1, Expires: expires, Renewed: t.Renewed}
+	t.renew(now)
+}
+
+func (t *Timer) renew(now Instant) {
+	if t.Renewed.IsZero() {
+		t.Renewed = now
+	}
+}
+
 func (t *Timer) fired(now Instant) {
-	t.Lost = false
+	t.Lost, t.Renewed = false, Instant{}
 	t.Recent = keepLast(append(t.Recent, now), maxRecent)
 }
 

@@ -91,7 +91,7 @@ type trial struct {
 }
 
 func newTrial(s State, p Policy, seen Presence, now Moment) trial {
-	from := latest(s.accounted(), s.Lease.Restarted)
+	from := latest(s.accounted(), latest(s.Lease.Restarted, s.Ledger.Timer.Renewed))
 	if until := s.Lease.Pause.Until; !until.IsZero() {
 		from = latest(from, now.Add(until.Sub(now.Wall)))
 	}

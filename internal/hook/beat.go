@@ -110,7 +110,7 @@ func (c *call) countTimers(t *agent.Txn) {
 func (c *call) timerSet(t *agent.Txn) {
 	for _, set := range c.event.Timers {
 		if stamp, _ := tick.FindStamp(set.Text); stamp == t.TimerStamp() {
-			t.Ledger.Timer = tick.Timer{Count: 1, Expires: set.Expires}
+			t.Ledger.Timer.Set(set.Expires, t.Now)
 		}
 	}
 }

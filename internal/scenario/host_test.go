@@ -1,0 +1,251 @@
+package scenario
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/hook"
+	"github.com/heartbeat/heartbeat/tick"
+	"github.com/heartbeat/heartbeat/wake"
+)
+
+// A talk is a simulated conversation in one process.
+type talk struct {
+	tick.Session
+	world    *world
+	label    string
+	copyOf   []string // the ids whose history it holds
+	movedTo  *talk
+	left     bool // its process runs another conversation now
+	headless bool
+
+	presence tick.Presence
+	drops    bool        // takes messages and loses them
+	fails    tick.Reason // how its turns end, or ""
+	stubborn bool        // does not do as it is told
+	inbox    []string
+	timers   []*timer
+	delay    time.Duration // before a new timer first fires, beyond its cadence
+
+	// What has happened since a story last asked.
+	got         map[string]int
+	read, shown []string // by the model, and by the human
+	lastBeat    string
+}
+
+type timer struct {
+	text string
+	due  time.Duration
+}
+
+const timerLife = 7 * 24 * time.Hour
+
+// open starts a conversation, in a new process if pid is 0.
+func (w *world) open(label, id string, pid int) *talk {
+	if pid == 0 {
+		pid = 100 + len(w.talks)
+		w.processes[pid] = &process{started: fmt.Sprint(len(w.talks))}
+	}
+	t := &talk{world: w, label: label, got: map[string]int{}, Session: tick.Session{ID: id, PID: pid, Started: w.processes[pid].started}}
+	w.talks = append(w.talks, t)
+	return t
+}
+
+func (w *world) find(s tick.Session) *talk {
+	for _, t := range slices.Backward(w.talks) {
+		if t.Is(s) {
+			return t
+		}
+	}
+	w.fatalf("no conversation is %s", s)
+	return nil
+}
+
+func (t *talk) live() bool { return !t.left && !t.world.roster.Ended(t.Session) }
+
+func (t *talk) emit(e harness.Event, speaker harness.Speaker) harness.Reply {
+	e.From, e.Headless = tick.Owner{Session: t.Session}, t.headless
+	reply, err := hook.Handle(context.Background(), t.world.agent(), spoken{host{t.world}, speaker}, e)
+	t.world.check(err)
+	t.shown = append(t.shown, reply.Notice)
+	t.obey(reply.Context)
+	return reply
+}
+
+// turn runs one prompt to its end, unless the hook stops it.
+func (t *talk) turn(text string, speaker harness.Speaker) {
+	stamp, _ := tick.FindStamp(text)
+	if speaker != harness.Human {
+		t.got[string(stamp.Kind)]++
+	}
+	if stamp.Kind == tick.Beat {
+		t.lastBeat = text
+	}
+	if t.emit(harness.Event{Kind: harness.Prompted, Text: text}, speaker).Stop {
+		return
+	}
+	t.got["turn"]++
+	if stamp.Kind == tick.Beat {
+		t.read = append(t.read, text)
+	} else {
+		t.obey(text)
+	}
+	for {
+		end := harness.Event{Kind: harness.Answered, ListsTimers: true}
+		for _, timer := range t.timers {
+			end.Timers = append(end.Timers, harness.Timer{Text: timer.text})
+		}
+		if t.fails != "" {
+			end = harness.Event{Kind: harness.Failed, Failure: tick.Problem{Reason: t.fails, Detail: "the model said no"}}
+		}
+		more := t.emit(end, speaker).Continue
+		if more == "" {
+			return
+		}
+		t.obey(more)
+	}
+}
+
+// obey does what a careful model would with an instruction.
+func (t *talk) obey(text string) {
+	t.read = append(t.read, text)
+	if t.stubborn {
+		return
+	}
+	if strings.Contains(text, "delete that timer") {
+		t.timers = nil
+	}
+	if _, rest, ok := strings.Cut(text, "----- text for the timer -----\n"); ok {
+		text, _, _ = strings.Cut(rest, "\n----- end")
+		t.timers = nil
+		t.setTimer(text)
+	}
+}
+
+func (t *talk) setTimer(text string) {
+	w := t.world
+	t.timers = append(t.timers, &timer{text, w.now.Awake + w.agent().Settings.Schedule.Cadence() + t.delay})
+	t.emit(harness.Event{Kind: harness.TimerSet, Timers: []harness.Timer{{Text: text, Expires: w.now.Wall.Add(timerLife)}}}, harness.Untold)
+}
+
+// work takes one waiting message, if the conversation is free.
+func (t *talk) work() bool {
+	w := t.world
+	if !t.live() || w.processes[t.PID].stopped || t.presence.Activity != tick.Idle {
+		return false
+	}
+	if len(t.inbox) > 0 {
+		text := t.inbox[0]
+		t.inbox = t.inbox[1:]
+		t.turn(text, harness.Machine)
+		return true
+	}
+	for _, timer := range t.timers {
+		if timer.due <= w.now.Awake {
+			for timer.due <= w.now.Awake {
+				timer.due += w.agent().Settings.Schedule.Cadence()
+			}
+			t.turn(timer.text, harness.Scheduled)
+			return true
+		}
+	}
+	return false
+}
+
+// Name and Send make a talk its own route.
+func (*talk) Name() string { return "inbox" }
+
+func (t *talk) Send(_ context.Context, m wake.Message) error {
+	t.got["sent"]++
+	if !t.drops {
+		t.inbox = append(t.inbox, m.Text)
+	}
+	return nil
+}
+
+// host is the simulated harness.
+type host struct{ world *world }
+
+func (host) Traits() harness.Traits {
+	return harness.Traits{Name: "simulated", Routes: []string{"typed"}, Queues: true, Folds: true}
+}
+
+func (h host) Look(_ context.Context, _ harness.Site, owner tick.Owner) harness.Sight {
+	t := h.world.find(owner.Session)
+	switch {
+	case t.movedTo != nil:
+		return harness.Sight{MovedTo: &tick.Owner{Session: t.movedTo.Session}}
+	case t.left:
+		return harness.Sight{Presence: tick.Presence{Activity: tick.Absent, Reason: tick.ProcessEnded}}
+	}
+	seen := t.presence
+	if !seen.Progress.IsZero() {
+		seen.Progress = h.world.now.Wall
+	}
+	return harness.Sight{Presence: seen}
+}
+
+func (h host) Route(_ context.Context, _ harness.Site, owner tick.Owner) (wake.Route, error) {
+	return h.world.find(owner.Session), nil
+}
+
+// spoken is the harness as the hook meets it, during a turn that speaker began.
+type spoken struct {
+	host
+	speaker harness.Speaker
+}
+
+func (s spoken) Speaker(context.Context, harness.Event) harness.Speaker { return s.speaker }
+
+func (h host) Kinship(_ context.Context, owner tick.Owner, e harness.Event) tick.Kinship {
+	from, o := h.world.find(e.From.Session), h.world.find(owner.Session)
+	switch {
+	case o.movedTo == from:
+		return tick.Continuation
+	case slices.Contains(from.copyOf, o.ID) || slices.Contains(o.copyOf, from.ID):
+		return tick.Copy
+	}
+	return tick.Unrelated
+}
+
+func (h host) Conversations(context.Context, harness.Site) (live []tick.Owner, _ error) {
+	for _, t := range h.world.talks {
+		if t.live() && !t.headless {
+			live = append(live, tick.Owner{Session: t.Session})
+		}
+	}
+	return live, nil
+}
+
+func (host) Usage(context.Context, harness.Event) (harness.Usage, bool) {
+	return harness.Usage{Tokens: tick.Tokens{Input: 100, Cached: 890, Output: 10}}, true
+}
+
+func (h host) Probes(string) bool { return h.world.agent().Settings.Route != "typed" }
+
+func (host) TimerSteps(cron string) string { return "Set one timer for " + cron }
+
+// The stories need no more of a harness.
+
+func (host) Speaker(context.Context, harness.Event) harness.Speaker { return harness.Untold }
+func (host) Wire(harness.Site, string) ([]string, error)            { return nil, nil }
+func (host) Unwire(harness.Site) error                              { return nil }
+func (host) Check(harness.Site) []tick.Problem                      { return nil }
+func (host) Caller() (tick.Owner, bool)                             { return tick.Owner{}, false }
+
+func (host) Decode(harness.Site, io.Reader) (harness.Event, error) {
+	return harness.Event{}, errors.ErrUnsupported
+}
+
+func (host) Respond(harness.Site, harness.Event, harness.Reply, io.Writer) error {
+	return errors.ErrUnsupported
+}
+
+func (host) Revive(harness.Site, tick.Owner) (*exec.Cmd, error) { return nil, errors.ErrUnsupported }
