@@ -1,6 +1,37 @@
 GO ?= go
-export CGO_ENABLED = 0
+PREFIX ?= $(HOME)/.local
 
-.PHONY: build
+# Tests see none of your environment, home folder or conversations.
+ISOLATED = scratch=$$(mktemp -d /tmp/heartbeat.XXXXXX) && trap 'rm -rf "$$scratch"' EXIT && \
+	env -i PATH="$$PATH" HOME="$$scratch" TMPDIR="$$scratch" LANG=C.UTF-8 \
+	GOCACHE="$$($(GO) env GOCACHE)" GOMODCACHE="$$($(GO) env GOMODCACHE)" GOFLAGS="$$($(GO) env GOFLAGS)" \
+	GOPROXY=off HEARTBEAT_TEST_BIN="$(CURDIR)/bin" HEARTBEAT_TEST_AGENTS="$(AGENTS)" HEARTBEAT_TEST_STRICT="$(STRICT)"
+AGENTS ?= $(CURDIR)/.ci/agents/node_modules/.bin
+PACKAGES ?= ./...
+
+.PHONY: build install demo test bench lint
+
 build:
-	$(GO) build -o bin/ ./cmd/...
+	CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./cmd/...
+
+install: build
+	install -d "$(PREFIX)/bin"
+	install bin/heartbeat bin/watchdog "$(PREFIX)/bin"
+
+demo: build
+	@CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./internal/demo
+	@bin/demo bin
+
+# A test that needs a program which is missing skips, unless STRICT=1.
+test: build
+	$(GO) mod download
+	@$(ISOLATED) $(GO) test -count=1 -timeout=30m $(TESTFLAGS) $(PACKAGES)
+
+bench: build
+	CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./internal/bench/empty
+	@$(ISOLATED) $(GO) test -run='^$$' -bench='$(or $(BENCH),.)' -timeout=2h ./internal/bench
+
+lint:
+	golangci-lint run ./...
+	GOOS=linux $(GO) vet ./...
+	GOOS=darwin $(GO) vet ./...
