@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/hookfile"
@@ -23,6 +24,11 @@ const (
 
 // hookSeconds is the longest that a hook which hangs can delay a prompt.
 const hookSeconds = 10
+
+// reloadTime is how long a running conversation gets to load new hooks. Claude
+// Code waits for the file to be still, which takes it up to 1.6 s, and gives no
+// sign when it is done. A message that came sooner would arrive unrecorded.
+const reloadTime = 3 * time.Second
 
 func hookFile(site harness.Site) hookfile.File {
 	return hookfile.File{
@@ -65,6 +71,9 @@ func (h Harness) Wire(site harness.Site, program string) ([]string, error) {
 	// A running conversation picks up the hooks, but starts no file watcher.
 	ctx := context.Background()
 	live, _ := h.Conversations(ctx, site) // if they cannot be listed, status says so later
+	if len(live) > 0 {
+		time.Sleep(reloadTime)
+	}
 	for _, o := range live {
 		if _, err := h.Route(ctx, site, o); err != nil {
 			notes = append(notes, fmt.Sprintf("Beats cannot reach %s yet: %v.", o.Session, err))
