@@ -2,13 +2,8 @@
 package claudetest
 
 import (
-	"encoding/json"
-	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/rig"
 	"github.com/heartbeat/heartbeat/internal/rig/model"
@@ -23,7 +18,7 @@ type Claude struct {
 	Config string // the user's Claude Code folder, ~/.claude
 
 	sandbox *rig.Sandbox
-	dialogs int
+	calls   int // keeps the prompts that ask for tools apart
 }
 
 // New sets Claude Code up in the sandbox, or skips the test. Every folder in
@@ -53,6 +48,7 @@ func New(s *rig.Sandbox) *Claude {
 		"projects":               object{s.Root: trusted, s.Work: trusted},
 	})
 	c.Settings(nil)
+	s.TB().Cleanup(c.stopService)
 	return c
 }
 
@@ -63,99 +59,3 @@ func (c *Claude) Settings(settings map[string]any) {
 	maps.Copy(all, settings)
 	c.sandbox.WriteJSON(filepath.Join(c.Config, "settings.json"), all)
 }
-
-// A Session is one interactive process in a pane.
-type Session struct {
-	*rig.Pane
-	claude *Claude
-	pid    int
-}
-
-// Start opens a conversation in the sandbox's Work folder and waits for its
-// prompt. The permission mode is manual unless args name another.
-func (c *Claude) Start(args ...string) *Session {
-	c.sandbox.TB().Helper()
-	return c.StartIn(c.sandbox.Work, args...)
-}
-
-// StartIn is [Claude.Start] in another folder.
-func (c *Claude) StartIn(dir string, args ...string) *Session {
-	c.sandbox.TB().Helper()
-	if !slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "-permission") }) {
-		args = append([]string{"--permission-mode=manual"}, args...)
-	}
-	pane := c.sandbox.PaneIn(dir, "claude", args...)
-	s := &Session{Pane: pane, claude: c, pid: pane.PID()}
-	s.WaitScreen("❯")
-	s.WaitState("idle")
-	return s
-}
-
-// report is what Claude Code writes about a running process.
-type report struct {
-	SessionID string `json:"sessionId"`
-	Status    string `json:"status"`
-}
-
-// report returns the zero value while the file is missing or half written.
-func (s *Session) report() (r report) {
-	data, err := os.ReadFile(filepath.Join(s.claude.Config, "sessions", fmt.Sprint(s.pid, ".json")))
-	if err != nil || json.Unmarshal(data, &r) != nil {
-		return report{}
-	}
-	return r
-}
-
-// SessionID returns the id of the conversation that the process holds now.
-func (s *Session) SessionID() (id string) {
-	s.claude.sandbox.TB().Helper()
-	s.claude.sandbox.Eventually("a session id", func() bool {
-		id = s.report().SessionID
-		return id != ""
-	})
-	return id
-}
-
-// WaitState waits until Claude Code calls itself "idle", "busy" or "waiting".
-func (s *Session) WaitState(state string) {
-	s.claude.sandbox.TB().Helper()
-	s.claude.sandbox.Eventually("claude to be "+state, func() bool { return s.report().Status == state })
-}
-
-// Submit enters a prompt or a slash command, and waits for nothing.
-func (s *Session) Submit(text string) {
-	s.claude.sandbox.TB().Helper()
-	s.Paste(text)
-	s.Press("Enter")
-}
-
-// Say submits a prompt, waits for the end of its turn, and returns the request
-// that the model got.
-func (s *Session) Say(text string) model.Request {
-	s.claude.sandbox.TB().Helper()
-	m := s.claude.Model
-	before := len(m.Prompted(text))
-	s.Submit(text)
-	s.claude.sandbox.Eventually(fmt.Sprintf("%.80q to reach the model", text), func() bool { return len(m.Prompted(text)) > before })
-	s.WaitState("idle")
-	return m.Prompted(text)[before]
-}
-
-// OpenDialog has the model ask to run a command, and leaves the permission
-// dialog open. It returns a file that comes to exist only if that is approved.
-func (s *Session) OpenDialog() (approved string) {
-	c := s.claude
-	c.sandbox.TB().Helper()
-	c.dialogs++
-	name := fmt.Sprint("approved-", c.dialogs)
-	approved = filepath.Join(c.sandbox.Work, name)
-	prompt := "please create " + name
-	c.Model.CallOnce(prompt, "Bash", object{"command": "touch " + approved, "description": "Create a file"})
-	s.Submit(prompt)
-	s.WaitScreen(DialogText)
-	s.WaitState("waiting")
-	return approved
-}
-
-// DialogText is on the screen while a permission dialog is open.
-const DialogText = "Do you want to proceed?"

@@ -1,0 +1,89 @@
+package e2e
+
+import (
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/heartbeat/heartbeat/internal/harness/claude/claudetest"
+	"github.com/heartbeat/heartbeat/internal/rig"
+)
+
+func (w *world) fork(parent *claudetest.Session) *claudetest.Session {
+	w.t.Helper()
+	parent.WaitSaved()
+	return w.claude.Start("--resume", parent.SessionID(), "--fork-session")
+}
+
+func TestACopyOwnsTheHeartbeatFromWhenAHumanSpeaksUntilItEnds(t *testing.T) {
+	w := newWorld(t)
+	parent := w.keep(hourly)
+	child := w.fork(parent)
+	w.beatReaches(parent, 1)
+
+	child.Say("let us go on here")
+	child.WaitScreen("has passed to this conversation")
+	w.beatReaches(child, 2)
+
+	parent.Say("a word in the stale branch")
+	w.beatReaches(child, 2)
+	w.neverShown("has passed to this conversation")
+
+	child.Exit()
+	w.beatReaches(parent, 3)
+	parent.WaitScreen("is back in this conversation")
+	w.none(0, "incident", "stray")
+}
+
+func TestTwoTerminalsOnOneConversationHaveOneOwner(t *testing.T) {
+	w := newWorld(t)
+	first := w.keep(hourly + "\nrevive = true")
+	first.WaitSaved()
+	second := w.claude.Start("--resume", first.SessionID())
+	w.beatReaches(first, 1)
+
+	second.Say("now in the second terminal")
+	w.beatReaches(second, 2)
+	first.Say("and in the first again")
+	w.beatReaches(second, 2)
+	if strings.Contains(w.last(beatMark).Text(), "in the first again") {
+		t.Fatal("the beat went to the first terminal")
+	}
+
+	w.signal(second.PID(), syscall.SIGKILL)
+	w.beatReaches(first, 3)
+	w.none(0, "revive", "stray")
+}
+
+func TestWithOnForkStayTheCopyIsOnlyNamed(t *testing.T) {
+	w := newWorld(t)
+	parent := w.keep(hourly + "\non_fork = \"stay\"")
+	child := w.fork(parent)
+	child.Say("let us go on here")
+	child.WaitScreen("stays with the conversation")
+	child.Say("and once more")
+
+	w.beatReaches(parent, 1)
+	w.neverShown("--session")
+	if warnings := w.status().Warnings; !slices.ContainsFunc(warnings, func(x rig.Warning) bool {
+		return strings.Contains(x.Detail, child.SessionID())
+	}) {
+		t.Errorf("status does not name the copy: %+v", warnings)
+	}
+}
+
+func TestABackgroundForkTakesNothingUntilAHumanSpeaksInIt(t *testing.T) {
+	w := newWorld(t)
+	parent := w.keep(hourly)
+	parent.Say("remember the word quince")
+	parent.Submit("/fork")
+	child := w.claude.WaitBackground()
+	w.beatReaches(parent, 1)
+
+	attached := w.claude.Attach(child)
+	attached.Say("let us go on here")
+	w.await(0, entry{Event: "handover", Session: child.SessionID, Generation: 2})
+	w.beat(child.SessionID, 2)
+	w.none(0, "incident", "stray", "move")
+}

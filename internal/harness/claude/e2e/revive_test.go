@@ -1,0 +1,49 @@
+package e2e
+
+import (
+	"syscall"
+	"testing"
+)
+
+func TestAKilledConversationIsGoneUntilItIsResumed(t *testing.T) {
+	w := newWorld(t)
+	session := w.keep(hourly)
+	id := session.SessionID()
+	session.WaitSaved()
+
+	w.signal(session.PID(), syscall.SIGKILL)
+	w.awaitAlert("trouble", "gone") // at this cadence, only the kernel's word can bring it
+	w.contains("the detail", w.WaitVerdict(name, "gone").Detail, "claude --resume "+id)
+
+	resumed := w.claude.Start("--resume", id)
+	w.awaitAlert("all-clear", "")
+	w.awaitOwner(resumed, 1)
+	w.none(0, "revive")
+}
+
+func TestAKilledConversationIsRevivedWithItsHistoryAndItsMode(t *testing.T) {
+	w := newWorld(t)
+	session := w.keep(hourly + "\nrevive = true")
+	session.Say("remember the word quince")
+	session.WaitSaved()
+	old, mark := w.status().Owner, w.mark()
+
+	w.signal(old.PID, syscall.SIGKILL)
+	w.await(mark, entry{Event: "recovered"})
+	w.await(mark, entry{Event: "answer", Session: old.Session})
+	if got := w.WaitVerdict(name, "alive"); got.Owner.Session != old.Session || got.Owner.PID == old.PID || got.Generation != 1 {
+		t.Fatalf("the owner was %+v, and now: %+v", old, got)
+	}
+	w.contains("the conversation", w.last(beatMark).Text(), "quince")
+	if revives := w.count(mark, entry{Event: "revive"}); revives != 1 {
+		t.Errorf("it took %d revives, want 1", revives)
+	}
+
+	// Left to itself, Claude Code would come back in a mode that does not ask.
+	w.model.CallOnce(beatMark, "Bash", map[string]any{"command": "touch unasked"})
+	w.Must("heartbeat", "now")
+	w.Eventually("a permission dialog", func() bool { return w.claude.WaitBackground().State == "waiting" })
+	if w.Exists("unasked") {
+		t.Error("the revived conversation ran a command unasked")
+	}
+}
