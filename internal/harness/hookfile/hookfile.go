@@ -46,6 +46,27 @@ type Hook struct {
 
 // Add makes hooks the agent's only entries. It creates the file if need be.
 func (f File) Add(hooks []Hook) error {
+	return f.add(func(doc *document, kept *memo) error {
+		places := [][]string{{"hooks"}}
+		for _, h := range hooks {
+			places = append(places, []string{"hooks", h.Event})
+			if list := doc.at("hooks", h.Event); list != nil && list.Value.Kind() != '[' {
+				return doc.wrong(list, fmt.Sprintf("the hooks for %q are not a list", h.Event))
+			}
+		}
+		if len(f.entries(doc)) == 0 {
+			kept.note(doc, places)
+		}
+		f.strip(doc, *kept)
+		for _, h := range hooks {
+			doc.add(h.Event, f.group(h))
+		}
+		return nil
+	})
+}
+
+// add runs an edit that adds to the file, and saves the memo before the file.
+func (f File) add(edit func(*document, *memo) error) error {
 	kept, err := readMemo(f.Memo)
 	if err != nil {
 		return err
@@ -58,17 +79,8 @@ func (f File) Add(hooks []Hook) error {
 		return err
 	}
 	return f.locked(func(doc *document) error {
-		for _, h := range hooks {
-			if list := doc.at("hooks", h.Event); list != nil && list.Value.Kind() != '[' {
-				return doc.wrong(list, fmt.Sprintf("the hooks for %q are not a list", h.Event))
-			}
-		}
-		if len(f.entries(doc)) == 0 {
-			kept.note(doc, hooks)
-		}
-		f.strip(doc, kept)
-		for _, h := range hooks {
-			doc.add(h.Event, f.group(h))
+		if err := edit(doc, &kept); err != nil {
+			return err
 		}
 		if err := kept.write(f.Memo); err != nil {
 			return err
@@ -80,15 +92,23 @@ func (f File) Add(hooks []Hook) error {
 // Remove takes the agent's entries out, and with them each list, file and
 // folder that was there only to hold them.
 func (f File) Remove() error {
+	return f.remove(func(doc *document, kept memo) bool {
+		found := len(f.entries(doc)) > 0
+		f.strip(doc, kept)
+		return found
+	})
+}
+
+// remove runs an edit that reports whether it took anything out.
+func (f File) remove(edit func(*document, memo) bool) error {
 	kept, err := readMemo(f.Memo)
 	if err != nil {
 		return err
 	}
 	err = f.locked(func(doc *document) error {
-		if len(f.entries(doc)) == 0 {
+		if !edit(doc, kept) {
 			return nil
 		}
-		f.strip(doc, kept)
 		if !doc.isBare() {
 			return doc.save()
 		}

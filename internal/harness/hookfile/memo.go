@@ -25,17 +25,13 @@ type memo struct {
 
 func key(path []string) string { return strings.Join(path, "/") }
 
-// note records which of the places that hooks go into are empty in doc.
-func (m *memo) note(doc *document, hooks []Hook) {
+// note records whether doc is empty, and which of the places in it are.
+func (m *memo) note(doc *document, places [][]string) {
 	m.Blank, m.Empty = doc.blank, map[string]string{}
 	if doc.saved == nil {
 		return
 	}
-	paths := [][]string{nil, {"hooks"}}
-	for _, h := range hooks {
-		paths = append(paths, []string{"hooks", h.Event})
-	}
-	for _, path := range paths {
+	for _, path := range append(places, nil) {
 		if v := doc.at(path...); v != nil && isEmpty(v) {
 			m.Empty[key(path)] = doc.inside(v)
 		}
