@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -93,7 +92,7 @@ func decode(line []byte) (e Entry, ok bool, err error) {
 		Format int `json:"format"`
 		fields
 	}
-	damage := json.Unmarshal(line[max(0, bytes.LastIndex(line, []byte(opening))):], &stored)
+	damage := json.Unmarshal(lastEntry(line), &stored)
 	if stored.Format > format {
 		return Entry{}, false, fmt.Errorf("the journal has an entry in format %d, and this version reads format %d", stored.Format, format)
 	}

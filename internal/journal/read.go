@@ -7,10 +7,11 @@ import (
 	"iter"
 	"os"
 	"slices"
+	"sync"
 	"time"
 )
 
-// lookBack is how many entries in a row must be too old before Since stops
+// lookBack is how many entries in a row must be too old before Skim stops
 // looking. Times are only roughly in order: writers race, and clocks are set.
 const lookBack = 32
 
@@ -21,14 +22,13 @@ func (l Log) Since(t time.Time) iter.Seq2[Entry, error] {
 	t = t.Truncate(time.Millisecond)
 	return func(yield func(Entry, error) bool) {
 		var entries []Entry
-		older := 0
-		err := l.backward(func(e Entry) bool {
-			if e.Time.Before(t) {
-				older++
-			} else {
-				entries, older = append(entries, e), 0
+		err := l.Skim(t, func(line Line) {
+			if line.Time.Before(t) {
+				return
 			}
-			return older < lookBack
+			if e, ok := line.Entry(); ok {
+				entries = append(entries, e)
+			}
 		})
 		if err != nil && !yield(Entry{}, err) {
 			return
@@ -41,6 +41,20 @@ func (l Log) Since(t time.Time) iter.Seq2[Entry, error] {
 	}
 }
 
+// Skim visits the lines dated t or later, newest first, and then a few older
+// ones, which tell how things stood at t. It reads on past an error, and
+// returns the first.
+func (l Log) Skim(t time.Time, visit func(Line)) error {
+	older := 0
+	return l.backward(func(line Line) bool {
+		if older++; !line.Time.Before(t) {
+			older = 0
+		}
+		visit(line)
+		return older < lookBack
+	})
+}
+
 // Last returns the n entries written last, oldest first. With an error come
 // the entries that could be read.
 func (l Log) Last(n int) ([]Entry, error) {
@@ -48,23 +62,25 @@ func (l Log) Last(n int) ([]Entry, error) {
 		return nil, nil
 	}
 	var entries []Entry
-	err := l.backward(func(e Entry) bool {
-		entries = append(entries, e)
+	err := l.backward(func(line Line) bool {
+		if e, ok := line.Entry(); ok {
+			entries = append(entries, e)
+		}
 		return len(entries) < n
 	})
 	slices.Reverse(entries)
 	return entries, err
 }
 
-// backward visits entries, newest first, until visit returns false. It reads
+// backward visits lines, newest first, until visit returns false. It reads
 // on past an error, and returns the first.
-func (l Log) backward(visit func(Entry) bool) error {
+func (l Log) backward(visit func(Line) bool) error {
 	var failure error
 	scan := func(f *os.File) (more bool) {
-		for line, err := range linesBackward(f) {
-			e, ok, refused := decode(line)
+		for text, err := range linesBackward(f) {
+			line, ok, refused := skim(text)
 			failure = cmp.Or(failure, err, refused)
-			if ok && !visit(e) {
+			if ok && !visit(line) {
 				return false
 			}
 		}
@@ -96,21 +112,33 @@ func (l Log) backward(visit func(Entry) bool) error {
 	return cmp.Or(failure, err)
 }
 
-// linesBackward yields the lines of f, last first.
+// chunk holds a day of beats at the usual cadence.
+const chunk = 32 << 10
+
+// chunks spares a reader of many journals a buffer for each.
+var chunks = sync.Pool{New: func() any { return new([chunk]byte) }}
+
+// linesBackward yields the lines of f, last first. Each is valid until the next.
 func linesBackward(f *os.File) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
+		pooled := chunks.Get().(*[chunk]byte)
+		defer chunks.Put(pooled)
+		buffer := pooled[:]
+
 		offset, err := f.Seek(0, io.SeekEnd)
 		var rest []byte // from offset up to the last line yielded
 		for err == nil && offset > 0 {
-			const chunk = 16 << 10
-			size := min(offset, int64(max(chunk, len(rest))))
-			offset -= size
-			before := make([]byte, size)
-			if _, err = f.ReadAt(before, offset); err != nil {
+			if len(rest) > len(buffer)/2 {
+				buffer = make([]byte, 2*len(buffer))
+			}
+			size := int(min(offset, int64(len(buffer)-len(rest))))
+			offset -= int64(size)
+			rest = buffer[:size+copy(buffer[size:], rest)]
+			if _, err = f.ReadAt(rest[:size], offset); err != nil {
+				rest = rest[size:]
 				break
 			}
-			rest = slices.Concat(before, rest)
-			for i := bytes.LastIndexByte(rest, '\n'); i >= 0; i = bytes.LastIndexByte(rest, '\n') {
+			for i := lastNewline(rest); i >= 0; i = lastNewline(rest) {
 				if !yield(rest[i+1:], nil) {
 					return
 				}
@@ -119,4 +147,24 @@ func linesBackward(f *os.File) iter.Seq2[[]byte, error] {
 		}
 		yield(rest, err)
 	}
+}
+
+// lastNewline is [bytes.LastIndexByte], which goes a byte at a time. Searching
+// forwards through the last few lines uses the processor's vector instructions.
+func lastNewline(text []byte) int {
+	const window = 256
+	for end := len(text); end > 0; end -= window {
+		last := -1
+		for at := max(0, end-window); ; at = last + 1 {
+			i := bytes.IndexByte(text[at:end], '\n')
+			if i < 0 {
+				break
+			}
+			last = at + i
+		}
+		if last >= 0 {
+			return last
+		}
+	}
+	return -1
 }
