@@ -1,7 +1,13 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -11,30 +17,90 @@ import (
 
 // Status returns the status command, which both programs have.
 func (app *App) Status() *cobra.Command {
-	var asJSON bool
+	var asJSON, watch bool
+	program := "  " + app.Root.Name()
 	cmd := &cobra.Command{
 		Use:   "status [NAME]",
 		Short: "Say whether each agent is alive, and if not, why",
-		Long: `Say whether each agent is alive, and if not, why and since when.
+		Long: `Say whether each agent is alive, and if not, why and since when. With a name, add
+the owner, the strays, the open incident and the next step.
+
 It works with both daemons dead, and exits 1 if anything needs attention.`,
-		Example: "  " + app.Root.Name() + " status\n  " + app.Root.Name() + " status brian --json",
+		Example: program + " status\n" + program + " status --watch\n" + program + " status brian --json",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: app.WithRoster(func(cmd *cobra.Command, roster *agent.Roster, args []string) error {
-			report, err := status.Collect(cmd.Context(), roster, First(args))
+			q := statusQuery{roster: roster, name: First(args), asJSON: asJSON, screen: newScreen(cmd.OutOrStdout())}
+			if watch {
+				return q.watch(cmd.Context())
+			}
+			text, healthy, err := q.look(cmd.Context())
 			if err != nil {
 				return err
 			}
-			if asJSON {
-				err = json.NewEncoder(cmd.OutOrStdout()).Encode(report)
-			} else {
-				report.WriteText(cmd.OutOrStdout())
-			}
-			if err == nil && !report.Healthy() {
+			if _, err = io.WriteString(q.screen, text); err == nil && !healthy {
 				return ErrAttention
 			}
 			return err
 		}),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "update in place until interrupted")
 	return cmd
+}
+
+type statusQuery struct {
+	roster *agent.Roster
+	name   string // "" for all agents
+	asJSON bool
+	screen screen
+}
+
+func (q statusQuery) look(ctx context.Context) (text string, healthy bool, err error) {
+	report, err := status.Collect(ctx, q.roster, q.name)
+	switch {
+	case err != nil:
+	case q.asJSON:
+		var data []byte
+		data, err = json.Marshal(report)
+		text = escapeControls(string(data)) + "\n"
+	case q.name != "":
+		text = report.Detail(q.screen.style())
+	default:
+		text = report.Table(q.screen.style())
+	}
+	return text, report.Healthy(), err
+}
+
+// watchPace is the rest between two looks.
+const watchPace = time.Second
+
+// watch redraws a terminal in place. Anything else gets one report after another.
+func (q statusQuery) watch(ctx context.Context) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	inPlace := q.screen.terminal != nil && !q.asJSON
+	if inPlace {
+		defer q.screen.borrow()()
+	}
+	for {
+		text, _, err := q.look(ctx)
+		switch {
+		case ctx.Err() != nil: // a look cut short may be wrong
+			return nil
+		case err != nil:
+			return err
+		case inPlace:
+			text = q.screen.frame(text)
+		case !q.asJSON:
+			text += "\n"
+		}
+		if _, err := io.WriteString(q.screen, text); err != nil {
+			return err
+		}
+		select {
+		case <-time.After(watchPace):
+		case <-ctx.Done():
+			return nil
+		}
+	}
 }

@@ -25,6 +25,7 @@ const (
 	NoChannel     tick.Reason = "no-alert-channel"
 	AlertStuck    tick.Reason = "alert-stuck"
 	PromptProblem tick.Reason = "prompt-unreadable"
+	NoPage        tick.Reason = "cannot-listen"
 )
 
 // readers bounds how many agents are looked at together.
@@ -65,6 +66,9 @@ func Collect(ctx context.Context, roster *agent.Roster, name string) (Report, er
 
 	r.Daemons.Heartbeat.Needed = slices.ContainsFunc(r.Agents, func(a Agent) bool { return a.needsHeartbeat })
 	r.Daemons.Watchdog.Needed = slices.ContainsFunc(r.Agents, func(a Agent) bool { return a.needsWatchdog })
+	if r.Daemons.Watchdog.State == daemon.Running {
+		r.addPage(roster.Home)
+	}
 	r.Time = Time{roster.Now().Wall}
 	return r, nil
 }
@@ -118,7 +122,7 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 		return Time{v.Now.Place(then)}
 	}
 	r.Verdict, r.Problem = j.Verdict, j.Problem
-	r.Harness, r.Schedule = a.Settings.Harness, a.Settings.Schedule.String()
+	r.Harness, r.Schedule, r.Zone = a.Settings.Harness, a.Settings.Schedule.String(), a.Settings.Schedule.Location()
 	r.Generation, r.Prompt = lease.Generation, lease.Prompt
 	r.LastTick, r.LastAnswer = place(v.State.Tick.At), place(ledger.Answered)
 	r.NextBeat, r.StaleAt = Time{scheduler.NextBeat(a, v)}, Time{j.Line}
@@ -126,8 +130,9 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 	if lease.Owned() {
 		r.Owner = &Owner{lease.Owner.ID, lease.Owner.PID}
 	}
+	recent := ledger.RecentStrays(a.Settings.Schedule.Cadence()+a.Settings.Grace, v.Now.Instant)
 	for _, s := range ledger.Strays {
-		r.Strays = append(r.Strays, Stray{Owner{s.ID, s.PID}, s.Generation, s.Reason, s.Count, place(s.Last)})
+		r.Strays = append(r.Strays, Stray{Owner{s.ID, s.PID}, s.Generation, s.Reason, s.Count, place(s.Last), slices.Contains(recent, s)})
 	}
 	// A record that cannot be read is the watchdog's to replace.
 	if watch, _ := a.LoadWatch(); watch.Incident.IsOpen() && !watch.Incident.EndedBy(v.State.Tick.At, j) {
@@ -137,14 +142,11 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 	r.Warnings = append(r.Warnings, c.warnings(a, v)...)
 
 	r.needsHeartbeat, r.needsWatchdog = daemon.Heartbeat.Serves(a, lease), daemon.Watchdog.Serves(a, lease)
-	switch j.Verdict {
-	case tick.Unknown, tick.Gone, tick.Failing, tick.Stale:
-		r.Attention = true
-	default:
+	if r.Attention = r.Down(); !r.Attention {
 		alerted := r.Incident != nil && !r.Incident.Alerted.IsZero() && j.Verdict != tick.Paused
-		recent := ledger.RecentStrays(a.Settings.Schedule.Cadence()+a.Settings.Grace, v.Now.Instant)
 		r.Attention = alerted || len(recent) > 0 || a.Fault != nil
 	}
+	r.Strip = r.strip(a.Journal, v.Now.Wall)
 	return r
 }
 

@@ -19,7 +19,9 @@ type Report struct {
 	Format  int     `json:"format"`
 	Time    Time    `json:"time"`
 	Daemons Daemons `json:"daemons"`
-	Agents  []Agent `json:"agents"`
+	// Page is the address of the watchdog's page, or "" if none is served.
+	Page   string  `json:"page"`
+	Agents []Agent `json:"agents"`
 	// Warnings are about the machine, not about one agent.
 	Warnings []tick.Problem `json:"warnings"`
 }
@@ -58,9 +60,12 @@ type Agent struct {
 	StaleAt    Time            `json:"stale_at"`
 	// TokensToday is what beats have cost since midnight. It is nil if that is unknown.
 	TokensToday *tick.Tokens   `json:"tokens_today"`
+	Strip       Strip          `json:"strip"`
 	Incident    *Incident      `json:"incident"`
 	Strays      []Stray        `json:"strays"`
 	Warnings    []tick.Problem `json:"warnings"`
+	// Zone is where the agent's days begin. It is nil if the settings are unusable.
+	Zone *time.Location `json:"-"`
 
 	needsHeartbeat, needsWatchdog bool
 }
@@ -87,6 +92,8 @@ type Stray struct {
 	Reason     tick.Reason     `json:"reason"`
 	Count      int             `json:"count"`
 	Last       Time            `json:"last"`
+	// Recent is set while the stray makes status exit 1.
+	Recent bool `json:"recent"`
 }
 
 // Healthy reports whether nothing needs the human's attention.

@@ -1,0 +1,135 @@
+package status
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// A Fact is one labelled line about an agent.
+type Fact struct{ Label, Text string }
+
+// Facts returns what is known of the agent beyond its verdict and warnings.
+func (a *Agent) Facts(now time.Time) (facts []Fact) {
+	add := func(label, format string, args ...any) {
+		facts = append(facts, Fact{label, fmt.Sprintf(format, args...)})
+	}
+	when := func(label string, t Time) {
+		if t.IsZero() {
+			add(label, "none yet")
+		} else {
+			add(label, "%s, at %s", Relative(t, now), Clock(t.Time, now))
+		}
+	}
+	if a.Harness != "" {
+		add("harness", "%s, %s", a.Harness, a.Schedule)
+	}
+	if a.Generation == 0 {
+		return facts
+	}
+	add("generation", "%d, with the prompt %s", a.Generation, a.Prompt)
+	if a.Owner != nil {
+		add("owner", "%s", a.Owner)
+	} else {
+		add("owner", "no session is named")
+	}
+	when("last tick", a.LastTick)
+	when("last answer", a.LastAnswer)
+	if !a.NextBeat.IsZero() {
+		when("next beat", a.NextBeat)
+	}
+	if !a.StaleAt.IsZero() {
+		when("deadline", a.StaleAt)
+	}
+	if t := a.TokensToday; t != nil {
+		add("tokens today", "%s: %s input, %s cached, %s output", Compact(t.Total()), Compact(t.Input), Compact(t.Cached), Compact(t.Output))
+	} else {
+		add("tokens today", "not known")
+	}
+	if a.Incident != nil {
+		add("incident", "%s", a.Incident.Sentence(now))
+	}
+	for _, s := range slices.Backward(a.Strays) {
+		add("stray", "%s: %s", s.Reason, s.Sentence(now))
+	}
+	return facts
+}
+
+// Clock writes t in the machine's time zone, with its date unless that is today's.
+func Clock(t, now time.Time) string {
+	if t = t.Local(); t.Format(time.DateOnly) != now.Local().Format(time.DateOnly) {
+		return t.Format("15:04 on 2 Jan")
+	}
+	return t.Format(time.TimeOnly)
+}
+
+// NextStep says what the human should do about an agent. The detail of most
+// problems ends with their fix, so this adds what the detail cannot know.
+func (r Report) NextStep(a *Agent) string {
+	recent := slices.IndexFunc(a.Strays, func(s Stray) bool { return s.Recent })
+	switch missing := r.Daemons.Missing(); {
+	case a.Verdict == tick.Paused && a.Reason == tick.ByUser:
+		return fmt.Sprintf("`heartbeat resume %s` carries on", a.Name)
+	case a.Verdict == tick.Paused:
+		return "resume the conversation to carry on"
+	case a.Verdict == tick.Gone:
+		return fmt.Sprintf("resume the conversation, or give the heartbeat to another with `heartbeat arm %s --session ID`", a.Name)
+	case a.Verdict == tick.Failing:
+		return fmt.Sprintf("mend the cause, then try a beat with `heartbeat now %s`", a.Name)
+	case a.Verdict == tick.Blocked, a.Reason == tick.Stuck:
+		return "look at the conversation; nothing is sent until it is free"
+	case a.Verdict != tick.Unknown && len(missing) > 0:
+		return missing[0].Detail
+	case a.Reason == tick.NotArrived, a.Reason == tick.SendFailed:
+		return fmt.Sprintf("`watchdog test-wake %s` tries the route, and `watchdog doctor %[1]s` checks the rest", a.Name)
+	case a.Down(), a.Verdict == tick.Late, a.Reason == tick.NoOwner, len(a.Warnings) > 0 && recent < 0:
+		return fmt.Sprintf("`watchdog doctor %s` names the fix for each broken link", a.Name)
+	case recent >= 0:
+		return fmt.Sprintf("if the strays go on, stop the timer in %s", a.Strays[recent].Owner)
+	}
+	return "none is needed"
+}
+
+// Detail returns all that the report knows about each of its agents.
+func (r Report) Detail(style Style) string {
+	const margin = indent + len("tokens today  ")
+	s := newSheet(style)
+	label := func(text string) {
+		s.tab(indent)
+		s.put(dim, text)
+		s.tab(margin)
+	}
+	fact := func(in ink, f Fact) {
+		label(f.Label)
+		s.flow(in, margin, f.Text)
+		s.endLine()
+	}
+	for _, a := range r.TroubleFirst() {
+		s.flow(bold, 0, a.Name)
+		s.flow(normal, 0, "is")
+		s.flow(a.Tone().ink(), 0, string(a.Verdict))
+		if a.Reason != "" {
+			s.flow(normal, 0, "("+string(a.Reason)+")")
+		}
+		s.endLine()
+		s.note(indent, normal, "", a.Detail)
+		s.endLine()
+		for _, f := range a.Facts(r.Time.Time) {
+			fact(normal, f)
+		}
+		label("24 hours")
+		s.strip(a.Strip[:])
+		s.endLine()
+		fact(normal, Fact{"daemons", r.Daemons.String()})
+		for _, w := range a.Warnings {
+			fact(yellow, Fact{"warning", string(w.Reason) + ": " + w.Detail})
+		}
+		fact(bold, Fact{"next step", r.NextStep(a)})
+		s.endLine()
+		s.legend(a.Strip[:])
+	}
+	s.footer(r, nil)
+	return s.text.String()
+}

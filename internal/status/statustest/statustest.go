@@ -1,0 +1,95 @@
+// Package statustest builds home folders with a past, by playing days of beats
+// through the real state and journal on a clock that runs up to the present.
+package statustest
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/daemon"
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/custom"
+	"github.com/heartbeat/heartbeat/internal/home"
+	"github.com/heartbeat/heartbeat/internal/proc"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// A Home is a scratch home folder, seen at the present.
+type Home struct {
+	*agent.Roster
+	tb testing.TB
+}
+
+// metered is the command harness, if it could count tokens.
+type metered struct {
+	custom.Harness
+	harness.Meter
+}
+
+// New returns a home with no agents.
+func New(tb testing.TB) Home {
+	tb.Helper()
+	h := Home{tb: tb, Roster: &agent.Roster{
+		Home: home.Dir(tb.TempDir()), Harnesses: []harness.Harness{metered{}}, Find: proc.Find,
+		Now: func() tick.Moment { return tick.Moment{Instant: tick.Now()} },
+	}}
+	h.must(h.Home.Make())
+	h.Write("config.toml", `notify = ["generic://127.0.0.1/secret-topic"]`)
+	return h
+}
+
+// Write puts a file in the home folder.
+func (h Home) Write(path, text string) {
+	h.tb.Helper()
+	h.must(os.WriteFile(filepath.Join(string(h.Home), path), []byte(text), 0o600))
+}
+
+// Idle runs the loops of both daemons, with no work to do, until the test ends.
+func (h Home) Idle() {
+	var loops sync.WaitGroup
+	h.tb.Cleanup(loops.Wait)
+	for _, role := range []daemon.Role{daemon.Heartbeat, daemon.Watchdog} {
+		started := make(chan error, 2)
+		loops.Go(func() {
+			started <- daemon.Run(h.tb.Context(), daemon.Config{
+				Role: role, Roster: h.Roster, Log: zerolog.Nop(),
+				Step:  func(context.Context, *agent.Agent, agent.View) (time.Time, error) { return time.Time{}, nil },
+				Peer:  func(context.Context, daemon.State) bool { return true },
+				Start: func(context.Context) { started <- nil },
+			})
+		})
+		h.must(<-started)
+	}
+}
+
+func (h Home) must(err error) {
+	h.tb.Helper()
+	if err != nil {
+		h.tb.Fatal(err)
+	}
+}
+
+// Fleet adds four agents that are well.
+func (h Home) Fleet() {
+	h.tb.Helper()
+	const day = 24 * time.Hour
+	h.Add("ada", "7c1e90ab", 6*day).Beats(4 * day).Beats(20 * time.Hour).Sleeps(13 * time.Hour).Beats(0)
+	h.Add("brian", "2c5f2fd3", 5*day).Beats(21*time.Hour).Rearms().Beats(14*time.Hour).
+		Forks("de5b56e9").Strays("2c5f2fd3", 9*time.Hour).Beats(0)
+	h.Add("scout", "a41f07c2", 3*day).Beats(8 * time.Hour).Loses(5 * time.Hour).Recovers().Beats(0)
+	h.Add("scribe", "90d3be11", 2*day).Beats(6 * time.Hour).Pauses()
+}
+
+// Trouble adds an agent that has been stale for hours, and one whose beats fail.
+func (h Home) Trouble() {
+	h.tb.Helper()
+	h.Add("deploy", "5be2c871", 100*time.Hour).Beats(4 * time.Hour).Loses(0)
+	h.Add("triage", "e08a44d6", 70*time.Hour).Beats(time.Hour).Fails(tick.RateLimit, "429: too many requests")
+}

@@ -1,0 +1,171 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/daemon"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// This file holds what the terminal and the page must say alike.
+
+// Verdicts returns every verdict, the most worrying first.
+func Verdicts() []tick.Verdict {
+	return []tick.Verdict{
+		tick.Gone, tick.Stale, tick.Failing, tick.Unknown, tick.Blocked,
+		tick.Late, tick.Busy, tick.Starting, tick.Alive, tick.Paused,
+	}
+}
+
+// Down reports whether the verdict alone calls for the human.
+func (a *Agent) Down() bool {
+	return a.Verdict == tick.Unknown || a.Verdict == tick.Gone || a.Verdict == tick.Failing || a.Verdict == tick.Stale
+}
+
+// A Tone is how good a piece of news is.
+type Tone string
+
+// The tones.
+const (
+	Good  Tone = "good"
+	Calm  Tone = "calm"
+	Doubt Tone = "doubt"
+	Bad   Tone = "bad"
+)
+
+// Tone returns the tone of the agent's verdict.
+func (a *Agent) Tone() Tone {
+	switch {
+	case a.Down():
+		return Bad
+	case a.Attention, a.Verdict == tick.Late, a.Verdict == tick.Blocked:
+		return Doubt
+	case a.Verdict == tick.Alive:
+		return Good
+	}
+	return Calm
+}
+
+// TroubleFirst returns the agents, with those that need attention at the top.
+func (r Report) TroubleFirst() []*Agent {
+	verdicts := Verdicts()
+	rank := func(a *Agent) int {
+		if a.Attention {
+			return slices.Index(verdicts, a.Verdict) - len(verdicts)
+		}
+		return slices.Index(verdicts, a.Verdict)
+	}
+	agents := make([]*Agent, len(r.Agents))
+	for i := range agents {
+		agents[i] = &r.Agents[i]
+	}
+	slices.SortFunc(agents, func(a, b *Agent) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Name, b.Name)) })
+	return agents
+}
+
+// Headline sums the report up in a few words.
+func (r Report) Headline() (string, Tone) {
+	needy, alive, all := 0, 0, len(r.Agents)
+	for i := range r.Agents {
+		if a := &r.Agents[i]; a.Attention {
+			needy++
+		} else if a.Verdict == tick.Alive {
+			alive++
+		}
+	}
+	switch {
+	case all == 0:
+		return "There are no agents", Calm
+	case all == 1 && needy == 1:
+		return r.Agents[0].Name + " needs attention", Bad
+	case needy == 1:
+		return fmt.Sprintf("1 of %d agents needs attention", all), Bad
+	case needy > 1:
+		return fmt.Sprintf("%d of %d agents need attention", needy, all), Bad
+	case !r.Healthy():
+		return "This machine needs attention", Bad
+	case all == 1:
+		return fmt.Sprintf("%s is %s", r.Agents[0].Name, r.Agents[0].Verdict), r.Agents[0].Tone()
+	case alive == all:
+		return fmt.Sprintf("All %d agents are alive", all), Good
+	}
+	return fmt.Sprintf("None of %d agents needs attention", all), Good
+}
+
+// Missing returns a problem for each daemon that is needed and not running.
+func (d Daemons) Missing() []tick.Problem {
+	var found []tick.Problem
+	check := func(role daemon.Role, d Daemon, loss string) {
+		if !d.Missed() {
+			return
+		}
+		fix := fmt.Sprintf("run `watchdog install`, or `%s run`", role)
+		if d.State == daemon.Frozen {
+			fix = "run `watchdog restart`"
+		}
+		found = append(found, tick.Problem{Reason: tick.Reason(fmt.Sprintf("%s-%s", role, d.State)), Detail: loss + "; " + fix})
+	}
+	check(daemon.Heartbeat, d.Heartbeat, "no beats are sent")
+	check(daemon.Watchdog, d.Watchdog, "no wakes or alerts are sent")
+	return found
+}
+
+// Sentence says where a stray arrived, how often and when.
+func (s Stray) Sentence(now time.Time) string {
+	return fmt.Sprintf("%s of generation %d in %s, the last %s", Count(s.Count, "beat"), s.Generation, s.Owner, Relative(s.Last, now))
+}
+
+func (o Owner) String() string {
+	return "session " + tick.Session{ID: o.Session, PID: o.PID}.String()
+}
+
+// Sentence says how far the incident has come.
+func (i Incident) Sentence(now time.Time) string {
+	alerted := "no alert yet"
+	if !i.Alerted.IsZero() {
+		alerted = "alerted " + Relative(i.Alerted, now)
+	}
+	return fmt.Sprintf("opened %s as %s (%s); %s, %s", Relative(i.Opened, now), i.Verdict, i.Reason, Count(i.Wakes, "wake"), alerted)
+}
+
+// Relative writes "4 min ago", "in 26 min", "now", or "never" for no time.
+func Relative(t Time, now time.Time) string {
+	switch d := t.Sub(now); {
+	case t.IsZero():
+		return "never"
+	case d.Abs() < time.Second:
+		return "now"
+	case d < 0:
+		return tick.Span(-d) + " ago"
+	default:
+		return "in " + tick.Span(d)
+	}
+}
+
+// Count writes "1 wake" or "3 wakes".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// Compact writes a count in at most four characters: 950, 9.5k, 950k, 1.2M.
+func Compact(n int64) string {
+	const units = "kMGTPE"
+	if n < 1000 {
+		return strconv.FormatInt(n, 10)
+	}
+	value, unit := float64(n)/1000, 0
+	for ; value >= 999.5; unit++ {
+		value /= 1000
+	}
+	if value < 9.95 {
+		return fmt.Sprintf("%.1f%c", value, units[unit])
+	}
+	return fmt.Sprintf("%.0f%c", value, units[unit])
+}
