@@ -48,6 +48,7 @@ type Event struct {
 	Text    string       // of Prompted, with the harness's wrappers taken off
 	Path    string       // of FileRead; absolute
 	Failure tick.Problem // of Failed
+	Window  int64        // the model's context window, in tokens, if this event says
 
 	// Timers lists the conversation's timers. It is the whole list only where
 	// ListsTimers is set.

@@ -43,6 +43,10 @@ func (s Site) Env(owner tick.Owner) []string {
 	return env
 }
 
+// ReadFolder names the folders in which reads matter. A tool hook costs a
+// process for each call, so a harness that can filter reports no others.
+const ReadFolder = "SELF"
+
 // Traits are the fixed facts about a harness.
 type Traits struct {
 	Name    string   // as in settings
@@ -53,6 +57,9 @@ type Traits struct {
 	Queues bool
 	// Folds is set if the harness reports context compactions.
 	Folds bool
+	// Reads is set if the harness reports [FileRead], at least for the files in
+	// any folder named [ReadFolder].
+	Reads bool
 	// Multiplexed is set if one process hosts many conversations at a time, so
 	// that a new id in the owner's process says nothing about the owner.
 	Multiplexed bool
@@ -142,7 +149,7 @@ type Meter interface {
 type Usage struct {
 	tick.Tokens
 	// Context is how many tokens the conversation now holds, and Window how
-	// many it can. Each is 0 where the harness does not say.
+	// many it can before it is folded. Each is 0 where the harness does not say.
 	Context, Window int64
 }
 

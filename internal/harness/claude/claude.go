@@ -20,11 +20,13 @@ var (
 	_ harness.Host       = Harness{}
 	_ harness.Timekeeper = Harness{}
 	_ harness.Doorman    = Harness{}
+	_ harness.Meter      = Harness{}
+	_ harness.Prober     = Harness{}
 )
 
 // Traits implements [harness.Harness].
 func (Harness) Traits() harness.Traits {
-	return harness.Traits{Name: name, Program: "claude", Routes: []string{inboxRoute, doorbellRoute}, Queues: true, Folds: true}
+	return harness.Traits{Name: name, Program: "claude", Routes: []string{inboxRoute, doorbellRoute}, Queues: true, Folds: true, Reads: true}
 }
 
 // TimerSteps implements [harness.Timekeeper]. A durable timer outlives its

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -26,6 +27,7 @@ const (
 	onFileChange = "FileChanged"
 
 	timerTool = "CronCreate"
+	readTool  = "Read"
 )
 
 // maxInput is more than a context window holds, so no real prompt is over it.
@@ -36,6 +38,7 @@ type call struct {
 	Event   string `json:"hook_event_name"`
 	Session string `json:"session_id"`
 	Log     string `json:"transcript_path"`
+	Dir     string `json:"cwd"`
 	Turn    string `json:"prompt_id"`
 	Mode    string `json:"permission_mode"`
 	// Subagent is set in a subagent, whose calls carry the parent's session id.
@@ -47,6 +50,10 @@ type call struct {
 	Error  string `json:"error"`
 	Reply  string `json:"last_assistant_message"`
 	Timers []cron `json:"session_crons"` // nil if the field is absent
+
+	Window struct {
+		Size int64 `json:"context_window_size"`
+	} `json:"context_window"`
 
 	// Each tool has its own shape of input and result.
 	Tool       string          `json:"tool_name"`
@@ -76,6 +83,7 @@ func (Harness) Decode(_ harness.Site, input io.Reader) (harness.Event, error) {
 		Name:       c.Event,
 		From:       parent(c.Session),
 		Turn:       c.Turn,
+		Window:     c.Window.Size,
 		Headless:   isHeadless(os.Getenv("CLAUDE_CODE_ENTRYPOINT")),
 		Unattended: os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "0",
 	}
@@ -107,6 +115,9 @@ func (c call) describe(e *harness.Event) {
 	case onInterrupt:
 		e.Kind = harness.Interrupted
 	case onToolResult:
+		if e.Path = c.fileRead(); e.Path != "" {
+			e.Kind = harness.FileRead
+		}
 		var made cron
 		if c.Tool == timerTool && json.Unmarshal(c.ToolInput, &made) == nil && json.Unmarshal(c.ToolResult, &made) == nil && made.ID != "" {
 			if e.Timers = recurring(made); e.Timers != nil {
@@ -119,6 +130,24 @@ func (c call) describe(e *harness.Event) {
 			e.Kind = harness.Quit
 		}
 	}
+}
+
+// fileRead returns the file that a tool has read to its end, or "".
+func (c call) fileRead() string {
+	var read struct {
+		Path string `json:"file_path"`
+		File struct{ StartLine, NumLines, TotalLines int }
+	}
+	if c.Tool != readTool || json.Unmarshal(c.ToolInput, &read) != nil || json.Unmarshal(c.ToolResult, &read) != nil {
+		return ""
+	}
+	if f := read.File; max(f.StartLine, 1)+f.NumLines <= f.TotalLines {
+		return ""
+	}
+	if filepath.IsAbs(read.Path) || read.Path == "" {
+		return read.Path
+	}
+	return filepath.Join(c.Dir, read.Path)
 }
 
 func start(source string) (harness.EventKind, tick.Origin) {

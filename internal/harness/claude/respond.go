@@ -20,7 +20,16 @@ type specific struct {
 	Event   string   `json:"hookEventName"`
 	Context string   `json:"additionalContext,omitempty"`
 	Watch   []string `json:"watchPaths,omitempty"`
+	// Quiet keeps the text of a stopped prompt off the screen.
+	Quiet bool `json:"suppressOriginalPrompt,omitempty"`
 }
+
+// stopped is all that the human sees of a probe. The model sees nothing.
+const stopped = "heartbeat: nothing to do, so the model was not called"
+
+// Probes implements [harness.Prober]. A stopped prompt that was typed goes back
+// into the input box; one from these routes leaves the box as it was.
+func (Harness) Probes(route string) bool { return route == inboxRoute || route == doorbellRoute }
 
 // Respond implements [harness.Host]. The reply is written even if the doorbell
 // could not be set up.
@@ -31,6 +40,9 @@ func (Harness) Respond(site harness.Site, e harness.Event, r harness.Reply, outp
 	}
 	if e.Name == onStart || e.Name == onPrompt {
 		a.Specific.Context = r.Context
+	}
+	if e.Name == onPrompt && r.Stop {
+		a.Decision, a.Reason, a.Specific = "block", stopped, specific{Event: e.Name, Quiet: true}
 	}
 	var err error
 	a.Specific.Watch, err = watchList(site, e)

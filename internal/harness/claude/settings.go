@@ -25,7 +25,9 @@ type layer struct {
 	Inbound         any   `json:"crossSessionInbound"`
 	DisableAllHooks *bool `json:"disableAllHooks"`
 	OnlyManaged     bool  `json:"allowManagedHooksOnly"`
-	Permissions     struct {
+	foldSetting
+	Models      map[string]foldSetting `json:"modelSettings"`
+	Permissions struct {
 		DefaultMode string `json:"defaultMode"`
 	} `json:"permissions"`
 }

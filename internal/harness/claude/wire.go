@@ -48,6 +48,10 @@ func hooks(site harness.Site, program string) []hookfile.Hook {
 	return append(all,
 		hookfile.Hook{Event: onToolResult, Matcher: timerTool, Argv: argv, Options: brief},
 		hookfile.Hook{
+			Event: onToolResult, Matcher: readTool, Argv: argv,
+			Options: map[string]any{"timeout": hookSeconds, "if": readTool + "(//**/" + harness.ReadFolder + "/**)"},
+		},
+		hookfile.Hook{
 			Event:   onFileChange,
 			Argv:    []string{program, "doorbell", name, "--agent", site.Agent, "--home", site.Home},
 			Options: map[string]any{"timeout": hookSeconds, "asyncRewake": true},
@@ -141,5 +145,5 @@ func events(hooks []hookfile.Hook) string {
 	for i, h := range hooks {
 		names[i] = h.Event
 	}
-	return strings.Join(names, ", ")
+	return strings.Join(slices.Compact(names), ", ")
 }
