@@ -130,6 +130,13 @@ type Host interface {
 	Revive(site Site, owner tick.Owner) (*exec.Cmd, error)
 }
 
+// A Spotter is a host that cannot list its conversations until it is wired, but
+// can tell that its program is running.
+type Spotter interface {
+	// RunsIn reports whether the program is running in a folder.
+	RunsIn(dir string) bool
+}
+
 // A Timekeeper is a harness whose conversations can hold timers.
 type Timekeeper interface {
 	// TimerSteps tells an agent how to replace its heartbeat timers with one

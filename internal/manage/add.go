@@ -147,7 +147,8 @@ func (add Addition) recognise(ctx context.Context, roster *agent.Roster) string 
 		},
 		func(h harness.Host) bool {
 			live, _ := h.Conversations(ctx, harness.Site{Agent: add.Name, Home: string(roster.Home), Dir: add.Dir})
-			return len(live) > 0
+			spotter, spots := h.(harness.Spotter)
+			return len(live) > 0 || spots && spotter.RunsIn(add.Dir)
 		},
 		func(h harness.Host) bool {
 			_, err := exec.LookPath(h.Traits().Program)
