@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/heartbeat/heartbeat/internal/harness/pane"
 	"github.com/heartbeat/heartbeat/internal/proc"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -25,8 +26,6 @@ const (
 	keyMode       = "mode"        // the permission mode at the last event that told it
 	keyProgram    = "program"
 	keyLimits     = "limits" // the names of the flags that narrowed its permissions
-	keyTmuxSocket = "tmux_socket"
-	keyTmuxPane   = "tmux_pane"
 )
 
 const configVar = "CLAUDE_CONFIG_DIR"
@@ -61,12 +60,8 @@ func parent(id string) tick.Owner {
 		info, _ := proc.Lookup(pid)
 		o.PID, o.Started = max(pid, 0), info.Started
 	}
-	tmuxSocket, _, _ := strings.Cut(os.Getenv("TMUX"), ",")
-	merge(o.Address, tick.Address{
-		keySocket:     os.Getenv("CLAUDE_CODE_MESSAGING_SOCKET"),
-		keyTmuxSocket: tmuxSocket,
-		keyTmuxPane:   os.Getenv("TMUX_PANE"),
-	})
+	merge(o.Address, pane.Here())
+	merge(o.Address, tick.Address{keySocket: os.Getenv("CLAUDE_CODE_MESSAGING_SOCKET")})
 	return o
 }
 

@@ -5,7 +5,10 @@
 // not recognised in them reads as "cannot check", and never as "idle".
 package claude
 
-import "github.com/heartbeat/heartbeat/internal/harness"
+import (
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/pane"
+)
 
 const (
 	name          = "claude-code"
@@ -26,7 +29,10 @@ var (
 
 // Traits implements [harness.Harness].
 func (Harness) Traits() harness.Traits {
-	return harness.Traits{Name: name, Program: "claude", Routes: []string{inboxRoute, doorbellRoute}, Queues: true, Folds: true, Reads: true}
+	return harness.Traits{
+		Name: name, Program: "claude", Routes: []string{inboxRoute, doorbellRoute, pane.RouteName},
+		Queues: true, Folds: true, Reads: true,
+	}
 }
 
 // TimerSteps implements [harness.Timekeeper]. A durable timer outlives its

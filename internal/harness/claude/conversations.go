@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/pane"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -49,6 +50,7 @@ func (Harness) Caller() (tick.Owner, bool) {
 func (s status) owner(known tick.Address) tick.Owner {
 	o := tick.Owner{Session: tick.Session{ID: s.Session, PID: s.PID, Started: s.process.Started}, Address: known}
 	merge(o.Address, tick.Address{keyLog: s.log(configDir(known)), keySocket: s.Socket})
+	merge(o.Address, pane.Of(s.PID))
 	noteLaunch(o)
 	return o
 }

@@ -73,7 +73,7 @@ func TestTheAddressHoldsStillAndKeepsNoSecret(t *testing.T) {
 	t.Setenv("TMUX_PANE", "%3")
 	t.Setenv("CLAUDE_CODE_MESSAGING_TOKEN", "secret")
 	first := s.decode(onStop, object{"permission_mode": "auto", "prompt_id": "1"}).From.Address
-	if first[keyTmuxSocket] != "/run/tmux" || first[keyTmuxPane] != "%3" || first[keyMode] != "auto" || first[keyLimits] != "--settings" || strings.Contains(marshal(t, first), "secret") {
+	if first["tmux_socket"] != "/run/tmux" || first["tmux_pane"] != "%3" || first[keyMode] != "auto" || first[keyLimits] != "--settings" || strings.Contains(marshal(t, first), "secret") {
 		t.Errorf("address %v", first)
 	}
 	merged := maps.Clone(first)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/tick"
+	"github.com/heartbeat/heartbeat/wake"
 )
 
 const (
@@ -33,7 +34,7 @@ func look(ctx context.Context, site harness.Site, owner tick.Owner, now time.Tim
 	s, err := statusOf(ctx, owner)
 	switch {
 	case err == nil && s.holds(owner.ID):
-		return harness.Sight{Presence: presence(site, owner, s, now)}
+		return harness.Sight{Presence: presence(ctx, site, owner, s, now)}
 	case err == nil || isGone(err):
 		return follow(owner, s, now)
 	}
@@ -61,7 +62,7 @@ func unseen(err error) tick.Presence {
 }
 
 // presence describes a process that runs owner's conversation.
-func presence(site harness.Site, owner tick.Owner, s status, now time.Time) tick.Presence {
+func presence(ctx context.Context, site harness.Site, owner tick.Owner, s status, now time.Time) tick.Presence {
 	since := s.StateSince.time()
 	switch s.State {
 	case "idle", "shell": // "shell" is idle, with a command running in the background
@@ -79,8 +80,14 @@ func presence(site harness.Site, owner tick.Owner, s status, now time.Time) tick
 		}
 		return unseen(fmt.Errorf("process %d reports the unknown status %.80q", s.PID, s.State))
 	}
-	if _, block := choose(site, owner, s); block != nil {
+	route, block := choose(ctx, site, owner, s)
+	if block != nil {
 		return tick.Presence{Activity: tick.Obstructed, Reason: block.Reason, Detail: block.Detail}
+	}
+	if typed, ok := route.(wake.Tmux); ok {
+		if p := typed.Check(ctx); p.Activity != tick.Idle {
+			return p
+		}
 	}
 	return tick.Presence{Activity: tick.Idle, Since: since}
 }

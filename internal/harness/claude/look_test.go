@@ -108,7 +108,7 @@ func TestLookFollowsAConversationToTheBackground(t *testing.T) {
 	} {
 		w := newWorld(t)
 		old := w.start("one")
-		old.owner.Address[keyMode], old.owner.Address[keyTmuxPane] = "plan", "%1"
+		old.owner.Address[keyMode], old.owner.Address["tmux_pane"] = "plan", "%1"
 		leave(old)
 		w.start("spare").set(object{"kind": "bg", "jobId": "s", "spare": true})
 		old.expectAt(now.Add(20*time.Second), tick.Working)
@@ -118,7 +118,7 @@ func TestLookFollowsAConversationToTheBackground(t *testing.T) {
 		next.write(object{})
 		to := old.expect(tick.Working, "").MovedTo
 		if to == nil || to.Session != next.owner.Session || to.Address[keyLog] != next.owner.Address[keyLog] ||
-			to.Address[keyMode] != "plan" || to.Address[keyTmuxPane] != "" {
+			to.Address[keyMode] != "plan" || to.Address["tmux_pane"] != "" {
 			t.Errorf("%s: moved to %#v", title, to)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/pane"
 	"github.com/heartbeat/heartbeat/tick"
 	"github.com/heartbeat/heartbeat/wake"
 )
@@ -25,7 +26,7 @@ func (Harness) Route(ctx context.Context, site harness.Site, owner tick.Owner) (
 	if err != nil {
 		return nil, err
 	}
-	route, block := choose(site, owner, s)
+	route, block := choose(ctx, site, owner, s)
 	if block != nil {
 		return nil, block
 	}
@@ -48,7 +49,9 @@ func reach(ctx context.Context, owner tick.Owner) (status, error) {
 }
 
 // choose picks a route that opens no dialog and overrides no choice of the user.
-func choose(site harness.Site, owner tick.Owner, s status) (wake.Route, *wake.BlockedError) {
+// It takes tmux only by name: what is typed reaches the model as the human's own
+// words, and the conversations that lack another route are those that never ask.
+func choose(ctx context.Context, site harness.Site, owner tick.Owner, s status) (wake.Route, *wake.BlockedError) {
 	p := policyOf(site, owner, s)
 	bell := doorbell{doorOf(site, owner.Session), owner}
 	noBell := func(why string) *wake.BlockedError {
@@ -56,6 +59,8 @@ func choose(site harness.Site, owner tick.Owner, s status) (wake.Route, *wake.Bl
 	}
 
 	switch {
+	case site.Route == pane.RouteName:
+		return keyboard(ctx, owner), nil
 	case site.Route == doorbellRoute && bell.door.installed():
 		return bell, nil
 	case site.Route == doorbellRoute:

@@ -105,3 +105,9 @@ func program(a tick.Address) string {
 	}
 	return "tmux"
 }
+
+// IsPlaceholder reports whether an input box holds one bracketed stand-in for a
+// paste, which starts with prefix, and nothing else.
+func IsPlaceholder(input, prefix string) bool {
+	return strings.HasPrefix(input, prefix) && strings.Index(input, "]") == len(input)-1
+}
