@@ -111,6 +111,7 @@ func (s *State) count(stamp Stamp, from Owner, now Instant) {
 	if sent := s.Ledger.Sent; sent.N == stamp.N && sent.Form == Full {
 		s.Ledger.Turn.Primes = stamp.Generation
 	}
+	s.Ledger.Strays = s.Ledger.RecentStrays(strayLife, now)
 	s.Ledger.Hold = Hold{}
 	s.Ledger.Wanted = false
 	if stamp.N == 0 {

@@ -32,12 +32,27 @@ func (i Instant) Add(d time.Duration) Instant {
 	return i
 }
 
-// After reports whether i came after then.
-func (i Instant) After(then Instant) bool {
-	if i.Boot == then.Boot && !i.IsZero() && !then.IsZero() {
-		return i.Awake > then.Awake
+// Follows reports whether a came after b, where both lie before i. The wall
+// clock is the last resort, because it may have been set back in between.
+func (i Instant) Follows(a, b Instant) bool {
+	switch {
+	case a.IsZero() || b.IsZero():
+		return !a.IsZero()
+	case a.Boot == b.Boot:
+		return a.Awake > b.Awake
+	case a.Boot == i.Boot || b.Boot == i.Boot:
+		return a.Boot == i.Boot
 	}
-	return i.Wall.After(then.Wall)
+	return a.Wall.After(b.Wall)
+}
+
+func (i Instant) latest(past ...Instant) (last Instant) {
+	for _, then := range past {
+		if i.Follows(then, last) {
+			last = then
+		}
+	}
+	return last
 }
 
 // Since returns the time spent awake between then and i. After a reboot the
@@ -78,9 +93,3 @@ func significant(d time.Duration) time.Duration {
 	return d
 }
 
-func latest(a, b Instant) Instant {
-	if b.After(a) {
-		return b
-	}
-	return a
-}

@@ -5,7 +5,8 @@ import "slices"
 // A Former is a past owner.
 type Former struct {
 	Owner
-	// Lender is set if it lost the lease to a copy, and may get it back.
+	// Lender is set if it lost the lease to a copy, and may get it back. Only
+	// a lender keeps its address.
 	Lender bool `json:"lender,omitempty"`
 }
 
@@ -100,9 +101,10 @@ func (s *State) Meet(m Meeting, now Instant) Change {
 		return Refused
 
 	case m.HumanSpoke:
-		lends := !m.OwnerEnded && !lease.Quit
-		s.Transfer(from, now)
-		lease.Former[len(lease.Former)-1].Lender = lends
+		old, lends := lease.Owner, !m.OwnerEnded && !lease.Quit
+		if s.Transfer(from, now); lends {
+			lease.Former[len(lease.Former)-1] = Former{Owner: old, Lender: true}
+		}
 		return HandedOver
 	}
 	return Unchanged
@@ -168,7 +170,7 @@ func (s *State) replaceOwner(to Owner) {
 		to.Address = old.Address.With(to.Address)
 	}
 	if lease.Owned() && !old.Is(to.Session) {
-		lease.Former = append(lease.Former, Former{Owner: old})
+		lease.Former = append(lease.Former, Former{Owner: Owner{Session: old.Session}})
 	}
 	lease.Former = keepLast(slices.DeleteFunc(lease.Former, func(f Former) bool { return f.Is(to.Session) }), maxFormer)
 	lease.Owner = to

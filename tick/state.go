@@ -60,7 +60,7 @@ func (p Pause) Holds(t time.Time) bool {
 func (s *State) Arm(prompt string, now Instant) {
 	s.Lease.Generation++
 	s.Lease.Prompt = prompt
-	if s.Lease.Restarted.IsZero() || s.Tick.At.After(s.Lease.Restarted) {
+	if s.Lease.Restarted.IsZero() || now.Follows(s.Tick.At, s.Lease.Restarted) {
 		s.Lease.Restarted = now
 	}
 	s.Ledger.Timer = Timer{Lost: s.Ledger.Timer.Lost, Renewed: s.Ledger.Timer.Renewed}

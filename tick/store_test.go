@@ -102,10 +102,14 @@ func TestStampsOfADeletedFolderFail(t *testing.T) {
 
 func TestAFailedChangeSavesNothing(t *testing.T) {
 	store := armed(t)
-	for name, change := range map[string]func(*State) error{
-		"an error":           func(s *State) error { s.Arm("calm-elk", Now()); return errors.New("no") },
-		"a lower generation": func(s *State) error { s.Lease.Generation--; return nil },
-	} {
+	for name, refusal := range map[string]error{"an error": errors.New("no"), "a lower generation": nil} {
+		change := func(s *State) error {
+			s.Lease.Generation--
+			if refusal != nil {
+				s.Lease.Generation += 2
+			}
+			return refusal
+		}
 		err := store.Update(t.Context(), change)
 		if lease, _ := store.Lease(); err == nil || lease.Generation != 4 {
 			t.Errorf("%s: got %v and generation %d", name, err, lease.Generation)

@@ -5,6 +5,9 @@ import (
 	"time"
 )
 
+// strayLife is how long a stray stays on record after its last message.
+const strayLife = 7 * 24 * time.Hour
+
 // A Stray counts like messages that could not refresh the tick.
 type Stray struct {
 	Session

@@ -76,9 +76,6 @@ func (s *State) paused(now time.Time) (Judgement, bool) {
 	return j, true
 }
 
-// accounted returns the time of the last beat that arrived or was excused.
-func (s *State) accounted() Instant { return latest(s.Tick.At, s.Ledger.Excused) }
-
 // A trial holds the facts of one judgement.
 type trial struct {
 	State
@@ -91,9 +88,9 @@ type trial struct {
 }
 
 func newTrial(s State, p Policy, seen Presence, now Moment) trial {
-	from := latest(s.accounted(), latest(s.Lease.Restarted, s.Ledger.Timer.Renewed))
+	from := now.latest(s.Tick.At, s.Ledger.Excused, s.Lease.Restarted, s.Ledger.Timer.Renewed)
 	if until := s.Lease.Pause.Until; !until.IsZero() {
-		from = latest(from, now.Add(until.Sub(now.Wall)))
+		from = now.latest(from, now.Add(until.Sub(now.Wall)))
 	}
 	return trial{
 		State: s, policy: p, seen: seen, now: now,
@@ -138,7 +135,7 @@ func (t trial) busy() Judgement {
 func (t trial) failing() Judgement {
 	f := t.Ledger.Failure
 	// Failed beats tick too, so the line is that of the beat before the first of them.
-	lastGood := latest(t.Ledger.Answered, f.Since.Add(-t.policy.Schedule.Cadence()))
+	lastGood := t.now.latest(t.Ledger.Answered, f.Since.Add(-t.policy.Schedule.Cadence()))
 	j := Judgement{Verdict: Failing, Problem: f.Problem, Line: t.policy.Line(lastGood, t.now)}
 	j.Detail = fmt.Sprintf("beats have failed for %s (%s); they are retried, more slowly", t.ago(f.Since), f.Detail)
 	if j.Urgent = t.past(j.Line); !j.Urgent {
@@ -173,11 +170,11 @@ func (t trial) byTheClock() Judgement {
 		if t.seen.Reason == NoOwner {
 			j.Problem = t.seen.Problem()
 		}
-	case t.past(t.policy.Due(t.accounted(), t.now.Instant).Add(t.policy.jitter() + t.policy.Settle())):
+	case t.past(t.policy.Due(t.now.latest(t.Tick.At, t.Ledger.Excused), t.now.Instant).Add(t.policy.jitter() + t.policy.Settle())):
 		j.Verdict, j.Problem = Late, t.silence()
 	default:
 		j.Verdict, j.Detail = Alive, "last beat "+t.ago(t.Tick.At)+" ago"
-		if t.Ledger.Excused.After(t.Tick.At) {
+		if t.now.Follows(t.Ledger.Excused, t.Tick.At) {
 			j.Detail += "; those since were skipped to save tokens"
 		}
 	}

@@ -29,8 +29,8 @@ type Incident struct {
 func (i Incident) IsOpen() bool { return !i.Opened.IsZero() }
 
 // EndedBy reports whether the last tick, and the verdict with it, end the incident.
-func (i Incident) EndedBy(ticked tick.Instant, j tick.Judgement) bool {
-	return i.IsOpen() && ticked.After(i.Opened) && !j.Urgent && j.Verdict != tick.Failing
+func (i Incident) EndedBy(ticked tick.Instant, j tick.Judgement, now tick.Instant) bool {
+	return i.IsOpen() && now.Follows(ticked, i.Opened) && !j.Urgent && j.Verdict != tick.Failing
 }
 
 // Did notes that an action is being taken.

@@ -62,7 +62,7 @@ type Ladder struct {
 func (l Ladder) Next(r Record, s Situation) Step {
 	j, i := s.Judgement, r.Incident
 	switch {
-	case i.EndedBy(s.Ticked, j):
+	case i.EndedBy(s.Ticked, j, s.Now.Instant):
 		return Step{Action: Close}
 	case !j.Urgent:
 		return Step{Until: j.Review}
@@ -104,7 +104,7 @@ func (l Ladder) stale(i Incident, s Situation) Step {
 		due = s.after(i.Alerted, l.Gap(tries))
 	case alerted:
 		due = s.after(i.Woke, l.Gap(tries+i.Reminders))
-	case s.Woken.After(i.Opened):
+	case s.Now.Follows(s.Woken, i.Opened):
 		return s.at(l.Policy.Line(s.Woken, s.Now), Alert)
 	case i.Wakes >= tries:
 		return s.at(s.after(i.Woke, l.Policy.Settle()), Alert)

@@ -4,6 +4,7 @@
 package agent
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -36,7 +37,7 @@ type Roster struct {
 }
 
 // An Agent is a named conversation that we keep. It holds the settings as they
-// were when it was opened, and no state.
+// were when it was opened, and no state. It is for one goroutine.
 type Agent struct {
 	*Roster
 	Name     string
@@ -45,10 +46,21 @@ type Agent struct {
 	// good ones.
 	Fault   error
 	Harness harness.Harness
-	Store   tick.Store
+	Folder  string // of its state
+	Store   Store
 	Journal journal.Log
 
-	text string // of the settings
+	text    string // of the settings
+	kept    bool   // the text is known to be in lastGood
+	current savedPrompt
+}
+
+// A Store keeps an agent's state, as [tick.Store] does.
+type Store interface {
+	Load() (tick.State, error)
+	Lease() (tick.Lease, error)
+	Update(context.Context, func(*tick.State) error) error
+	Rebuild(ctx context.Context, agent string, change func(s *tick.State, whole bool) error) error
 }
 
 // lastGood is the copy of an agent's file, in its state folder, that serves
@@ -101,7 +113,7 @@ func (r *Roster) bare(name string) (*Agent, error) {
 		return nil, fault.Usage("%w", err)
 	}
 	state := r.Home.State(name)
-	return &Agent{Roster: r, Name: name, Store: tick.Store{Dir: state}, Journal: journal.Log{Dir: state}}, nil
+	return &Agent{Roster: r, Name: name, Folder: state, Store: tick.Store{Dir: state}, Journal: journal.Log{Dir: state}}, nil
 }
 
 func (a *Agent) read(path string) error {
@@ -146,7 +158,7 @@ func (r *Roster) Ended(s tick.Session) bool {
 }
 
 // File returns the path of a file in the agent's state folder.
-func (a *Agent) File(name string) string { return filepath.Join(a.Store.Dir, name) }
+func (a *Agent) File(name string) string { return filepath.Join(a.Folder, name) }
 
 // Host returns the harness, if it has conversations of its own.
 func (a *Agent) Host() (harness.Host, bool) {
@@ -165,7 +177,7 @@ func (a *Agent) Policy() tick.Policy {
 // Site returns what the harness needs to know of the agent.
 func (a *Agent) Site() harness.Site {
 	s := a.Settings
-	return harness.Site{Agent: a.Name, Home: string(a.Home), State: a.Store.Dir, Dir: s.Dir, Route: s.Route, Deliver: s.Deliver}
+	return harness.Site{Agent: a.Name, Home: string(a.Home), State: a.Folder, Dir: s.Dir, Route: s.Route, Deliver: s.Deliver}
 }
 
 // Env returns the variables for a command that is run on the agent's behalf.

@@ -71,22 +71,18 @@ type Beat struct {
 // writeBeat issues a beat in the cheapest form that serves.
 func (t *Txn) writeBeat(b Beat) (tick.Stamp, string, error) {
 	a := t.Agent
-	version, err := a.Prompts().Find(t.Lease.Prompt)
-	if err != nil {
-		return tick.Stamp{}, "", err
-	}
-	prompt, err := version.Text()
+	prompt, err := a.savedPrompt(t.Lease)
 	if err != nil {
 		return tick.Stamp{}, "", err
 	}
 
 	stamp, writer := t.Issue(tick.Beat, t.Now), a.Writer()
-	form, text := tick.Full, writer.Beat(stamp, t.Now.Wall, b.Missed, prompt)
+	form, text := tick.Full, writer.Beat(stamp, t.Now.Wall, b.Missed, prompt.text)
 	switch {
 	case b.Probe:
 		form, text = tick.Probe, writer.Probe(stamp, t.Now.Wall)
 	case t.Primed() && a.Settings.Repeat == config.RepeatShort && a.Harness.Traits().Folds:
-		form, text = tick.Short, writer.ShortBeat(stamp, t.Now.Wall, b.Missed, a.promptFile(version.Path))
+		form, text = tick.Short, writer.ShortBeat(stamp, t.Now.Wall, b.Missed, a.promptFile(prompt.Path))
 	}
 	t.Ledger.Shape(form)
 	return stamp, message.WithNews(text, b.News), nil

@@ -41,7 +41,7 @@ func (a *Agent) Resume(ctx context.Context) (s tick.State, paused bool, err erro
 }
 
 func (t *Txn) resume(detail string) {
-	t.State.Resume(t.Now)
+	t.Resume(t.Now)
 	t.Note(journal.Entry{Event: journal.Resume, Detail: detail})
 }
 

@@ -83,13 +83,29 @@ func (a *Agent) writePrompt(text string) error {
 	return home.WriteText(path, text+"\n")
 }
 
+// A savedPrompt is a version that has been read. Versions never change.
+type savedPrompt struct {
+	prompt.Version
+	text string
+}
+
 // PromptText returns the prompt that a lease names.
 func (a *Agent) PromptText(lease tick.Lease) (string, error) {
-	version, err := a.Prompts().Find(lease.Prompt)
-	if err != nil {
-		return "", err
+	saved, err := a.savedPrompt(lease)
+	return saved.text, err
+}
+
+func (a *Agent) savedPrompt(lease tick.Lease) (p savedPrompt, err error) {
+	if a.current.Name == lease.Prompt {
+		return a.current, nil
 	}
-	return version.Text()
+	if p.Version, err = a.Prompts().Find(lease.Prompt); err != nil {
+		return p, err
+	}
+	if p.text, err = p.Text(); err == nil {
+		a.current = p
+	}
+	return p, err
 }
 
 func (a *Agent) isCurrent(lease tick.Lease, text string) bool {

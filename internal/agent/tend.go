@@ -106,7 +106,9 @@ func (a *Agent) Load(ctx context.Context) (tick.State, error) {
 }
 
 func (a *Agent) keepSettings() {
-	if kept, _ := textfile.Read(a.File(lastGood), 3*config.MaxFile); kept != a.text {
-		_ = home.WriteText(a.File(lastGood), a.text) // tried again at each load
+	if a.kept {
+		return
 	}
+	old, _ := textfile.Read(a.File(lastGood), 3*config.MaxFile)
+	a.kept = old == a.text || home.WriteText(a.File(lastGood), a.text) == nil
 }

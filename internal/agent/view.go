@@ -92,11 +92,11 @@ func (a *Agent) explain(err error) error {
 // Writable reports why the state could not be saved, without trying to.
 func (a *Agent) Writable() error {
 	var disk unix.Statfs_t
-	if err := unix.Statfs(a.Store.Dir, &disk); err == nil && disk.Blocks > 0 && disk.Bavail == 0 {
-		return fault.New("the disk that holds %s is full", a.Store.Dir).Try("free some space")
+	if err := unix.Statfs(a.Folder, &disk); err == nil && disk.Blocks > 0 && disk.Bavail == 0 {
+		return fault.New("the disk that holds %s is full", a.Folder).Try("free some space")
 	}
-	if err := unix.Access(a.Store.Dir, unix.W_OK); err != nil {
-		return fault.New("cannot write to %s: %w", a.Store.Dir, err).Try("make it writable")
+	if err := unix.Access(a.Folder, unix.W_OK); err != nil {
+		return fault.New("cannot write to %s: %w", a.Folder, err).Try("make it writable")
 	}
 	return nil
 }

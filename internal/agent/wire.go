@@ -31,7 +31,7 @@ func (a *Agent) Wire(program string) ([]string, error) {
 	if !ok {
 		return nil, nil
 	}
-	if err := os.MkdirAll(a.Store.Dir, 0o700); err != nil {
+	if err := os.MkdirAll(a.Folder, 0o700); err != nil {
 		return nil, err
 	}
 	if err := tick.WriteFile(a.File(wiringFile), now); err != nil {
@@ -55,7 +55,7 @@ func (r *Roster) Unwire(name string) error {
 		wired = wiring{a.Settings.Harness, a.Settings.Dir}
 	}
 	if host, ok := r.Named(wired.Harness).(harness.Host); ok {
-		site := harness.Site{Agent: name, Home: string(r.Home), State: bare.Store.Dir, Dir: wired.Dir}
+		site := harness.Site{Agent: name, Home: string(r.Home), State: bare.Folder, Dir: wired.Dir}
 		if err := host.Unwire(site); err != nil {
 			return err
 		}

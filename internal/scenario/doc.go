@@ -4,4 +4,8 @@
 //
 // Unless a story says otherwise, the cadence is 30 min and the line is at 90.
 // The words that a story can use are in words_test.go.
+//
+// The simulation plays the same words at random, for years on end, before an
+// oracle that shares no code with the product. "make simulate" runs 1,000
+// agent-years of it, and a failure prints the command that replays its seed.
 package scenario

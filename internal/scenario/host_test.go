@@ -27,11 +27,13 @@ type talk struct {
 	headless bool
 
 	presence tick.Presence
-	drops    bool        // takes messages and loses them
-	fails    tick.Reason // how its turns end, or ""
-	stubborn bool        // does not do as it is told
-	inbox    []string
-	timers   []*timer
+	drops    bool          // takes messages and loses them
+	fails    tick.Reason   // how its turns end, or ""
+	stubborn bool          // does not do as it is told
+	lag      time.Duration // of the next message
+	doubles  bool          // the next message
+	inbox    []later
+	timers   []*later
 	delay    time.Duration // before a new timer first fires, beyond its cadence
 
 	// What has happened since a story last asked.
@@ -40,7 +42,8 @@ type talk struct {
 	lastBeat    string
 }
 
-type timer struct {
+// A later is a prompt that is due at a time on the awake clock.
+type later struct {
 	text string
 	due  time.Duration
 }
@@ -50,8 +53,9 @@ const timerLife = 7 * 24 * time.Hour
 // open starts a conversation, in a new process if pid is 0.
 func (w *world) open(label, id string, pid int) *talk {
 	if pid == 0 {
-		pid = 100 + len(w.talks)
-		w.processes[pid] = &process{started: fmt.Sprint(len(w.talks))}
+		w.pids++
+		pid = w.pids
+		w.processes[pid] = &process{started: fmt.Sprint(pid)}
 	}
 	t := &talk{world: w, label: label, got: map[string]int{}, Session: tick.Session{ID: id, PID: pid, Started: w.processes[pid].started}}
 	w.talks = append(w.talks, t)
@@ -64,8 +68,10 @@ func (w *world) find(s tick.Session) *talk {
 			return t
 		}
 	}
-	w.fatalf("no conversation is %s", s)
-	return nil
+	if w.past[s] == nil {
+		w.fatalf("no conversation is %s", s)
+	}
+	return w.past[s]
 }
 
 func (t *talk) live() bool { return !t.left && !t.world.roster.Ended(t.Session) }
@@ -82,6 +88,7 @@ func (t *talk) emit(e harness.Event, speaker harness.Speaker) harness.Reply {
 // turn runs one prompt to its end, unless the hook stops it.
 func (t *talk) turn(text string, speaker harness.Speaker) {
 	stamp, _ := tick.FindStamp(text)
+	defer t.world.witness.heard(t, stamp, speaker)
 	if speaker != harness.Human {
 		t.got[string(stamp.Kind)]++
 	}
@@ -131,7 +138,7 @@ func (t *talk) obey(text string) {
 
 func (t *talk) setTimer(text string) {
 	w := t.world
-	t.timers = append(t.timers, &timer{text, w.now.Awake + w.agent().Settings.Schedule.Cadence() + t.delay})
+	t.timers = append(t.timers, &later{text, w.now.Awake + w.agent().Settings.Schedule.Cadence() + t.delay})
 	t.emit(harness.Event{Kind: harness.TimerSet, Timers: []harness.Timer{{Text: text, Expires: w.now.Wall.Add(timerLife)}}}, harness.Untold)
 }
 
@@ -141,9 +148,9 @@ func (t *talk) work() bool {
 	if !t.live() || w.processes[t.PID].stopped || t.presence.Activity != tick.Idle {
 		return false
 	}
-	if len(t.inbox) > 0 {
-		text := t.inbox[0]
-		t.inbox = t.inbox[1:]
+	if i := slices.IndexFunc(t.inbox, func(m later) bool { return m.due <= w.now.Awake }); i >= 0 {
+		text := t.inbox[i].text
+		t.inbox = slices.Delete(t.inbox, i, i+1)
 		t.turn(text, harness.Machine)
 		return true
 	}
@@ -164,9 +171,14 @@ func (*talk) Name() string { return "inbox" }
 
 func (t *talk) Send(_ context.Context, m wake.Message) error {
 	t.got["sent"]++
+	t.world.witness.sent(t, m.Stamp)
 	if !t.drops {
-		t.inbox = append(t.inbox, m.Text)
+		t.inbox = append(t.inbox, later{m.Text, t.world.now.Awake + t.lag})
 	}
+	if t.doubles {
+		t.inbox = append(t.inbox, later{m.Text, t.world.now.Awake + t.lag + time.Minute})
+	}
+	t.lag, t.doubles = 0, false
 	return nil
 }
 

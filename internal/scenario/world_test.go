@@ -3,7 +3,6 @@ package scenario
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"slices"
 	"time"
 
@@ -28,10 +27,13 @@ type world struct {
 
 	daemons   map[string]*daemon
 	talks     []*talk
+	past      map[tick.Session]*talk // that have ended, and were put away
 	processes map[int]*process
 	awaited   tick.Session
 	revival   func(owner *talk) // what reviving does; nil fails
-	lastState tick.State
+	opened    *agent.Agent
+	pids      int
+	witness   witness
 
 	// What has happened since a story last asked.
 	alerts  []string
@@ -41,6 +43,22 @@ type world struct {
 	// checks in a row see the same ones.
 	checked []*[]string
 }
+
+// A witness is shown what really happens, as opposed to what is recorded.
+type witness interface {
+	sent(to *talk, stamp tick.Stamp)
+	// heard is called once a turn has ended, or its prompt was stopped.
+	heard(in *talk, stamp tick.Stamp, speaker harness.Speaker)
+	// settled is called whenever the world has come to rest.
+	settled()
+}
+
+// nobody witnesses the stories, which do their own checking.
+type nobody struct{}
+
+func (nobody) sent(*talk, tick.Stamp)                   {}
+func (nobody) heard(*talk, tick.Stamp, harness.Speaker) {}
+func (nobody) settled()                                 {}
 
 type process struct {
 	started string
@@ -55,7 +73,10 @@ type daemon struct {
 }
 
 func newWorld(dir string, fatalf func(string, ...any)) *world {
-	w := &world{fatalf: fatalf, processes: map[int]*process{}, daemons: map[string]*daemon{"scheduler": {}, "watchdog": {}}}
+	w := &world{
+		fatalf: fatalf, witness: nobody{}, past: map[tick.Session]*talk{},
+		processes: map[int]*process{}, daemons: map[string]*daemon{"scheduler": {}, "watchdog": {}},
+	}
 	w.now.Instant = tick.Instant{Wall: time.Date(2026, 12, 21, 9, 0, 0, 0, time.UTC), Boot: "first", Awake: time.Hour}
 	w.roster = &agent.Roster{
 		Home: home.Dir(dir), Harnesses: []harness.Harness{host{w}},
@@ -81,9 +102,12 @@ func (w *world) check(err error) {
 }
 
 func (w *world) agent() *agent.Agent {
-	a, err := w.roster.Open(name)
-	w.check(err)
-	return a
+	if w.opened == nil {
+		a, err := w.roster.Open(name)
+		w.check(err)
+		a.Store, w.opened = watched{a.Store, w}, a
+	}
+	return w.opened
 }
 
 func (w *world) start(role string) {
@@ -106,6 +130,7 @@ func (w *world) settle() {
 			moved = t.work() || moved
 		}
 		if !moved {
+			w.witness.settled()
 			return
 		}
 	}
@@ -117,10 +142,6 @@ func (w *world) stepDaemon(d *daemon) bool {
 		return false
 	}
 	a := w.agent()
-	if state, _ := a.Store.Load(); !reflect.DeepEqual(state, w.lastState) {
-		w.lastState = state
-		w.pokeAll()
-	}
 	if w.roster.Ended(w.awaited) {
 		w.awaited, w.daemons["watchdog"].poked = tick.Session{}, true
 	}
@@ -160,6 +181,9 @@ func (w *world) wait(d time.Duration) {
 			soonest(d.due)
 		}
 		for _, t := range w.talks {
+			for _, m := range t.inbox {
+				soonest(m.due)
+			}
 			for _, timer := range t.timers {
 				soonest(timer.due)
 			}

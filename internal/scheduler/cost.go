@@ -61,9 +61,9 @@ func needsModel(s *tick.State, now tick.Instant) bool {
 
 // needsProof reports whether the route is in doubt, so that a skipped beat
 // would move the line over an outage.
-func needsProof(s *tick.State) bool {
+func needsProof(s *tick.State, now tick.Instant) bool {
 	sent := s.Ledger.Sent
-	return sent.N > s.Tick.N && !sent.At.IsZero() || s.Ledger.Woken.At.After(s.Tick.At)
+	return sent.N > s.Tick.N && !sent.At.IsZero() || now.Follows(s.Ledger.Woken.At, s.Tick.At)
 }
 
 func canProbe(ctx context.Context, a *agent.Agent, v agent.View) bool {

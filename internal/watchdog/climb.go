@@ -109,7 +109,7 @@ func (c *climb) rest(ctx context.Context) {
 		c.Await(a.Name, c.Revived)
 	}
 
-	if ticked := v.State.Tick.At; ticked.After(c.pinged) && !c.Incident.IsOpen() && v.Judgement.Verdict != tick.Failing {
+	if ticked := v.State.Tick.At; v.Now.Follows(ticked, c.pinged) && !c.Incident.IsOpen() && v.Judgement.Verdict != tick.Failing {
 		c.pinged = ticked
 		c.Ping(a.Settings.Ping, true, fmt.Sprintf("generation %d, beat %d", v.State.Tick.Generation, v.State.Tick.N))
 	}
