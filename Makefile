@@ -9,7 +9,7 @@ ISOLATED = scratch=$$(mktemp -d /tmp/heartbeat.XXXXXX) && trap 'rm -rf "$$scratc
 AGENTS ?= $(CURDIR)/.ci/agents/node_modules/.bin
 PACKAGES ?= ./...
 
-.PHONY: build install demo test bench lint
+.PHONY: build install demo test simulate bench lint
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./cmd/...
@@ -26,6 +26,11 @@ demo: build
 test: build
 	$(GO) mod download
 	@$(ISOLATED) $(GO) test -count=1 -timeout=30m $(TESTFLAGS) $(PACKAGES)
+
+# 1,000 agent-years, and then the faults that the oracle must catch.
+simulate:
+	$(GO) mod download
+	@$(ISOLATED) $(GO) test -count=1 -timeout=2h -v ./internal/scenario -run Simulation -years 1000 -planted
 
 bench: build
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./internal/bench/empty

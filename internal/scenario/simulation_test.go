@@ -156,6 +156,9 @@ func (s *simulation) mishap() {
 	other := s.open("other", s.newID(), 0)
 	other.begin(tick.Fresh)
 	other.turn(s.owner.lastBeat, harness.Human)
+	if len(s.owner.timers) > 0 { // as a timer that outlives its session would
+		other.turn(s.owner.timers[0].text, harness.Scheduled)
+	}
 	delete(s.processes, other.PID)
 }
 
