@@ -65,6 +65,10 @@ func (s *Services) replace(ctx context.Context, files []unit.File, texts map[uni
 	if err := s.stop(ctx); err != nil {
 		return err
 	}
+	// While the old services ran, their answers could not be told from another's.
+	if err := s.vet(ctx, files); err != nil {
+		return err
+	}
 	return s.start(ctx, files)
 }
 

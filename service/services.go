@@ -134,6 +134,9 @@ func (s *Services) explain(ctx context.Context, f unit.File, err error) error {
 		err = fmt.Errorf("%w; %s says: %s", err, s.place.Manager, status.Detail)
 	}
 	hint := fmt.Sprintf("see `%s`, or try `%s run --home %s`", s.manager.logs(f), shellWord(f.Program), shellWord(f.Home))
+	if s.place.System { // root would leave files in the home folder that the service cannot use
+		hint += " as the service's user"
+	}
 	return problem(hint, "%s %w", f.Daemon.Service(), err)
 }
 

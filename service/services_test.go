@@ -102,6 +102,16 @@ func TestDaemonInTheForegroundIsNotTakenForTheService(t *testing.T) {
 	})
 }
 
+func TestUpgradeToAHomeWithADaemonOfItsOwnIsUndone(t *testing.T) {
+	onEveryManager(t, func(m *machine) {
+		m.install("old")
+		m.set("watchdog.foreground")
+		_, err := m.Install(m.t.Context(), m.units("new"))
+		wantProblem(m.t, err, "another watchdog is already running", "stop that `watchdog run`")
+		m.wantRunning("old")
+	})
+}
+
 func TestUserManagerThatCannotBeReached(t *testing.T) {
 	onEveryManager(t, func(m *machine) {
 		m.install("good")

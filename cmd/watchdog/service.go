@@ -126,7 +126,7 @@ func install(cmd *cobra.Command, roster *agent.Roster, units []unit.Unit, system
 		verb = "Upgraded"
 	}
 	say(cmd, fmt.Sprintf("%s agent-heartbeat and agent-watchdog in %s.", verb, place.Dir))
-	say(cmd, fmt.Sprintf("Both daemons answer, and follow %s.", roster.Home))
+	say(cmd, fmt.Sprintf("Both daemons answer. Their home folder is %s.", roster.Home))
 	warn(cmd, outcome.Caveat)
 	warnUnreachable(cmd, roster, system)
 	return nil

@@ -39,6 +39,7 @@ func (u Unit) systemd() string {
 
 	line("\n[Service]")
 	line("ExecStart=" + execLine(u.command()))
+	line("SyslogIdentifier=" + u.Daemon.Service())
 	if u.User != "" {
 		line("User=" + u.User)
 	}
