@@ -2,8 +2,6 @@ package service
 
 import (
 	"context"
-	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 
@@ -47,23 +45,4 @@ func findHeartbeat(watchdog string) (string, error) {
 		}
 	}
 	return "", problem("install the two binaries in one folder", "there is no heartbeat beside %q or on PATH", watchdog)
-}
-
-// Self returns the path by which the running program was called. On Linux,
-// [os.Executable] gives the file at the end of any links instead.
-func Self() (string, error) {
-	exe, err := os.Executable()
-	if err != nil {
-		return "", fmt.Errorf("finding this program: %w", err)
-	}
-	if called, err := exec.LookPath(os.Args[0]); err == nil && sameFile(called, exe) {
-		return filepath.Abs(called)
-	}
-	return exe, nil
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

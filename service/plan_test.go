@@ -70,20 +70,3 @@ func TestPlanLooksForTheHeartbeat(t *testing.T) {
 		}
 	}
 }
-
-func TestSelfIsThePathThatWasCalled(t *testing.T) {
-	exe, err := os.Executable()
-	check(t, err)
-	bin := t.TempDir()
-	t.Setenv("PATH", bin)
-	check(t, os.Symlink(exe, filepath.Join(bin, "link")))
-	program(t, filepath.Join(bin, "impostor"))
-	defer func(arg0 string) { os.Args[0] = arg0 }(os.Args[0])
-
-	for called, want := range map[string]string{"link": filepath.Join(bin, "link"), "impostor": exe, "missing": exe} {
-		os.Args[0] = called
-		if got, err := service.Self(); got != want {
-			t.Errorf("called as %s: got %s (%v), want %s", called, got, err, want)
-		}
-	}
-}

@@ -19,6 +19,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/fault"
 	"github.com/heartbeat/heartbeat/internal/home"
 	"github.com/heartbeat/heartbeat/internal/plain"
+	"github.com/heartbeat/heartbeat/internal/proc"
 	"github.com/heartbeat/heartbeat/internal/status"
 	"github.com/heartbeat/heartbeat/service"
 	"github.com/heartbeat/heartbeat/service/unit"
@@ -73,7 +74,7 @@ PATH, or upgrading or moving the binaries.`,
 				}
 			}
 
-			self, err := service.Self()
+			self, err := proc.Self()
 			if err != nil {
 				return err
 			}
