@@ -1,11 +1,15 @@
 package bench
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/heartbeat/heartbeat/internal/rig"
 	"github.com/heartbeat/heartbeat/tick"
@@ -31,9 +35,12 @@ func newHooked(b *testing.B) hooked {
 }
 
 // prompt returns the call of the hook for a prompt.
-func (h hooked) prompt(text string) *exec.Cmd {
+func (h hooked) prompt(text string) *exec.Cmd { return h.event("UserPromptSubmit", text) }
+
+func (h hooked) event(name, text string) *exec.Cmd {
 	input, err := os.Open(h.WriteJSON("event.json", map[string]string{
-		"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": h.Work, "transcript_path": h.log,
+		"hook_event_name": name, "prompt_id": "p", "last_assistant_message": "ok",
+		"session_id": "s", "cwd": h.Work, "transcript_path": h.log,
 		"permission_mode": "default", "prompt": text,
 	}))
 	if err != nil {
@@ -67,3 +74,53 @@ func BenchmarkHookOnAPrompt(b *testing.B) {
 }
 
 func BenchmarkHookOnABeat(b *testing.B) { Ratio(b, 4, newHooked(b).beat) }
+
+// The end of a beat's turn is the only event at which the owner's log is read.
+func BenchmarkHookBesideMuch(b *testing.B) {
+	small, large := newHooked(b), newHooked(b)
+	small.fillLog(1 << 20)
+	large.fillLog(1 << 30)
+	for i := range 10_000 {
+		name := "agent-" + strconv.Itoa(i)
+		err := errors.Join(
+			os.WriteFile(filepath.Join(large.HeartbeatHome(), "agents", name+".toml"), []byte(`harness = "claude-code"`), 0o600),
+			os.Mkdir(filepath.Join(large.HeartbeatHome(), "state", name), 0o700),
+		)
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+	syscall.Sync()
+
+	times := map[hooked][]time.Duration{}
+	for range 200 {
+		for _, h := range []hooked{small, large} {
+			times[h] = append(times[h], Time(b, h.prompt("Hello."))+Time(b, h.beat())+Time(b, h.event("Stop", "")))
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(Millis(Median(times[small])), "ms-small")
+	b.ReportMetric(float64(Median(times[large]))/float64(Median(times[small])), "x-small")
+	b.ReportMetric(1.2, "x-target")
+}
+
+// fillLog writes a conversation of about so many bytes, whose last turn is ours.
+func (h hooked) fillLog(size int) {
+	turn := func(id string) string {
+		return `{"type":"user","promptId":"` + id + `","promptSource":"system","turnOrigin":"peer","message":{"content":"` + strings.Repeat("word ", 200) + `"}}
+{"type":"assistant","message":{"id":"m","stop_reason":"end_turn","content":[{"type":"text","text":"ok"}],"usage":{"input_tokens":1,"output_tokens":1}}}
+`
+	}
+	log, err := os.Create(h.log)
+	if err != nil {
+		h.TB().Fatal(err)
+	}
+	defer log.Close()
+	chunk := strings.Repeat(turn("old"), 1000)
+	for written := 0; written < size && err == nil; written += len(chunk) {
+		_, err = log.WriteString(chunk)
+	}
+	if _, last := log.WriteString(turn("p")); err != nil || last != nil {
+		h.TB().Fatal(err, last)
+	}
+}

@@ -17,9 +17,10 @@ import (
 type climb struct {
 	Outside
 	*memory
-	agent *agent.Agent
-	view  agent.View
-	err   error // the last thing that could not be saved
+	agent   *agent.Agent
+	view    agent.View
+	unsaved bool
+	err     error // the last thing that could not be saved
 }
 
 func (c *climb) reviving() bool { return c.Revived.PID != 0 && !c.agent.Ended(c.Revived) }
@@ -52,6 +53,9 @@ func (c *climb) take(ctx context.Context, action wake.Action) {
 	case wake.Close:
 		c.recovered(before)
 	case wake.Wake, wake.Revive, wake.Rest:
+	}
+	if c.unsaved = true; action == wake.Open {
+		return // the next rung saves it, and a wake is not kept waiting for the disk twice
 	}
 	c.save()
 
@@ -102,6 +106,9 @@ func incidentID(i wake.Incident, kind string) string {
 // rest does what needs no rung of the ladder.
 func (c *climb) rest(ctx context.Context) {
 	v, a := c.view, c.agent
+	if c.unsaved {
+		c.save()
+	}
 	switch {
 	case v.Activity != tick.Absent && v.Reason != harness.Passing:
 		c.Await(a.Name, v.State.Lease.Owner.Session)
@@ -155,6 +162,7 @@ func (c *climb) note(event journal.Event, reason tick.Reason, detail string) {
 }
 
 func (c *climb) save() {
+	c.unsaved = false
 	if err := c.agent.SaveWatch(c.Watch); err != nil {
 		c.err = fmt.Errorf("the incident would not survive a restart: %w", err)
 	}
