@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -48,6 +49,7 @@ func newLog(file string) (log zerolog.Logger, flush func()) {
 	var out io.Writer = struct{ io.Writer }{os.Stderr} // so that it is not closed
 	switch {
 	case file != "":
+		keepCrashes(file + ".crash")
 		out = &lumberjack.Logger{Filename: file, MaxSize: 10, MaxBackups: 1}
 	case term.IsTerminal(int(os.Stderr.Fd())):
 		out = zerolog.ConsoleWriter{
@@ -71,6 +73,20 @@ func newLog(file string) (log zerolog.Logger, flush func()) {
 		case <-done:
 		case <-time.After(time.Second):
 		}
+	}
+}
+
+// keepCrashes sends a panic to a file, since a daemon that logs to one may have
+// no standard error. The file is emptied at the start once it is large.
+func keepCrashes(path string) {
+	const large = 1 << 20
+	flags := os.O_WRONLY | os.O_CREATE | os.O_APPEND
+	if info, err := os.Stat(path); err == nil && info.Size() > large {
+		flags |= os.O_TRUNC
+	}
+	if f, err := os.OpenFile(path, flags, 0o600); err == nil {
+		defer f.Close()
+		_ = debug.SetCrashOutput(f, debug.CrashOptions{})
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/alert"
+	"github.com/heartbeat/heartbeat/internal/alert/desktop"
 	"github.com/heartbeat/heartbeat/internal/command"
 	"github.com/heartbeat/heartbeat/internal/config"
 	"github.com/heartbeat/heartbeat/internal/fault"
@@ -97,7 +98,12 @@ func ReviveCommand(a *agent.Agent, lease tick.Lease) (*exec.Cmd, error) {
 func Channels(a *agent.Agent, shared config.Machine) alert.Channels {
 	s := a.Settings
 	lease, _ := a.Store.Lease() // an alert may be about this very file
-	return alert.Channels{Notify: a.Notify(shared), OnAlert: s.OnAlert, Dir: s.Dir, Env: a.Env(lease, tick.Wake), Timeout: s.Timeout}
+	notify := a.Notify(shared)
+	// The desktop is only a default. On a server with its own way, it is not missed.
+	if s.Notify == nil && shared.Notify == nil && s.OnAlert != nil && desktop.Available() != nil {
+		notify = nil
+	}
+	return alert.Channels{Notify: notify, OnAlert: s.OnAlert, Dir: s.Dir, Env: a.Env(lease, tick.Wake), Timeout: s.Timeout}
 }
 
 // channels falls back to the machine's for a name that is no usable agent's.
