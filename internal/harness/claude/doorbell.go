@@ -23,6 +23,7 @@ import (
 // A door is the folder through which one process takes messages:
 //
 //	doorbell/PID-START/bell               watched; a change runs `heartbeat doorbell`
+//	doorbell/PID-START/told               dated when the process was last told to watch
 //	doorbell/PID-START/for-SESSION/KIND   a message that waits for that conversation
 //
 // It belongs to the process, not the session, because the watch does too. That
@@ -41,6 +42,8 @@ func doorOf(site harness.Site, s tick.Session) door {
 
 func (d door) bell() string { return filepath.Join(string(d), "bell") }
 
+func (d door) told() string { return filepath.Join(string(d), "told") }
+
 func (d door) tray(session string) string {
 	return filepath.Join(string(d), "for-"+url.PathEscape(session))
 }
@@ -50,13 +53,20 @@ func (d door) installed() bool { return exists(d.bell()) }
 // install makes the door, and clears away those of processes that have ended.
 func (d door) install() error {
 	sweep(filepath.Dir(string(d)))
-	if d.installed() {
-		return nil
-	}
 	if err := os.MkdirAll(string(d), 0o700); err != nil {
 		return fmt.Errorf("set up the doorbell: %w", err)
 	}
+	if err := os.WriteFile(d.told(), nil, 0o600); err != nil || d.installed() {
+		return err
+	}
 	return os.WriteFile(d.bell(), nil, 0o600)
+}
+
+// mayBeDeaf reports whether the watch is so new that it may not have begun.
+// Claude Code starts it some time after the hook that asked for it has ended.
+func (d door) mayBeDeaf() bool {
+	info, err := os.Stat(d.told())
+	return err == nil && within(time.Now(), info.ModTime(), moment)
 }
 
 // sweep is best effort: what it misses, the next session's start removes.
@@ -155,8 +165,25 @@ func (r doorbell) Send(ctx context.Context, m wake.Message) error {
 	if err := os.Mkdir(tray, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	if err := renameio.WriteFile(filepath.Join(tray, slot), []byte(m.Text), 0o600, renameio.WithTempDir(tray)); err != nil {
+	letter := filepath.Join(tray, slot)
+	if err := renameio.WriteFile(letter, []byte(m.Text), 0o600, renameio.WithTempDir(tray)); err != nil {
 		return err
 	}
-	return r.door.ring()
+	return r.door.ringFor(ctx, letter)
+}
+
+// ringFor rings once or, while the watch is new, until the letter is taken.
+func (d door) ringFor(ctx context.Context, letter string) error {
+	// Claude Code reports a change only once the file has been still for a time.
+	const gap, glance = 1500 * time.Millisecond, 50 * time.Millisecond
+	for {
+		if err := d.ring(); err != nil || !d.mayBeDeaf() {
+			return err
+		}
+		for range gap / glance {
+			if !sleep(ctx, glance) || !exists(letter) {
+				return nil
+			}
+		}
+	}
 }

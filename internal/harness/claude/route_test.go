@@ -10,8 +10,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/rig"
 	"github.com/heartbeat/heartbeat/tick"
 	"github.com/heartbeat/heartbeat/wake"
 )
@@ -169,6 +171,7 @@ func TestNothingIsSentToAProcessThatNoLongerHoldsTheConversation(t *testing.T) {
 func (s *session) ring(kind tick.Kind, n uint64, text string) {
 	s.Helper()
 	s.site.Route = doorbellRoute
+	must(s, os.Chtimes(doorOf(s.site, s.owner.Session).told(), time.Time{}, time.Now().Add(-time.Hour)))
 	must(s, s.open().Send(s.Context(), wake.Message{Stamp: tick.Stamp{Kind: kind, N: n}, Text: text}))
 }
 
@@ -202,6 +205,30 @@ func TestMessagesThatFallTogetherArriveOneByOneWithNoBacklog(t *testing.T) {
 	if got := s.answer(); !slices.Equal(got, []string{"beat\nin full", "test 2", "test 3", "wake"}) {
 		t.Errorf("got %q", got)
 	}
+}
+
+func TestANewWatchIsRungUntilItAnswers(t *testing.T) {
+	s := newWorld(t).start("one")
+	s.site.Route = doorbellRoute
+	s.hook(onStart, harness.Reply{})
+	route, sent := s.open(), make(chan error)
+	go func() {
+		sent <- route.Send(t.Context(), wake.Message{Stamp: tick.Stamp{Kind: tick.Beat}, Text: "beat"})
+	}()
+
+	bell, last := doorOf(s.site, s.owner.Session).bell(), ""
+	for _, ring := range []string{"a ring that nobody hears", "another"} {
+		rig.Eventually(t, ring, func() bool {
+			now, _ := os.ReadFile(bell)
+			changed := string(now) != last
+			last = string(now)
+			return changed
+		})
+	}
+	if got := s.answer(); !slices.Equal(got, []string{"beat"}) {
+		t.Errorf("got %q", got)
+	}
+	must(t, <-sent)
 }
 
 func TestOnlyTheAddressedProcessAndConversationTakeAMessage(t *testing.T) {
