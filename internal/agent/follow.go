@@ -27,9 +27,7 @@ func (a *Agent) trail(ctx context.Context, v View) func(*Txn) {
 		if lives := a.Lenders(ctx, lease); lives != nil {
 			return func(t *Txn) { t.Return(lease.Owner.Session, lives) }
 		}
-		if lease.Quit {
-			return nil
-		}
+		// Closing one of two terminals on a conversation does not end it.
 		for _, live := range a.conversations(ctx) {
 			if live.ID == lease.Owner.ID && !live.Is(lease.Owner.Session) {
 				return func(t *Txn) { t.Meet(tick.Meeting{From: live, OwnerEnded: true}) }
