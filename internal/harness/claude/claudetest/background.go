@@ -5,20 +5,26 @@ import (
 	"syscall"
 )
 
-// WaitBackground waits for a conversation that runs under Claude Code's
-// background service.
-func (c *Claude) WaitBackground() (r Report) {
-	c.sandbox.TB().Helper()
-	c.sandbox.Eventually("a conversation in the background", func() bool {
-		paths, _ := filepath.Glob(filepath.Join(c.Config, "sessions", "*.json"))
-		for _, path := range paths {
-			if r = readReport(path); r.Job != "" && !r.Spare && r.State != "" && syscall.Kill(r.PID, 0) == nil {
-				return true
-			}
+// Background lists the conversations that run under Claude Code's background service.
+func (c *Claude) Background() (live []Report) {
+	paths, _ := filepath.Glob(filepath.Join(c.Config, "sessions", "*.json"))
+	for _, path := range paths {
+		if r := readReport(path); r.Job != "" && !r.Spare && r.State != "" && syscall.Kill(r.PID, 0) == nil {
+			live = append(live, r)
 		}
-		return false
+	}
+	return live
+}
+
+// WaitBackground waits for a conversation in the background, and returns the first.
+func (c *Claude) WaitBackground() Report {
+	c.sandbox.TB().Helper()
+	var live []Report
+	c.sandbox.Eventually("a conversation in the background", func() bool {
+		live = c.Background()
+		return live != nil
 	})
-	return r
+	return live[0]
 }
 
 // Attach opens a terminal on a background conversation.

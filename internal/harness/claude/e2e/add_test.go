@@ -28,8 +28,8 @@ func TestAddAdoptsARunningConversationAndRemoveRestoresItsSettings(t *testing.T)
 		t.Error("the user's own hook did not run")
 	}
 
-	w.Must("watchdog", "test-wake")
-	w.model.WaitPrompt("[test " + name)
+	w.drain(session)
+	w.await(0, entry{Event: "receipt", Session: session.SessionID()})
 
 	w.Must("heartbeat", "remove")
 	if got := w.Read(localSettings); got != mine {
@@ -42,7 +42,7 @@ func TestAddWorksWhereClaudeCodeHasNoSettingsYet(t *testing.T) {
 	w := newWorld(t)
 	session := w.claude.Start()
 	w.Must("heartbeat", "add", name)
-	w.Must("watchdog", "test-wake")
+	w.drain(session)
 	w.beatReaches(session, 1)
 
 	w.Must("heartbeat", "remove")

@@ -53,7 +53,23 @@ func TestTwoTerminalsOnOneConversationHaveOneOwner(t *testing.T) {
 
 	w.signal(second.PID(), syscall.SIGKILL)
 	w.beatReaches(first, 3)
+
+	first.WaitSaved()
+	third := w.claude.Start("--resume", first.SessionID())
+	first.Exit()
+	w.beatReaches(third, 3)
 	w.none(0, "revive", "stray")
+}
+
+func TestACopyOfAConversationThatWasQuitCarriesItOn(t *testing.T) {
+	w := newWorld(t)
+	parent := w.keep(hourly)
+	id := parent.SessionID()
+	parent.Exit()
+	child := w.claude.Start("--resume", id, "--fork-session")
+	w.awaitVerdict("paused", "quit")
+	child.Say("let us go on here")
+	w.beatReaches(child, 2)
 }
 
 func TestWithOnForkStayTheCopyIsOnlyNamed(t *testing.T) {

@@ -10,13 +10,13 @@ import (
 // fields that are set.
 type entry struct {
 	Event, Session, Reason string
-	Generation             int
+	Generation, N          int
 }
 
 func (pattern entry) matches(e entry) bool {
 	return e == entry{
 		cmp.Or(pattern.Event, e.Event), cmp.Or(pattern.Session, e.Session),
-		cmp.Or(pattern.Reason, e.Reason), cmp.Or(pattern.Generation, e.Generation),
+		cmp.Or(pattern.Reason, e.Reason), cmp.Or(pattern.Generation, e.Generation), cmp.Or(pattern.N, e.N),
 	}
 }
 

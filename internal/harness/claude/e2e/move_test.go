@@ -23,6 +23,7 @@ func TestBeatsFollowAClearABranchAndACompaction(t *testing.T) {
 }
 
 func TestBeatsFollowAConversationIntoTheBackground(t *testing.T) {
+	t.Parallel()
 	for way, send := range map[string]func(*claudetest.Session){
 		"by the left arrow": func(s *claudetest.Session) { s.Press("Left") },
 		"on exit": func(s *claudetest.Session) {

@@ -20,9 +20,7 @@ func (w *world) draftSurvives(session *claudetest.Session) {
 	session.Type("half a thou")
 	session.WaitScreen("half a thou")
 	w.beatReaches(session, 1)
-	w.Must("watchdog", "test-wake")
-	w.model.WaitPrompt("[test " + name)
-	session.WaitState("idle")
+	w.drain(session)
 	w.neverShown("half a thou")
 
 	session.Submit("ght")
@@ -34,8 +32,7 @@ func (w *world) draftSurvives(session *claudetest.Session) {
 func TestAnOpenDialogIsLeftAloneAndOneBeatFollowsIt(t *testing.T) {
 	w := newWorld(t)
 	session := w.keep(brisk)
-	w.Must("heartbeat", "pause") // or a beat could take the turn that opens the dialog
-	w.Must("watchdog", "test-wake")
+	w.hush(session)
 	approved := session.OpenDialog()
 	mark := w.mark()
 	w.Must("heartbeat", "resume")
@@ -52,12 +49,12 @@ func TestAnOpenDialogIsLeftAloneAndOneBeatFollowsIt(t *testing.T) {
 	}
 
 	// From here on, any second beat could only be a backlog.
-	w.change(`"3s"`, `"40s"`)
+	w.change(`"3s"`, `"1h"`)
 	session.Press("Enter")
 	w.Eventually("the approved command to run", func() bool { return w.Exists(approved) })
 	w.await(mark, entry{Event: "answer"})
 	w.awaitAlert("all-clear", "")
-	w.Must("watchdog", "test-wake")
+	w.drain(session)
 	if beats := w.count(mark, entry{Event: "beat"}); beats != 1 {
 		t.Errorf("%d beats followed the dialog, want 1", beats)
 	}
@@ -67,10 +64,16 @@ func TestALongTurnIsBusyAndAnAPIErrorIsFailing(t *testing.T) {
 	w := newWorld(t)
 	session := w.keep(lax)
 
+	w.hush(session)
 	w.model.Hold()
+	session.Submit("a long task")
+	w.model.WaitPrompt("a long task")
+	session.WaitState("busy")
+	mark := w.mark()
+	w.Must("heartbeat", "resume")
 	w.awaitVerdict("busy", "open-turn")
-	mark := w.await(w.mark(), entry{Event: "skip", Reason: "open-turn"})
-	w.await(mark, entry{Event: "skip", Reason: "open-turn"})
+	skipped := entry{Event: "skip", Reason: "open-turn"}
+	w.await(w.await(mark, skipped), skipped)
 	w.none(mark, "beat", "wake")
 	w.model.Release()
 	w.await(w.await(mark, entry{Event: "tick"}), entry{Event: "answer"})

@@ -24,8 +24,7 @@ func TestABystanderASubagentAndAHeadlessRunTakeNothing(t *testing.T) {
 	})
 	owner.Say("delegate")
 	w.model.WaitPrompt("for the subagent")
-	owner.WaitState("idle")
-	w.Must("watchdog", "test-wake")
+	w.drain(owner)
 	w.none(mark, "stray")
 
 	w.Must("claude", "-p", "a one-shot run")

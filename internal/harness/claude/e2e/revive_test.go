@@ -3,6 +3,8 @@ package e2e
 import (
 	"syscall"
 	"testing"
+
+	"github.com/heartbeat/heartbeat/internal/harness/claude/claudetest"
 )
 
 func TestAKilledConversationIsGoneUntilItIsResumed(t *testing.T) {
@@ -46,4 +48,22 @@ func TestAKilledConversationIsRevivedWithItsHistoryAndItsMode(t *testing.T) {
 	if w.Exists("unasked") {
 		t.Error("the revived conversation ran a command unasked")
 	}
+}
+
+func TestABypassConversationThatCrashesInTheBackgroundComesBackOnce(t *testing.T) {
+	w := newWorld(t)
+	session := w.keep(hourly+"\nrevive = true", claudetest.Bypass)
+	session.WaitSaved()
+	session.Press("Left")
+	crashed := w.claude.WaitBackground()
+	mark := w.await(0, entry{Event: "answer", Session: crashed.SessionID})
+
+	// Claude Code's own service restarts it too, and the two must not both succeed.
+	w.signal(crashed.PID, syscall.SIGKILL)
+	w.await(w.await(mark, entry{Event: "move"}), entry{Event: "answer", Session: crashed.SessionID})
+	w.beat(crashed.SessionID, 1)
+	if live := w.claude.Background(); len(live) != 1 || live[0].PID != w.status().Owner.PID {
+		t.Errorf("the owner is %+v, and in the background are %+v", w.status().Owner, live)
+	}
+	w.neverShown(peerFrame)
 }

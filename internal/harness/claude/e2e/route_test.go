@@ -22,6 +22,11 @@ func TestBypassModeGetsItsBeatsByTheDoorbell(t *testing.T) {
 
 	session.Switch("/clear")
 	w.beatReaches(session, 1)
+
+	// The beat that follows a move is sent before the new process watches its bell.
+	session.WaitSaved()
+	session.Press("Left")
+	w.await(0, entry{Event: "answer", Session: w.claude.WaitBackground().SessionID})
 	w.neverShown(peerFrame)
 	w.none(0, "stray", "failed")
 }
@@ -43,8 +48,7 @@ func TestARunningBypassConversationIsToldHowToGetADoorbell(t *testing.T) {
 func TestAClosedInboxIsRespectedUntilTheUserNamesARoute(t *testing.T) {
 	w := newWorld(t)
 	session := w.keep(lax)
-	w.Must("heartbeat", "pause")
-	w.Must("watchdog", "test-wake")
+	w.hush(session)
 	mark := w.mark()
 
 	for _, setting := range []string{"hold", "refuse"} {

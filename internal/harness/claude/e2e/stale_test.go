@@ -11,14 +11,13 @@ func TestWhenTheSchedulerDiesOnlyARealBeatEndsTheIncident(t *testing.T) {
 	w.await(w.mark(), entry{Event: "tick"})
 
 	w.scheduler.Kill()
-	w.Must("watchdog", "test-wake") // it queues behind any beat in flight
-	session.WaitState("idle")
+	w.drain(session)
 	last, mark := w.status().LastTick, w.mark()
 	session.Say("chat before the line")
 	w.WaitVerdict(name, "stale")
 	wake := w.model.WaitPrompt(wakeMark).Prompt()
 	w.contains("the wake", wake, "Your heartbeat has stopped.")
-	w.await(0, entry{Event: "receipt", Session: session.SessionID()})
+	w.await(mark, entry{Event: "receipt", Session: session.SessionID()})
 
 	session.Say("chat after the wake")
 	session.Say(w.lastBeat())

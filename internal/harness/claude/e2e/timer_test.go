@@ -62,10 +62,38 @@ func TestATimerTicksAcrossABranchAndAClearAndItsPastedTextDoesNot(t *testing.T) 
 	}
 }
 
-func TestAForkLosesItsTimerWhileTheOldOneTicksOnAndBothAreMended(t *testing.T) {
+func TestATimerThatTheAgentArmedItselfTicksInTheBackground(t *testing.T) {
 	w := newWorld(t)
-	parent, _ := w.keepByTimer()
-	child := w.fork(parent)
+	session := w.claude.Start("--allowed-tools=Bash(heartbeat *)")
+	session.Bash("heartbeat add " + name + " --every 1m --timer agent")
+	w.awaitVerdict("stale", "timer-lost")
+	session.SetTimer("* * * * *", session.Bash("heartbeat arm 2>/dev/null"))
+	w.Start("watchdog", "run")
+
+	session.WaitSaved()
+	session.Press("Left")
+	w.awaitTimer(0, entry{Event: "tick", Session: w.claude.WaitBackground().SessionID, Generation: 2})
+	w.awaitVerdict("alive", "")
+	w.none(0, "wake", "stray")
+}
+
+func TestAForkLosesItsTimerWhileTheOldOneTicksOnAndBothAreMended(t *testing.T) {
+	t.Parallel()
+	t.Run("in a second terminal", func(t *testing.T) {
+		w := newWorld(t)
+		parent, _ := w.keepByTimer()
+		w.mendFork(parent, w.fork(parent))
+	})
+	t.Run("in the background", func(t *testing.T) {
+		w := newWorld(t)
+		parent, _ := w.keepByTimer()
+		parent.Submit("/fork")
+		w.mendFork(parent, w.claude.Attach(w.claude.WaitBackground()))
+	})
+}
+
+func (w *world) mendFork(parent, child *claudetest.Session) {
+	w.t.Helper()
 	mark := w.mark()
 	child.Say("let us go on here")
 	w.awaitOwner(child, 2)
@@ -80,7 +108,7 @@ func TestAForkLosesItsTimerWhileTheOldOneTicksOnAndBothAreMended(t *testing.T) {
 	if strays := w.status().Strays; !slices.ContainsFunc(strays, func(s rig.Stray) bool {
 		return s.Session == parent.SessionID() && s.Generation == 1 && s.Reason == "old-generation"
 	}) {
-		t.Errorf("status does not name the old branch: %+v", strays)
+		w.t.Errorf("status does not name the old branch: %+v", strays)
 	}
 	w.Eventually("the old branch to be told", func() bool {
 		return strings.Contains(w.last("gen=1").Text(), "This conversation is a stale branch.")
@@ -88,7 +116,7 @@ func TestAForkLosesItsTimerWhileTheOldOneTicksOnAndBothAreMended(t *testing.T) {
 	w.awaitAlert("notice", "")
 	parent.WaitState("idle")
 	if deleted := parent.DeleteTimers(); deleted != 1 {
-		t.Errorf("the old branch had %d timers, want 1", deleted)
+		w.t.Errorf("the old branch had %d timers, want 1", deleted)
 	}
 
 	w.awaitTimer(mark, entry{Event: "tick", Session: child.SessionID(), Generation: 2})

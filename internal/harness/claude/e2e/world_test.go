@@ -20,7 +20,7 @@ import (
 func TestMain(m *testing.M) {
 	// These tests mostly wait, so more can run than there are cores. The command
 	// line is parsed later, and wins.
-	if err := flag.Set("test.parallel", "5"); err != nil {
+	if err := flag.Set("test.parallel", "6"); err != nil {
 		panic(err)
 	}
 	rig.Main(m)
@@ -40,6 +40,7 @@ const (
 const (
 	beatMark = "[heartbeat " + name
 	wakeMark = "[wake " + name
+	testMark = "[test " + name
 )
 
 // A world is one user with Claude Code and, once added, one agent.
@@ -132,12 +133,35 @@ func (w *world) beatReaches(session *claudetest.Session, generation int) {
 }
 
 // beat sends a beat, and waits for its tick and an answer in this conversation.
+// A change of owner brings a beat of its own, so it waits for the newest.
 func (w *world) beat(id string, generation int) {
 	w.t.Helper()
-	mark := w.mark()
 	w.Must("heartbeat", "now")
-	mark = w.await(mark, entry{Event: "tick", Session: id, Generation: generation})
-	w.await(mark, entry{Event: "answer", Session: id})
+	w.Eventually(fmt.Sprintf("%s to answer the newest beat, of generation %d", id, generation), func() bool {
+		journal, want := w.journal(), entry{Event: "answer", Session: id, Generation: generation}
+		for _, e := range journal {
+			if e.Event == "beat" {
+				want.N = max(want.N, e.N)
+			}
+		}
+		return slices.ContainsFunc(journal, want.matches)
+	})
+}
+
+// drain returns once every message sent so far has had its turn.
+func (w *world) drain(session *claudetest.Session) {
+	w.t.Helper()
+	before := len(w.model.Prompted(testMark))
+	w.Must("watchdog", "test-wake")
+	w.Eventually("the test to reach the model", func() bool { return len(w.model.Prompted(testMark)) > before })
+	session.WaitState("idle")
+}
+
+// hush pauses the agent, so that no beat can take the next turn.
+func (w *world) hush(session *claudetest.Session) {
+	w.t.Helper()
+	w.Must("heartbeat", "pause")
+	w.drain(session)
 }
 
 func (w *world) signal(pid int, signal syscall.Signal) {
