@@ -63,12 +63,15 @@ func runAsHook(args []string) (status int, ok bool) {
 
 	rang := make(chan struct{}, 1)
 	err := guard(ctx, func() error {
-		a, err := hookAgent(slices.Delete(slices.Clone(args), i, i+1))
+		a, part, err := hookAgent(slices.Delete(slices.Clone(args), i, i+1))
 		if err != nil {
 			return err
 		}
 		if args[i] == "doorbell" {
 			return answerDoorbell(a, rang)
+		}
+		if part > 0 {
+			return hook.ServePart(a, part, os.Stdin, os.Stdout)
 		}
 		return hook.Serve(ctx, a, os.Stdin, os.Stdout)
 	})
@@ -110,22 +113,23 @@ func guard(ctx context.Context, do func() error) error {
 	}
 }
 
-func hookAgent(args []string) (*agent.Agent, error) {
+func hookAgent(args []string) (a *agent.Agent, part int, err error) {
 	flags := pflag.NewFlagSet("hook", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	home, name := flags.String("home", "", ""), flags.String("agent", "", "")
+	flags.IntVar(&part, "part", 0, "")
 	if err := flags.Parse(args); err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	roster, err := cli.OpenRoster(*home)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	a, err := roster.Pick(*name)
+	a, err = roster.Pick(*name)
 	if err == nil && flags.Arg(0) != a.Settings.Harness {
-		return nil, fmt.Errorf("called for the harness %q, but %s uses %q", flags.Arg(0), a.Name, a.Settings.Harness)
+		return nil, 0, fmt.Errorf("called for the harness %q, but %s uses %q", flags.Arg(0), a.Name, a.Settings.Harness)
 	}
-	return a, err
+	return a, part, err
 }
 
 func answerDoorbell(a *agent.Agent, rang chan<- struct{}) error {

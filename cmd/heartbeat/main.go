@@ -40,7 +40,7 @@ arrive. Its partner, watchdog, checks that they do, and acts when they do not.`,
 	app.Root.AddCommand(
 		addCommand(app), removeCommand(app), run, app.Status(),
 		nowCommand(app), pauseCommand(app), resumeCommand(app), armCommand(app), promptCommand(app),
-		tickCommand(app), hookCommand(), doorbellCommand(),
+		roomCommand(app), tickCommand(app), hookCommand(), doorbellCommand(),
 	)
 	return app
 }

@@ -33,6 +33,7 @@ type Agent struct {
 	Gate        []string
 	DailyTokens int64  // 0 for no limit
 	Room        string // an absolute path, or "" for none
+	Briefing    Briefing
 }
 
 // Timer says whose clock sends the beats.

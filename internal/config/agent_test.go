@@ -37,6 +37,11 @@ ping = "https://checks.example/abc"
 repeat = "full"
 gate = ["./has-mail"]
 daily_tokens = 200_000
+room_budget = 4000
+room_brief = "always"
+room_files = ["NOTES.md"]
+room_commands = [["search", "--top"], ["date"]]
+room_timeout = "500ms"
 room = "~/room"
 `
 )
@@ -80,23 +85,29 @@ func TestOnlyTheHarnessIsRequired(t *testing.T) {
 		Route:   "auto",
 		Timeout: 30 * time.Second,
 		Repeat:  RepeatShort,
+
+		Briefing: Briefing{Budget: 8800, When: BriefChanged, Timeout: time.Second},
 	}, "every 30m")
 }
 
 func TestEveryKeyIsRead(t *testing.T) {
 	wantAgent(t, parse(t, everyKey), Agent{
-		Harness:     "claude-code",
-		Dir:         "/work/brian",
-		Grace:       10 * time.Minute,
-		Prompt:      "/work/brian/HEARTBEAT.md",
-		Opening:     "Café time.",
-		Timer:       TimerScheduler,
-		OnFork:      Stay,
-		Route:       "tmux",
-		Timeout:     time.Minute,
-		Revive:      Revive{On: true, Command: []string{home + "/bin/revive", "~/kept"}},
-		Notify:      []string{"desktop", "telegram://12345:AAbb@telegram?chats=1"},
-		OnAlert:     []string{"logger"},
+		Harness: "claude-code",
+		Dir:     "/work/brian",
+		Grace:   10 * time.Minute,
+		Prompt:  "/work/brian/HEARTBEAT.md",
+		Opening: "Café time.",
+		Timer:   TimerScheduler,
+		OnFork:  Stay,
+		Route:   "tmux",
+		Timeout: time.Minute,
+		Revive:  Revive{On: true, Command: []string{home + "/bin/revive", "~/kept"}},
+		Notify:  []string{"desktop", "telegram://12345:AAbb@telegram?chats=1"},
+		OnAlert: []string{"logger"},
+		Briefing: Briefing{
+			Budget: 4000, When: BriefAlways, Files: []string{"/work/brian/NOTES.md"},
+			Commands: [][]string{{"search", "--top"}, {"date"}}, Timeout: 500 * time.Millisecond,
+		},
 		Ping:        "https://checks.example/abc",
 		Repeat:      RepeatFull,
 		Gate:        []string{"./has-mail"},

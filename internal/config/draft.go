@@ -35,12 +35,13 @@ type draft struct {
 func newDraft(harnesses []Harness) *draft {
 	return &draft{
 		Agent: Agent{
-			Opening: defaultOpening,
-			Timer:   TimerScheduler,
-			OnFork:  Follow,
-			Route:   autoRoute,
-			Timeout: defaultTimeout,
-			Repeat:  RepeatShort,
+			Opening:  defaultOpening,
+			Timer:    TimerScheduler,
+			OnFork:   Follow,
+			Route:    autoRoute,
+			Timeout:  defaultTimeout,
+			Repeat:   RepeatShort,
+			Briefing: Briefing{Budget: defaultBudget, When: BriefChanged, Timeout: defaultRoomTimeout},
 		},
 		harnesses: harnesses,
 		every:     defaultEvery,
@@ -72,6 +73,11 @@ func (d *draft) settings() []setting {
 		{"gate", into(&d.Gate, parseCommand)},
 		{"daily_tokens", into(&d.DailyTokens, parseCount)},
 		{"room", into(&d.Room, fromText(d.parsePath))},
+		{"room_budget", into(&d.Briefing.Budget, parseBudget)},
+		{"room_brief", into(&d.Briefing.When, oneOf(BriefChanged, BriefAlways))},
+		{"room_files", into(&d.Briefing.Files, d.parseFiles)},
+		{"room_commands", into(&d.Briefing.Commands, parseCommands)},
+		{"room_timeout", into(&d.Briefing.Timeout, parseRoomTimeout)},
 	}
 }
 

@@ -44,6 +44,7 @@ func (e *exam) agent(ctx context.Context, report status.Agent) {
 		e.beats(report)
 	}
 	e.alerts(a)
+	e.room(ctx, a)
 	for _, w := range report.Warnings {
 		if !said[w.Reason] {
 			e.warn("warning", "%s", w.Detail)

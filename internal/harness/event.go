@@ -42,6 +42,8 @@ type Event struct {
 	// Unattended marks a lasting session that no terminal shows. It can carry
 	// on a conversation, but is not adopted merely for starting.
 	Unattended bool
+	// Part is above 0 in one of [Traits.FoldParts], whose reply is only context.
+	Part int
 
 	Origin  tick.Origin  // of Started
 	Turn    string       // the harness's id for the turn, if it has one

@@ -10,6 +10,8 @@ import (
 	"context"
 	"io"
 	"os/exec"
+	"slices"
+	"strconv"
 
 	"github.com/heartbeat/heartbeat/tick"
 	"github.com/heartbeat/heartbeat/wake"
@@ -32,6 +34,11 @@ const AutoRoute = "auto"
 // heartbeat program from its hooks.
 func (s Site) HookArgs(harness string) []string {
 	return []string{"hook", harness, "--agent", s.Agent, "--home", s.Home}
+}
+
+// PartArgs is [Site.HookArgs] for one of [Traits.FoldParts], counted from 1.
+func (s Site) PartArgs(harness string, part int) []string {
+	return slices.Insert(s.HookArgs(harness), 2, "--part", strconv.Itoa(part))
 }
 
 // Env returns the variables for a command that is run on the agent's behalf.
@@ -60,6 +67,13 @@ type Traits struct {
 	// Reads is set if the harness reports [FileRead], at least for the files in
 	// any folder named [ReadFolder].
 	Reads bool
+	// ContextLimit is the longest [Reply.Context] that reaches the model whole,
+	// in units of UTF-16, or 0 for any.
+	ContextLimit int
+	// FoldParts is how many further calls the harness makes for a fold, with
+	// [Site.PartArgs], so that more than ContextLimit can be said to it. It is
+	// 0, or 2 or more.
+	FoldParts int
 	// Multiplexed is set if one process hosts many conversations at a time, so
 	// that a new id in the owner's process says nothing about the owner.
 	Multiplexed bool
@@ -158,6 +172,12 @@ type Usage struct {
 	// Context is how many tokens the conversation now holds, and Window how
 	// many it can before it is folded. Each is 0 where the harness does not say.
 	Context, Window int64
+}
+
+// A MemoryKeeper is a harness that keeps notes of its own for a conversation.
+type MemoryKeeper interface {
+	// MemoryFolder returns where they would be, or "" if that is not known.
+	MemoryFolder(owner tick.Owner) string
 }
 
 // A Prober is a harness that can stop a prompt before the model; see [Reply.Stop].

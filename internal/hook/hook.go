@@ -37,11 +37,7 @@ type call struct {
 
 // Serve reads one event from the agent's harness, and writes the reply.
 func Serve(ctx context.Context, a *agent.Agent, input io.Reader, output io.Writer) error {
-	host, ok := a.Host()
-	if !ok {
-		return fmt.Errorf("the %s harness has no hooks", a.Settings.Harness)
-	}
-	e, err := host.Decode(a.Site(), input)
+	host, e, err := decode(a, input)
 	if err != nil {
 		return err
 	}
@@ -50,9 +46,24 @@ func Serve(ctx context.Context, a *agent.Agent, input io.Reader, output io.Write
 	return errors.Join(host.Respond(a.Site(), e, reply, output), err)
 }
 
+func decode(a *agent.Agent, input io.Reader) (harness.Host, harness.Event, error) {
+	host, ok := a.Host()
+	if !ok {
+		return nil, harness.Event{}, fmt.Errorf("the %s harness has no hooks", a.Settings.Harness)
+	}
+	e, err := host.Decode(a.Site(), input)
+	return host, e, err
+}
+
 // Handle records an event, and returns what to say to it.
 func Handle(ctx context.Context, a *agent.Agent, host harness.Host, e harness.Event) (harness.Reply, error) {
-	if e.Kind == harness.Ignored {
+	reply, err := record(ctx, a, host, e)
+	roomErr := attendRoom(ctx, a, e, &reply)
+	return reply, errors.Join(err, roomErr)
+}
+
+func record(ctx context.Context, a *agent.Agent, host harness.Host, e harness.Event) (harness.Reply, error) {
+	if e.Kind == harness.Ignored || e.Kind == harness.FileRead {
 		return harness.Reply{}, nil
 	}
 	c := call{agent: a, event: e}

@@ -15,17 +15,23 @@ const byteOrderMark = "\ufeff"
 // mark. It reads UTF-8, UTF-16 in either byte order, and Windows-1252. Bytes
 // that make no sense become U+FFFD.
 func Decode(data []byte) string {
-	var text string
-	switch order := utf16Order(data); {
-	case order != nil:
-		text = fromUTF16(data, order)
-	case utf8.Valid(data):
-		text = string(data)
-	case holdsUTF8(data):
-		text = strings.ToValidUTF8(string(data), string(utf8.RuneError))
-	default:
-		text = fromWindows1252(data)
+	if order := utf16Order(data); order != nil {
+		return withPlainEnds(fromUTF16(data, order))
 	}
+	return withPlainEnds(from8Bit(data))
+}
+
+func from8Bit(data []byte) string {
+	switch {
+	case utf8.Valid(data):
+		return string(data)
+	case holdsUTF8(data):
+		return strings.ToValidUTF8(string(data), string(utf8.RuneError))
+	}
+	return fromWindows1252(data)
+}
+
+func withPlainEnds(text string) string {
 	text = strings.TrimLeft(text, byteOrderMark)
 	text = strings.ReplaceAll(text, "\r\n", "\n")
 	return strings.ReplaceAll(text, "\r", "\n")

@@ -16,15 +16,23 @@ const (
 	doorbellRoute = "doorbell"
 )
 
+// Claude Code replaces longer context by a preview and a path. The limit is for
+// each hook, so several of them carry what follows a fold.
+const (
+	contextLimit = 10_000
+	foldParts    = 4
+)
+
 // Harness is Claude Code. It holds no state.
 type Harness struct{}
 
 var (
-	_ harness.Host       = Harness{}
-	_ harness.Timekeeper = Harness{}
-	_ harness.Doorman    = Harness{}
-	_ harness.Meter      = Harness{}
-	_ harness.Prober     = Harness{}
+	_ harness.Host         = Harness{}
+	_ harness.Timekeeper   = Harness{}
+	_ harness.MemoryKeeper = Harness{}
+	_ harness.Doorman      = Harness{}
+	_ harness.Meter        = Harness{}
+	_ harness.Prober       = Harness{}
 )
 
 // Traits implements [harness.Harness].
@@ -32,6 +40,7 @@ func (Harness) Traits() harness.Traits {
 	return harness.Traits{
 		Name: name, Program: "claude", Routes: []string{inboxRoute, doorbellRoute, pane.RouteName},
 		Queues: true, Folds: true, Reads: true,
+		ContextLimit: contextLimit, FoldParts: foldParts,
 	}
 }
 

@@ -59,6 +59,14 @@ func rows(lines iter.Seq2[[]byte, error], hint string) iter.Seq[row] {
 	}
 }
 
+// MemoryFolder implements [harness.MemoryKeeper]. It lies beside the logs.
+func (Harness) MemoryFolder(owner tick.Owner) string {
+	if log := owner.Address[keyLog]; log != "" {
+		return filepath.Join(filepath.Dir(log), "memory")
+	}
+	return ""
+}
+
 // A handover is a conversation's move to a new session in the background.
 type handover struct {
 	to string

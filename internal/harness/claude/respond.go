@@ -61,7 +61,7 @@ func (Harness) Respond(site harness.Site, e harness.Event, r harness.Reply, outp
 // Only these two events can set a watch, and the second must: Claude Code drops
 // its watches whenever the agent changes folder.
 func watchList(site harness.Site, e harness.Event) ([]string, error) {
-	if e.Name != onStart && e.Name != onNewFolder || e.Headless || e.From.Started == "" {
+	if e.Name != onStart && e.Name != onNewFolder || e.Part > 0 || e.Headless || e.From.Started == "" {
 		return nil, nil
 	}
 	d := doorOf(site, e.From.Session)

@@ -1,0 +1,59 @@
+package briefing
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/room"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+const (
+	memoFile = "room.json"
+	lockFile = "room.lock"
+)
+
+// A memo records what the owner has been told. Losing it costs one repeat.
+type memo struct {
+	// Briefed is a digest of the last briefing and of the session that got it.
+	Briefed uint64 `json:"briefed,omitempty"`
+	// Asked is the conversation that has been asked for a baton since its last fold.
+	Asked string `json:"asked,omitempty"`
+	// Unread lists the identity files that have not been read since the last fold.
+	Unread []string    `json:"unread,omitempty"`
+	Survey room.Survey `json:"survey,omitzero"`
+}
+
+func load(a *agent.Agent) (memo, error) {
+	var m memo
+	err := tick.ReadFile(a.File(memoFile), &m)
+	if errors.As(err, new(*tick.FormatError)) {
+		return memo{}, err
+	} else if err != nil {
+		return memo{}, nil // missing or damaged, and the next save mends that
+	}
+	return m, nil
+}
+
+// update changes the memo under a lock, since tool hooks run side by side.
+// The change must not write into the slices that it is given.
+func update(ctx context.Context, a *agent.Agent, change func(*memo)) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	lock := flock.New(a.File(lockFile))
+	if _, err := lock.TryLockContext(ctx, time.Millisecond); err != nil {
+		return err
+	}
+	defer lock.Close()
+	before, err := load(a)
+	after := before
+	if change(&after); err != nil || reflect.DeepEqual(before, after) {
+		return err
+	}
+	return tick.WriteFile(a.File(memoFile), after)
+}

@@ -1,0 +1,41 @@
+package hook
+
+import (
+	"context"
+	"io"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/briefing"
+	"github.com/heartbeat/heartbeat/internal/harness"
+)
+
+// briefs reports whether the room has a say in an event. It goes by the lease
+// as the event left it, so that a new owner is briefed at once.
+func briefs(a *agent.Agent, e harness.Event) bool {
+	if a.Settings.Room == "" || e.Kind == harness.Ignored {
+		return false
+	}
+	lease, err := a.Store.Lease()
+	return err == nil && (&call{event: e}).inOwner(lease)
+}
+
+// attendRoom runs once the event is on record, so no room can cost a tick.
+func attendRoom(ctx context.Context, a *agent.Agent, e harness.Event, reply *harness.Reply) error {
+	if reply.Stop || !briefs(a, e) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, inquiryLimit)
+	defer cancel()
+	return briefing.Attend(ctx, a, e, reply)
+}
+
+// ServePart answers one of the further calls that a harness makes for a fold;
+// see [harness.Traits.FoldParts]. It records nothing.
+func ServePart(a *agent.Agent, part int, input io.Reader, output io.Writer) error {
+	host, e, err := decode(a, input)
+	if err != nil || e.Kind != harness.Folded || !briefs(a, e) {
+		return err
+	}
+	e.Part = part
+	return host.Respond(a.Site(), e, harness.Reply{Context: briefing.FoldPart(a, part)}, output)
+}

@@ -1,0 +1,176 @@
+package room
+
+import (
+	"fmt"
+	"hash/fnv"
+	"iter"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// body returns text without its title, and without the comments above its first words.
+func body(text string) string {
+	text = strings.TrimSpace(text)
+	if first, rest, _ := strings.Cut(text, "\n"); strings.HasPrefix(first, "# ") && !isDated(first) {
+		text = strings.TrimSpace(rest)
+	}
+	for strings.HasPrefix(text, "<!--") {
+		_, rest, closed := strings.Cut(text, "-->")
+		if !closed {
+			break
+		}
+		text = strings.TrimSpace(rest)
+	}
+	return text
+}
+
+// isDated reports whether a line is a heading that starts with a date.
+func isDated(line string) bool {
+	title := strings.TrimLeft(line, "#")
+	if title == line {
+		return false
+	}
+	_, ok := leadingDate(strings.TrimLeft(title, " "))
+	return ok
+}
+
+func leadingDate(text string) (time.Time, bool) {
+	day, err := time.Parse(time.DateOnly, text[:min(len(text), len(time.DateOnly))])
+	return day, err == nil
+}
+
+// lastEntry returns text from its last dated heading on, or "" if it has none.
+func lastEntry(text string) string {
+	for end := len(text); end > 0; {
+		start := strings.LastIndexByte(text[:end], '\n') + 1
+		if isDated(text[start:end]) {
+			return strings.TrimSpace(text[start:])
+		}
+		end = start - 1
+	}
+	return ""
+}
+
+// preamble returns what stands above the first dated heading.
+func preamble(text string) string {
+	end := 0
+	for line := range strings.Lines(text) {
+		if isDated(line) {
+			break
+		}
+		end += len(line)
+	}
+	return body(text[:end])
+}
+
+// An item is one entry of a list, with the lines that are indented below it.
+type item struct {
+	text   string // after the bullet and the box
+	closed bool
+	// Offsets in the page, of the box (or of text, with none) and of the item's end.
+	box, end int
+	boxed    bool
+}
+
+// items yields the list items of a page, with any line ends. Those in fenced
+// code are examples, and are skipped. An indented item with a box is one of its own.
+func items(page string) iter.Seq[item] {
+	return func(yield func(item) bool) {
+		var (
+			current      item
+			start        int // of current's text
+			open, fenced bool
+		)
+		flush := func() bool {
+			wasOpen := open
+			current.text, open = page[start:current.end], false
+			return !wasOpen || strings.TrimSpace(current.text) == "" || yield(current)
+		}
+		for at, line := range lines(page) {
+			words := strings.TrimLeft(line, " \t\ufeff")
+			indented := line != "" && (line[0] == ' ' || line[0] == '\t')
+			rest, isItem := cutBullet(words)
+			text, boxed, closed := cutBox(rest)
+			switch end := at + len(line); {
+			case words == "":
+			case open && indented && (!isItem || !boxed):
+				current.end = end
+			case !flush():
+				return
+			case strings.HasPrefix(words, "```"):
+				fenced = !fenced
+			case isItem && !fenced:
+				current, start, open = item{closed: closed, boxed: boxed, box: end - len(rest), end: end}, end-len(text), true
+			}
+		}
+		flush()
+	}
+}
+
+// lines yields each line's offset and text. A CRLF also yields an empty line.
+func lines(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		at := 0
+		for long := range strings.SplitSeq(text, "\n") {
+			for line := range strings.SplitSeq(long, "\r") {
+				if !yield(at, line) {
+					return
+				}
+				at += len(line) + 1
+			}
+		}
+	}
+}
+
+// cutBullet takes off "- ", "* ", "+ " or a number such as "1. ".
+func cutBullet(line string) (rest string, ok bool) {
+	mark, rest, spaced := strings.Cut(line, " ")
+	number := strings.TrimLeftFunc(mark, unicode.IsDigit)
+	ok = mark == "-" || mark == "*" || mark == "+" || number != mark && (number == "." || number == ")")
+	return strings.TrimLeft(rest, " "), ok && spaced
+}
+
+func cutBox(text string) (rest string, boxed, ticked bool) {
+	if len(text) < 3 || text[0] != '[' || text[2] != ']' || !strings.Contains(" xX", text[1:2]) || strings.HasPrefix(text[3:], "(") {
+		return text, false, false
+	}
+	return strings.TrimLeft(text[3:], " "), true, text[1] != ' '
+}
+
+// idLength counts the page's letter, a dash and five hex digits.
+const idLength = 7
+
+// letter starts the IDs of a list. It is the first of its file's name.
+func (p Page) letter() byte { return layouts[p].file[len(liveFolder)+1] }
+
+func formatID(p Page, n uint32) string {
+	return fmt.Sprintf("%c-%05x", p.letter(), n&0xfffff)
+}
+
+// identify returns the item's ID, and its text without that. One written by
+// hand has no ID in the file, and gets one from its first line.
+func (it item) identify(p Page) (id, text string) {
+	if t := it.text; len(t) > idLength+1 && t[0] == '(' && t[idLength+1] == ')' {
+		if owner, ok := pageOf(t[1 : idLength+1]); ok && owner == p {
+			return t[1 : idLength+1], strings.TrimLeft(t[idLength+2:], " ")
+		}
+	}
+	first, _, _ := strings.Cut(it.text, "\n")
+	sum := fnv.New32a()
+	sum.Write([]byte(strings.TrimSpace(first)))
+	return formatID(p, sum.Sum32()), it.text
+}
+
+// pageOf returns the list that an ID belongs to.
+func pageOf(id string) (Page, bool) {
+	if len(id) != idLength || id[1] != '-' || strings.Trim(id[2:], "0123456789abcdef") != "" {
+		return 0, false
+	}
+	for _, p := range [...]Page{Todo, Owed, Awaited} {
+		if id[0] == p.letter() {
+			return p, true
+		}
+	}
+	return 0, false
+}

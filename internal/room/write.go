@@ -1,0 +1,259 @@
+package room
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+
+	"github.com/heartbeat/heartbeat/internal/fault"
+	"github.com/heartbeat/heartbeat/internal/textfile"
+)
+
+// MaxNote is the size limit for one note, in bytes.
+const MaxNote = 16 << 10
+
+// maxRewrite is the largest list in which an item can be closed.
+const maxRewrite = 64 << 20
+
+// Add puts a dated note at the end of a page. It returns the note's ID if the
+// page is one whose items are closed with [Room.Close].
+func (r Room) Add(ctx context.Context, p Page, text string, now time.Time) (id string, err error) {
+	if text, err = tidy(text); err != nil {
+		return "", err
+	}
+	err = r.locked(ctx, func() error {
+		path, l := r.Path(p), layouts[p]
+		if _, err := create(path, l.template()); err != nil {
+			return err
+		}
+		day := now.Format(time.DateOnly)
+		switch l.shape {
+		case entries:
+			return appendTo(path, "## "+now.Format("2006-01-02 15:04")+"\n\n"+asEntry(text))
+		case tasks:
+			id = newID(p, path)
+			return appendTo(path, "- [ ] ("+id+") "+day+" "+asItem(text))
+		default:
+			return appendTo(path, "- "+day+" "+asItem(text))
+		}
+	})
+	return id, err
+}
+
+func tidy(text string) (string, error) {
+	if len(text) > MaxNote {
+		return "", fault.Usage("the text is longer than %d bytes", MaxNote).Try("save it as a file, and note where that is")
+	}
+	text = strings.ReplaceAll(text, "\x00", "")
+	if text = strings.TrimSpace(textfile.Clean(textfile.Form{}.Decode([]byte(text)))); text == "" {
+		return "", fault.Usage("the text is empty").Try("give it as an argument, or pass - to read standard input")
+	}
+	return text, nil
+}
+
+// asEntry keeps a line of text from reading as the start of another entry.
+func asEntry(text string) string {
+	all := strings.Split(text, "\n")
+	for i, line := range all {
+		if isDated(line) {
+			all[i] = `\` + line
+		}
+	}
+	return strings.Join(all, "\n")
+}
+
+// asItem keeps the later lines of text inside one item.
+func asItem(text string) string {
+	all := strings.Split(text, "\n")
+	for i := 1; i < len(all); i++ {
+		words := strings.TrimLeft(all[i], " \t\ufeff")
+		rest, isItem := cutBullet(words)
+		if _, boxed, _ := cutBox(rest); isItem && boxed {
+			all[i] = strings.Replace(all[i], "[", `\[`, 1)
+		}
+		if all[i] != "" {
+			all[i] = "  " + all[i]
+		}
+	}
+	return strings.Join(all, "\n")
+}
+
+// newID is random, so that tidying a list by hand cannot bring an old ID back.
+func newID(p Page, path string) string {
+	x, _ := readEnds(path, listWindow) // if it cannot be read, the write says so
+	for {
+		if id := formatID(p, rand.Uint32()); !strings.Contains(x.tail, id) {
+			return id
+		}
+	}
+}
+
+// appendTo adds a block in one write, in the form that the file has.
+func appendTo(path, block string) error {
+	f, err := open(path, os.O_RDWR|os.O_APPEND)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	head, headErr := f.first(headSize)
+	tail, tailErr := f.last(headSize)
+	if err := errors.Join(headErr, tailErr); err != nil {
+		return err
+	}
+	form := textfile.Sniff(head)
+	if n, err := f.Write(form.Pack(form.Lines(gap(form.Decode(tail), block) + block + "\n"))); err != nil {
+		if n > 0 { // a full disk must not leave half a note
+			err = errors.Join(err, f.Truncate(f.size))
+		}
+		return err
+	}
+	return f.Sync()
+}
+
+// gap returns the line ends that must come between a page and a new block.
+func gap(page, block string) string {
+	ends := len(page) - len(strings.TrimRight(page, "\n"))
+	page = page[:len(page)-ends]
+	last := page[strings.LastIndexByte(page, '\n')+1:]
+	_, inList := cutBullet(last)
+	switch {
+	case page == "":
+		return ""
+	case strings.HasPrefix(block, "- ") && (inList || strings.HasPrefix(last, "  ")):
+		return "\n"[min(ends, 1):]
+	}
+	return "\n\n"[min(ends, 2):]
+}
+
+// Close ticks an open item, notes the day and the receipt below it, and returns
+// the item's text. Something owed closes only with a receipt.
+func (r Room) Close(ctx context.Context, id, receipt string, now time.Time) (text string, err error) {
+	id = strings.ToLower(strings.Trim(id, "() "))
+	p, ok := pageOf(id)
+	if !ok {
+		return "", fault.Usage("%.40q is not an ID, such as t-3fa29", id).Try("`heartbeat room brief` shows the open items with their IDs")
+	}
+	note := "Done " + now.Format(time.DateOnly) + "."
+	if strings.TrimSpace(receipt) != "" {
+		if receipt, err = tidy(receipt); err != nil {
+			return "", err
+		}
+		note += " Receipt: " + asItem(receipt)
+	} else if p == Owed {
+		return "", fault.Usage("%s is owed to someone, so it closes only with a receipt", id).
+			Try(`add --receipt "…", with proof that it was delivered, such as a link or a commit`)
+	}
+
+	path := r.Path(p)
+	err = r.locked(ctx, func() error {
+		return rewrite(ctx, path, func(data []byte) (edited []byte, err error) {
+			edited, text, err = tickOff(data, p, id, note)
+			return edited, err
+		})
+	})
+	if errors.Is(err, errNoItem) || errors.Is(err, fs.ErrNotExist) {
+		return "", fault.New("%s has no open item %s", path, id).Try("`heartbeat room brief` shows the open items with their IDs")
+	}
+	return text, err
+}
+
+var errNoItem = errors.New("no such item")
+
+// tickOff changes no byte of the page but for the box, and the note that it adds.
+func tickOff(data []byte, p Page, id, note string) (edited []byte, text string, err error) {
+	form := textfile.Sniff(data[:min(len(data), headSize)])
+	page := form.Unpack(data)
+	for it := range items(page) {
+		it.text = textfile.Form{}.Decode([]byte(it.text))
+		found, text := it.identify(p)
+		if it.closed || found != id {
+			continue
+		}
+		box, after := "[x] ", it.box
+		if it.boxed {
+			box, after = "[x]", it.box+len("[ ]")
+		}
+		return form.Pack(page[:it.box] + box + page[after:it.end] + form.Lines("\n  "+note) + page[it.end:]), text, nil
+	}
+	return nil, "", errNoItem
+}
+
+// rewrite replaces a file in one step. An editor takes no lock, so the edit is
+// made again if the file has changed while the new one was being written.
+func rewrite(ctx context.Context, path string, edit func([]byte) ([]byte, error)) error {
+	path, err := filepath.EvalSymlinks(path)
+	for done := false; err == nil && !done; {
+		if err = ctx.Err(); err == nil {
+			done, err = tryRewrite(path, edit)
+		}
+	}
+	return err
+}
+
+func tryRewrite(path string, edit func([]byte) ([]byte, error)) (done bool, err error) {
+	before, err := readWhole(path)
+	if err != nil {
+		return false, err
+	}
+	edited, err := edit(before)
+	if err != nil {
+		return false, err
+	}
+	next, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithExistingPermissions())
+	if err != nil {
+		return false, err
+	}
+	defer next.Cleanup() //nolint:errcheck // at worst a hidden file is left
+	if _, err := next.Write(edited); err != nil {
+		return false, err
+	}
+	if err := next.Sync(); err != nil { // the slow step comes before the last look
+		return false, err
+	}
+	if now, err := readWhole(path); err != nil || !bytes.Equal(now, before) {
+		return false, err
+	}
+	return true, next.CloseAtomicallyReplace()
+}
+
+// readWhole opens for writing too, so that a read-only file is not replaced.
+func readWhole(path string) ([]byte, error) {
+	f, err := open(path, os.O_RDWR)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if f.size > maxRewrite {
+		return nil, &textfile.TooLargeError{Path: path, Limit: maxRewrite}
+	}
+	return f.first(f.size)
+}
+
+// locked runs write while no other writer of ours can. The lock is on the
+// folder itself, so the room holds no file of ours.
+func (r Room) locked(ctx context.Context, write func() error) error {
+	const patience = 30 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	lock := flock.New(string(r), flock.SetFlag(os.O_RDONLY|syscall.O_DIRECTORY))
+	switch _, err := lock.TryLockContext(ctx, 2*time.Millisecond); {
+	case errors.Is(err, fs.ErrNotExist):
+		return fault.New("the room %s is gone", r).Try("`heartbeat room init` creates it")
+	case errors.Is(err, context.DeadlineExceeded):
+		return fault.New("another writer has held the room %s for %s", r, patience).Try("look for a stopped `heartbeat room` process")
+	case err != nil:
+		return err
+	}
+	defer lock.Close()
+	return write()
+}
