@@ -1,0 +1,163 @@
+package opencode
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/jsonl"
+	"github.com/heartbeat/heartbeat/internal/harness/pane"
+	"github.com/heartbeat/heartbeat/internal/proc"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// reportFormat rises when a plugin that is still running could be misread.
+const reportFormat = 1
+
+const maxReport = 16 << 20
+
+// A role is what an OpenCode process was started for.
+type role string
+
+const (
+	terminal role = "terminal" // shows one session at a time
+	server   role = "server"   // hosts many, for clients that come and go
+)
+
+// A report is what the plugin says about its process.
+type report struct {
+	Format  int    `json:"format"`
+	PID     int    `json:"pid"`
+	Started string `json:"started"`
+	Role    role   `json:"role"` // any other is a one-shot run
+	Program string `json:"program"`
+	// Env holds the [keptVars] that are set, and Withheld names the [withheldVars] that are.
+	Env      map[string]string `json:"env"`
+	Withheld []string          `json:"withheld"`
+
+	// Shown is the session on screen: "" for none, and nil if nothing says.
+	Shown *string `json:"shown"`
+	// Last is the last session that was on screen. If it was made there, by
+	// /new or /fork, Replaced is the one before it.
+	Last     string `json:"last"`
+	Replaced string `json:"replaced"`
+
+	// Sessions holds the conversations that the process has touched. What
+	// happens in a subagent is counted to its parent.
+	Sessions map[string]facts `json:"sessions"`
+
+	spool string
+}
+
+// facts describe one conversation.
+type facts struct {
+	// Root is the time of the first message, which a fork shares with its source.
+	Root     string   `json:"root"`
+	Used     bool     `json:"used"`  // it was made or prompted in this process
+	Since    millis   `json:"since"` // when the open turn began
+	Progress millis   `json:"progress"`
+	Dialogs  []string `json:"dialogs"`
+	Undone   bool     `json:"undone"`
+	Retry    struct {
+		Next    millis `json:"next"`
+		Message string `json:"message"`
+	} `json:"retry"`
+	// Unanswered is a message of ours that no call of the model has included.
+	Unanswered struct {
+		At millis `json:"at"`
+	} `json:"unanswered"`
+	Last turn `json:"last"`
+}
+
+// millis is a JavaScript time, or 0 for none.
+type millis int64
+
+func (m millis) time() time.Time {
+	if m == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(int64(m))
+}
+
+func spool(site harness.Site) string { return filepath.Join(site.State, name) }
+
+// readReport returns the report of a process. One that an earlier process with
+// the same pid left behind counts as missing.
+func readReport(dir string, pid int, started string) (report, error) {
+	path := filepath.Join(dir, strconv.Itoa(pid)+".json")
+	data, err := jsonl.ReadFile(path, maxReport)
+	if err != nil {
+		return report{}, err
+	}
+	r, err := parseReport(data)
+	if err != nil {
+		return report{}, fmt.Errorf("%s: %w", path, err)
+	}
+	if r.PID != pid || r.Started != started {
+		return report{}, fmt.Errorf("%s is another process's: %w", path, os.ErrNotExist)
+	}
+	r.spool = dir
+	return r, nil
+}
+
+func parseReport(data []byte) (report, error) {
+	var r report
+	if err := json.Unmarshal(data, &r); err != nil {
+		return report{}, err
+	}
+	if r.Format != reportFormat {
+		return report{}, fmt.Errorf("the plugin writes format %d, and this program reads %d", r.Format, reportFormat)
+	}
+	return r, nil
+}
+
+// liveReports returns the reports of the processes that still run.
+func liveReports(site harness.Site) []report {
+	if site.State == "" {
+		return nil
+	}
+	var live []report
+	entries, _ := os.ReadDir(spool(site)) // with no folder, no plugin has reported
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(strings.TrimSuffix(entry.Name(), ".json"))
+		if err != nil {
+			continue
+		}
+		if info, err := proc.Lookup(pid); err == nil {
+			if r, err := readReport(spool(site), pid, info.Started); err == nil {
+				live = append(live, r)
+			}
+		}
+	}
+	return live
+}
+
+func (r report) shows(id string) bool { return r.Shown != nil && *r.Shown == id }
+
+// The keys of an owner's address. Each of [keptVars] is one too.
+const (
+	keySpool    = "spool"
+	keyRole     = "role"
+	keyProgram  = "program"
+	keyRoot     = "root"
+	keyWithheld = "withheld"
+)
+
+// owner returns a conversation of the process, with the way to reach and revive it.
+func (r report) owner(id string) tick.Owner {
+	address := tick.Address{
+		keySpool: r.spool, keyRole: string(r.Role), keyProgram: r.Program,
+		keyRoot: r.Sessions[id].Root, keyWithheld: strings.Join(r.Withheld, " "),
+	}
+	for _, variable := range keptVars() {
+		if value := r.Env[variable]; value != "" {
+			address[variable] = value
+		}
+	}
+	return tick.Owner{Session: tick.Session{ID: id, PID: r.PID, Started: r.Started}, Address: address.With(pane.Of(r.PID))}
+}

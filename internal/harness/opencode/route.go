@@ -1,0 +1,104 @@
+package opencode
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/fault"
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/jsonl"
+	"github.com/heartbeat/heartbeat/internal/harness/pane"
+	"github.com/heartbeat/heartbeat/internal/home"
+	"github.com/heartbeat/heartbeat/tick"
+	"github.com/heartbeat/heartbeat/wake"
+)
+
+// Route implements [harness.Harness]. It refuses an open turn: a message would
+// become part of that work, and stay unanswered if the work is cut short.
+func (h Harness) Route(ctx context.Context, site harness.Site, owner tick.Owner) (wake.Route, error) {
+	switch sight := h.Look(ctx, site, owner); {
+	case sight.Activity == tick.Working:
+		return nil, &wake.BlockedError{Reason: tick.OpenTurn, Detail: "OpenCode is in the middle of a turn; try again when it has ended"}
+	case sight.Activity != tick.Idle:
+		return nil, &wake.BlockedError{Reason: sight.Reason, Detail: sight.Detail}
+	case site.Route == pane.RouteName:
+		owner.Address = pane.Of(owner.PID)
+		return pane.Route(owner, readScreen), nil
+	}
+	return mailbox{spool(site), owner.Session}, nil
+}
+
+// A mailbox is the route through the plugin. Whoever deletes a mail file has
+// it: the plugin to submit it, or the sender to withdraw it.
+type mailbox struct {
+	spool string
+	to    tick.Session
+}
+
+type mail struct {
+	Session string `json:"session"`
+	Started string `json:"started"`
+	Text    string `json:"text"`
+	// Expires keeps the mail of a sender that was killed from arriving late.
+	Expires millis `json:"expires,omitempty"`
+}
+
+type receipt struct {
+	Held  bool   `json:"held"` // the session stopped being idle and on screen
+	Error string `json:"error"`
+}
+
+const (
+	receiptInterval = 20 * time.Millisecond
+	maxReceipt      = 1 << 20
+)
+
+func (mailbox) Name() string { return pluginRoute }
+
+func (b mailbox) Send(ctx context.Context, m wake.Message) error {
+	letter := mail{Session: b.to.ID, Started: b.to.Started, Text: m.Text}
+	if deadline, ok := ctx.Deadline(); ok {
+		letter.Expires = millis(deadline.UnixMilli())
+	}
+	text, err := json.Marshal(letter)
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(b.spool, fmt.Sprintf("%d.%s.mail", b.to.PID, rand.Text()))
+	if err := home.WriteText(path, string(text)); err != nil {
+		return err
+	}
+	defer os.Remove(path)
+
+	poll := time.NewTicker(receiptInterval)
+	defer poll.Stop()
+	for {
+		if data, err := jsonl.ReadFile(path+".receipt", maxReceipt); err == nil {
+			return cmp.Or(parseReceipt(data), os.Remove(path+".receipt"))
+		}
+		select {
+		case <-poll.C:
+		case <-ctx.Done():
+			return fault.New("the plugin in process %d did not answer: %w", b.to.PID, ctx.Err()).Try("check that OpenCode is not stopped or frozen")
+		}
+	}
+}
+
+func parseReceipt(data []byte) error {
+	var r receipt
+	switch err := json.Unmarshal(data, &r); {
+	case err != nil:
+		return fmt.Errorf("read the plugin's receipt: %w", err)
+	case r.Held:
+		return &wake.BlockedError{Reason: tick.OpenTurn, Detail: "the conversation has just become busy, or left the screen; try again"}
+	case r.Error != "":
+		return fmt.Errorf("OpenCode refused the message: %.200q", r.Error)
+	}
+	return nil
+}

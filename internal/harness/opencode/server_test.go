@@ -1,0 +1,96 @@
+package opencode_test
+
+import (
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/heartbeat/heartbeat/internal/harness/opencode/opencodetest"
+	"github.com/heartbeat/heartbeat/internal/rig"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+type object = map[string]any
+
+func planPrompt(text string) object {
+	return object{
+		"agent": "plan", "model": object{"providerID": "mock", "modelID": opencodetest.OtherModel},
+		"parts": []object{{"type": "text", "text": text}},
+	}
+}
+
+func TestAServerWithAPassword(t *testing.T) {
+	const password = "made-up-password"
+	s := newStory(t)
+	server := s.Serve(password)
+	create := func() string { return server.Post("/session", object{}) }
+	say := func(session, text string) { server.Post("/session/"+session+"/message", planPrompt(text)) }
+
+	s.step("the first session is adopted, and another takes nothing")
+	first := create()
+	say(first, "hello")
+	other := create()
+	say(other, "unrelated")
+	s.keepsMode(s.beatsIn(first, 1))
+
+	s.step("a beat in another session is a stray, and that session is told so")
+	say(other, s.nextBeat())
+	if r := s.Model.Prompted("smuggled")[0]; !strings.Contains(r.Prompt(), "stale branch") || len(s.StatusOf(agent).Strays) != 1 {
+		t.Fatalf("the model got %q, and the status is %+v", r.Prompt(), s.StatusOf(agent))
+	}
+
+	s.step("no beat joins an open turn; one that slips in and is never answered is a failure")
+	s.Model.Hold()
+	server.Post("/session/"+first+"/prompt_async", planPrompt("long work"))
+	s.Model.WaitPrompt("long work")
+	s.waitReport(server.PID, `"since"`)
+	s.refuses("middle of a turn")
+	last := s.StatusOf(agent).LastTick
+	server.Post("/session/"+first+"/prompt_async", planPrompt(s.nextBeat()))
+	s.WaitStatus(agent, "a tick", func(a rig.AgentStatus) bool { return a.LastTick.After(last) })
+	server.Post("/session/"+first+"/abort", object{})
+	if a := s.WaitVerdict(agent, "failing"); a.Reason != "unanswered" {
+		t.Fatalf("%+v", a)
+	}
+	s.Model.Release()
+	s.beatsIn(first, 1)
+
+	s.step("a fork has no link to its source, and still takes over once spoken to")
+	fork := server.Post("/session/"+first+"/fork", object{})
+	s.beatsIn(first, 1)
+	say(fork, "over here")
+	s.keepsMode(s.beatsIn(fork, 2))
+
+	s.step("a restarted server is followed from its first request")
+	server.Kill()
+	s.WaitVerdict(agent, "gone")
+	server = s.Serve(password)
+	server.Get("/session?directory=" + s.Work)
+	s.keepsMode(s.beatsIn(fork, 2))
+
+	s.step("the heartbeat is paused when its session is deleted")
+	server.Delete("/session/" + fork)
+	s.WaitVerdict(agent, "paused")
+
+	s.step("the password is in no file of ours")
+	err := filepath.WalkDir(s.HeartbeatHome(), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() && !strings.HasSuffix(path, ".new") && strings.Contains(s.Read(path), password) {
+			t.Errorf("%s holds the password", path)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// nextBeat returns a valid beat that the heartbeat has not sent.
+func (s *story) nextBeat() string {
+	s.t.Helper()
+	state, err := tick.Store{Dir: filepath.Join(s.HeartbeatHome(), "state", agent)}.Load()
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return "A smuggled beat. " + state.Issue(tick.Beat, tick.Instant{}).String()
+}
