@@ -6,12 +6,14 @@ import (
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/claude"
 	"github.com/heartbeat/heartbeat/internal/harness/custom"
+	"github.com/heartbeat/heartbeat/internal/harness/opencode"
 )
 
 // Harnesses returns every harness. The first is the default.
 func Harnesses() []harness.Harness {
 	return []harness.Harness{
 		claude.Harness{},
+		opencode.Harness{},
 		custom.Harness{},
 	}
 }
