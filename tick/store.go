@@ -97,8 +97,8 @@ func (st Store) Rebuild(ctx context.Context, agent string, change func(s *State,
 	})
 }
 
-// touch tells whoever watches the parent folder to look at this agent again.
-func (st Store) touch() {
+// Touch tells whoever watches the parent folder to look at this agent again.
+func (st Store) Touch() {
 	now := time.Now()
 	_ = os.Chtimes(st.Dir+LockSuffix, now, now) // a hint: watchers also look at their deadlines
 }
@@ -153,7 +153,7 @@ func (st Store) apply(s State, change func(*State) error, all bool) error {
 		changed = true
 	}
 	if changed {
-		st.touch()
+		st.Touch()
 	}
 	return err
 }

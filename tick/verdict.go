@@ -47,6 +47,8 @@ func Judge(s State, p Policy, seen Presence, now Moment) Judgement {
 	switch {
 	case seen.Activity == Unseen:
 		return t.polled(Unknown, seen.Problem(), true)
+	case seen.Activity == Absent && seen.Reason == Quit:
+		return Judgement{Verdict: Paused, Problem: seen.Problem()}
 	case seen.Activity == Absent:
 		return Judgement{Verdict: Gone, Problem: seen.Problem(), Urgent: true, Line: t.line}
 	case seen.Activity == Obstructed && t.beatWaits():

@@ -16,7 +16,12 @@ func (a *Agent) trail(ctx context.Context, v View) func(*Txn) {
 	lease := v.State.Lease
 	switch {
 	case v.MovedTo != nil:
-		return func(t *Txn) { t.Meet(tick.Meeting{From: *v.MovedTo, Kinship: tick.Continuation}) }
+		return func(t *Txn) {
+			t.Meet(tick.Meeting{From: *v.MovedTo, Kinship: tick.Continuation})
+			if v.MovedTo.ID != lease.Owner.ID {
+				t.Ledger.Forgot() // a look does not say whether the context came along
+			}
+		}
 
 	case v.Reason == tick.NoOwner:
 		if live := a.conversations(ctx); len(live) == 1 {
@@ -26,6 +31,12 @@ func (a *Agent) trail(ctx context.Context, v View) func(*Txn) {
 	case v.Activity == tick.Absent || lease.Quit:
 		if lives := a.Lenders(ctx, lease); lives != nil {
 			return func(t *Txn) { t.Return(lease.Owner.Session, lives) }
+		}
+		if v.Reason == tick.Quit && !lease.Quit {
+			return func(t *Txn) {
+				t.Lease.Quit = true
+				t.Changed(tick.Left, lease.Owner.Session)
+			}
 		}
 		// Closing one of two terminals on a conversation does not end it.
 		for _, live := range a.conversations(ctx) {

@@ -21,6 +21,7 @@ const (
 	FileRead                     // the agent read the file at Event.Path
 	Folded                       // the context was compacted
 	Quit                         // the human ended the conversation on purpose
+	Closed                       // the session is being shut down, and only a look can say why
 )
 
 // EndsTurn reports whether a turn is over with this event.

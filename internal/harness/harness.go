@@ -94,7 +94,8 @@ type Harness interface {
 	Route(ctx context.Context, site Site, owner tick.Owner) (wake.Route, error)
 }
 
-// A Sight is the result of a look.
+// A Sight is the result of a look. An absence with the reason [tick.Quit] says
+// that the human left on purpose, for a harness whose hooks cannot.
 type Sight struct {
 	tick.Presence
 	// MovedTo is set if the conversation now runs elsewhere.

@@ -43,7 +43,12 @@ func Serve(ctx context.Context, a *agent.Agent, input io.Reader, output io.Write
 	}
 	// The harness may have its own business with an event that we could not record.
 	reply, err := Handle(ctx, a, host, e)
-	return errors.Join(host.Respond(a.Site(), e, reply, output), err)
+	err = errors.Join(host.Respond(a.Site(), e, reply, output), err)
+	if e.Kind == harness.Closed {
+		// This comes last, so that the daemons find what the harness has noted.
+		tick.Store{Dir: a.Site().State}.Touch()
+	}
+	return err
 }
 
 func decode(a *agent.Agent, input io.Reader) (harness.Host, harness.Event, error) {
@@ -63,7 +68,7 @@ func Handle(ctx context.Context, a *agent.Agent, host harness.Host, e harness.Ev
 }
 
 func record(ctx context.Context, a *agent.Agent, host harness.Host, e harness.Event) (harness.Reply, error) {
-	if e.Kind == harness.Ignored || e.Kind == harness.FileRead {
+	if e.Kind == harness.Ignored || e.Kind == harness.FileRead || e.Kind == harness.Closed {
 		return harness.Reply{}, nil
 	}
 	c := call{agent: a, event: e}

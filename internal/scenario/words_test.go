@@ -78,6 +78,8 @@ func actions() map[string]action {
 			t.emit(harness.Event{Kind: harness.Quit}, harness.Untold)
 			delete(t.world.processes, t.PID)
 		}),
+		// Only a look shows this quit, and the process lives on.
+		"leave":      on(func(t *talk, _ []string) { t.presence = tick.Presence{Activity: tick.Absent, Reason: tick.Quit} }),
 		"fork":       on(func(t *talk, args []string) { t.heir(args[0], args[0], 0, false).begin(tick.Forked) }),
 		"resume":     on(func(t *talk, args []string) { t.heir(args[0], t.ID, 0, !t.live()).begin(tick.Resumed) }),
 		"branch":     on(func(t *talk, args []string) { t.heir(args[0], args[0], t.PID, true).begin(tick.Forked) }),
