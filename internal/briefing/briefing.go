@@ -37,7 +37,8 @@ func Budget(a *agent.Agent) int {
 
 // Current returns the briefing as it stands, and records nothing.
 func Current(ctx context.Context, a *agent.Agent) string {
-	return compose(ctx, a, Survey(ctx, a).Warnings, "")
+	b, owner := outline(a, Survey(ctx, a))
+	return compose(ctx, a, b, owner, "")
 }
 
 // Survey looks for rot in the room, and in the harness's own memory.
@@ -54,17 +55,20 @@ func Survey(ctx context.Context, a *agent.Agent) room.Survey {
 	return room.Room(a.Settings.Room).Survey(ctx, a.Now().Wall, others...)
 }
 
-// compose returns the briefing for a turn that starts with prompt.
-func compose(ctx context.Context, a *agent.Agent, warnings []string, prompt string) string {
+// outline returns the parts of a briefing that come from neither a page nor the user.
+func outline(a *agent.Agent, survey room.Survey) (room.Briefing, tick.Owner) {
+	b := room.Briefing{Budget: Budget(a), Heartbeat: "Its state cannot be read.", Warnings: survey.Warnings, Help: a.Writer().RoomHelp()}
 	state, err := a.Store.Load()
-	heartbeat := "Its state cannot be read."
 	if err == nil {
-		heartbeat = describe(a, state)
+		b.Heartbeat = describe(a, state)
 	}
-	return room.Room(a.Settings.Room).Brief(room.Briefing{
-		Budget: Budget(a), Heartbeat: heartbeat, Warnings: warnings,
-		Help: a.Writer().RoomHelp(), Extras: Extras(ctx, a, state.Lease.Owner, prompt),
-	})
+	return b, state.Lease.Owner
+}
+
+// compose returns the briefing for a turn that starts with prompt.
+func compose(ctx context.Context, a *agent.Agent, b room.Briefing, owner tick.Owner, prompt string) string {
+	b.Extras = extras(ctx, a, owner, prompt)
+	return room.Room(a.Settings.Room).Brief(b)
 }
 
 // describe gives the heartbeat's state in words that hold still from beat to
@@ -83,9 +87,9 @@ func describe(a *agent.Agent, s tick.State) string {
 	return fmt.Sprintf("%s, %s; generation %d, prompt %s. %s", a.Name, a.Settings.Schedule, s.Lease.Generation, s.Lease.Prompt, state)
 }
 
-// Extras returns the user's own sections. The commands run side by side, each
+// extras returns the user's own sections. The commands run side by side, each
 // with the prompt on its standard input.
-func Extras(ctx context.Context, a *agent.Agent, owner tick.Owner, prompt string) []room.Section {
+func extras(ctx context.Context, a *agent.Agent, owner tick.Owner, prompt string) []room.Section {
 	wanted := a.Settings.Briefing
 	sections := make([]room.Section, len(wanted.Files)+len(wanted.Commands))
 	for i, path := range wanted.Files {

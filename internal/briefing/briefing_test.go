@@ -205,11 +205,11 @@ func TestAFoldWithTooMuchToSayIsCutAndSaysSo(t *testing.T) {
 		u.Write(fmt.Sprintf("room/SELF/a-note-with-a-rather-long-name-%d.md", i), "me")
 	}
 	u.want(u.hook("owner", "SessionStart", "compact"), briefed, "[End of the briefing]", "name-0.md", " more. They are in")
-	var parts string
+	var parts []string
 	for part := range 4 {
-		parts += u.hook("owner", "SessionStart", "compact", "--part", strconv.Itoa(part+1))
+		parts = append(parts, u.hook("owner", "SessionStart", "compact", "--part", strconv.Itoa(part+1)))
 	}
-	u.want(parts, "five things", "Its last line.", "heartbeat prompt show brian", "part 4 of 4", "[The rest was cut.]")
+	u.want(strings.Join(parts, "\n"), "five things", "Its last line.", "heartbeat prompt show brian", "part 4 of 4", "[The rest was cut.]")
 	u.want(u.Run("watchdog", "doctor").Stdout, "8800 characters at most")
 }
 

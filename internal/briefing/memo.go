@@ -22,6 +22,9 @@ const (
 type memo struct {
 	// Briefed is a digest of the last briefing and of the session that got it.
 	Briefed uint64 `json:"briefed,omitempty"`
+	// Sources is a digest of what that briefing was made from, so that a prompt
+	// need read no page while none has changed.
+	Sources uint64 `json:"sources,omitempty"`
 	// Asked is the conversation that has been asked for a baton since its last fold.
 	Asked string `json:"asked,omitempty"`
 	// Unread lists the identity files that have not been read since the last fold.

@@ -14,7 +14,6 @@ import (
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/plain"
 	"github.com/heartbeat/heartbeat/internal/room"
-	"github.com/heartbeat/heartbeat/tick"
 )
 
 // batonAt is how full the context is when the baton is asked for, in percent.
@@ -56,20 +55,13 @@ func brief(ctx context.Context, a *agent.Agent, e harness.Event, reply *harness.
 	if files := unread(m.Unread, ""); len(files) > 0 {
 		reply.Context = paragraphs(reply.Context, a.Writer().Unread(string(r), names(r, files)))
 	}
+	m.offer(ctx, a, e, reply)
 
-	text := compose(ctx, a, m.Survey.Warnings, e.Text)
-	if sum := digest(e.From.Session, text); anew || sum != m.Briefed || a.Settings.Briefing.When == config.BriefAlways {
-		m.Briefed = 0 // one that does not fit goes with the next prompt
-		if all := paragraphs(reply.Context, text); traits.ContextLimit == 0 || room.Length(all) <= traits.ContextLimit {
-			reply.Context, m.Briefed = all, sum
-		}
-	}
-
-	if !anew && m.Briefed == was.Briefed && m.Survey.At.Equal(was.Survey.At) {
+	if !anew && m.Briefed == was.Briefed && m.Sources == was.Sources && m.Survey.At.Equal(was.Survey.At) {
 		return nil
 	}
 	return update(ctx, a, func(saved *memo) {
-		saved.Briefed, saved.Survey = m.Briefed, m.Survey
+		saved.Briefed, saved.Sources, saved.Survey = m.Briefed, m.Sources, m.Survey
 		if e.Kind == harness.Folded {
 			saved.Asked, saved.Unread = "", nil
 			if traits.Reads { // or they would be named for ever
@@ -79,9 +71,32 @@ func brief(ctx context.Context, a *agent.Agent, e harness.Event, reply *harness.
 	})
 }
 
-func digest(s tick.Session, text string) uint64 {
+// offer adds the briefing to the reply if it is due, and notes that.
+func (m *memo) offer(ctx context.Context, a *agent.Agent, e harness.Event, reply *harness.Reply) {
+	wanted := a.Settings.Briefing
+	due := e.Kind != harness.Prompted || wanted.When == config.BriefAlways
+	b, owner := outline(a, m.Survey)
+	// The marks are taken first, so a page that changes from here on is read again.
+	sources := digest(e.From.Session, b, wanted.Commands, room.Room(a.Settings.Room).Marks(wanted.Files...))
+	if !due && sources == m.Sources && len(wanted.Commands) == 0 {
+		return
+	}
+
+	text := compose(ctx, a, b, owner, e.Text)
+	all, limit := paragraphs(reply.Context, text), a.Harness.Traits().ContextLimit
+	switch briefed := digest(e.From.Session, text); {
+	case !due && briefed == m.Briefed:
+		m.Sources = sources
+	case limit > 0 && room.Length(all) > limit:
+		m.Briefed, m.Sources = 0, 0 // it goes with the next prompt
+	default:
+		reply.Context, m.Briefed, m.Sources = all, briefed, sources
+	}
+}
+
+func digest(parts ...any) uint64 {
 	sum := fnv.New64a()
-	fmt.Fprint(sum, s, text)
+	fmt.Fprintln(sum, parts...)
 	return sum.Sum64()
 }
 

@@ -44,6 +44,19 @@ func (r Room) Brief(b Briefing) string {
 	return fit(head, sections, b.Budget)
 }
 
+// Marks returns a text that changes when any page of the briefing does, or any
+// of the other files. It reads none of them.
+func (r Room) Marks(others ...string) string {
+	marks := []string{string(r)}
+	for p := range Identity { // the pages of LIVE
+		marks = append(marks, markOf(r.Path(p)))
+	}
+	for _, path := range others {
+		marks = append(marks, path, markOf(path))
+	}
+	return strings.Join(marks, "\n")
+}
+
 // fit drops sections from the end until the rest fit with a fair share each,
 // and then gives what is left to those that were cut, in order.
 func fit(head string, sections []Section, budget int) string {
@@ -71,8 +84,10 @@ func fit(head string, sections []Section, budget int) string {
 		dropped = slices.Insert(dropped, 0, line(shown[len(texts)].Title, 40))
 		spare = budget - Length(strings.Join(frame(), "\n\n"))
 	}
+	const worthwhile = 80 // about a line
 	for i, text := range texts {
-		if had := Length(text); spare > 0 && strings.Contains(text, moreMark) {
+		if spare >= worthwhile && strings.Contains(text, moreMark) {
+			had := Length(text)
 			texts[i] = shown[i].render(had + spare)
 			spare -= Length(texts[i]) - had
 		}

@@ -2,6 +2,7 @@ package room
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -97,6 +98,15 @@ func readStart(path string, limit int64) (text string, size int64, err error) {
 	defer f.Close()
 	data, err := f.first(limit)
 	return textfile.Sniff(data[:min(len(data), headSize)]).Decode(data), f.size, err
+}
+
+// markOf returns a text that changes when the file does.
+func markOf(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return cause(err).Error()
+	}
+	return fmt.Sprint(info.ModTime().UnixNano(), info.Size(), uint32(info.Mode()))
 }
 
 // cause returns an error without the path, which the caller names in its own way.

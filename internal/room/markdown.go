@@ -99,13 +99,31 @@ func items(page string) iter.Seq[item] {
 			case !flush():
 				return
 			case strings.HasPrefix(words, "```"):
-				fenced = !fenced
+				fenced = !fenced && strings.Contains(page[end:], "```") // one never closed must not hide the rest
 			case isItem && !fenced:
 				current, start, open = item{closed: closed, boxed: boxed, box: end - len(rest), end: end}, end-len(text), true
 			}
 		}
 		flush()
 	}
+}
+
+// asList makes an item of each paragraph that is not in a list.
+func asList(page string) string {
+	var list strings.Builder
+	inProse := false
+	for line := range strings.Lines(page) {
+		_, isItem := cutBullet(line)
+		prose := !isItem && !strings.ContainsAny(line[:1], " \t\n#`")
+		if prose && inProse {
+			list.WriteString("  ")
+		} else if prose {
+			list.WriteString("- ")
+		}
+		list.WriteString(line)
+		inProse = prose
+	}
+	return list.String()
 }
 
 // lines yields each line's offset and text. A CRLF also yields an empty line.
@@ -132,7 +150,7 @@ func cutBullet(line string) (rest string, ok bool) {
 }
 
 func cutBox(text string) (rest string, boxed, ticked bool) {
-	if len(text) < 3 || text[0] != '[' || text[2] != ']' || !strings.Contains(" xX", text[1:2]) || strings.HasPrefix(text[3:], "(") {
+	if len(text) < 3 || text[0] != '[' || text[2] != ']' || !strings.ContainsAny(text[1:2], " xX") || strings.HasPrefix(text[3:], "(") {
 		return text, false, false
 	}
 	return strings.TrimLeft(text[3:], " "), true, text[1] != ' '

@@ -29,7 +29,7 @@ const (
 // A Page is one of the room's files.
 type Page int
 
-// The pages.
+// The pages: those of LIVE, then those of SELF.
 const (
 	Now Page = iota
 	Diary

@@ -13,6 +13,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/heartbeat/heartbeat/internal/fault"
+	"github.com/heartbeat/heartbeat/internal/textfile"
 )
 
 var noon = time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)
@@ -182,6 +183,15 @@ func TestItemsWrittenByHandCanBeClosed(t *testing.T) {
 	wantOut(t, f.brief(), "to-dos")
 }
 
+func TestLooseWritingHidesNothing(t *testing.T) {
+	f := newRoom(t)
+	f.write("LIVE/remember.md", "# Facts\n\n- listed\nprose, on\ntwo lines\n")
+	f.write("LIVE/todo.md", "- first\n```\n")
+	f.add(Facts, "newest")
+	f.add(Todo, "after an open fence")
+	wantIn(t, f.brief(), "newest\n> - prose, on\n>   two lines\n> - listed", "after an open fence")
+}
+
 func utf16In(order binary.AppendByteOrder, mark string) func(string) string {
 	return func(text string) string {
 		var data []byte
@@ -286,7 +296,7 @@ func FuzzClosingClosesOneItemAndOnlyAdds(f *testing.F) {
 			return slices.DeleteFunc(slices.Collect(items(page)), func(it item) bool { return it.closed })
 		}
 		before := open(page)
-		if len(before) == 0 || strings.ContainsAny(page, "\x00\xfe") { // the IDs below are not those of UTF-16
+		if len(before) == 0 || textfile.Sniff([]byte(page)).Unpack([]byte(page)) != page { // UTF-16 has its own test
 			return
 		}
 		id, _ := before[0].identify(Todo)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -39,14 +38,6 @@ func (s Survey) Outdated() bool {
 		}
 	}
 	return len(s.Marks) == 0
-}
-
-func markOf(path string) string {
-	info, err := os.Stat(path)
-	if err != nil {
-		return ""
-	}
-	return fmt.Sprint(info.ModTime().UnixNano(), info.Size())
 }
 
 // A surveyor gathers a survey.

@@ -82,12 +82,10 @@ func (r Room) openItems(p Page, title string) Section {
 // facts returns the newest facts, newest first.
 func (r Room) facts(title string) Section {
 	s, x := r.section(Facts, title, factWindow)
-	all := slices.Collect(items(x.tail))
+	all := slices.Collect(items(asList(body(x.tail))))
 	s.items = all[max(0, len(all)-newestFacts):]
 	slices.Reverse(s.items)
-	if s.partial = x.cut || len(all) > newestFacts; len(all) == 0 {
-		s.Text, s.fromEnd = body(x.tail), true
-	}
+	s.partial = x.cut || len(all) > newestFacts
 	return s
 }
 
