@@ -2,12 +2,16 @@ package claude
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/proc"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -23,6 +27,9 @@ func (Harness) Revive(site harness.Site, owner tick.Owner) (*exec.Cmd, error) {
 			return nil, fmt.Errorf("the program is no longer at %q: %w", owner.Address[keyProgram], err)
 		}
 	}
+	if err := vacate(owner); err != nil {
+		return nil, err
+	}
 	cmd := exec.Command(program, args...)
 	cmd.Dir = site.Dir
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), isPerConversation)
@@ -30,6 +37,31 @@ func (Harness) Revive(site harness.Site, owner tick.Owner) (*exec.Cmd, error) {
 		cmd.Env = append(cmd.Env, configVar+"="+owner.Address[keyConfig])
 	}
 	return cmd, nil
+}
+
+// vacate makes sure that Claude Code will not take the conversation of an ended
+// process for an open one, because it would then start a copy. It believes a
+// status file while the pid exists, and that of a zombie does.
+func vacate(o tick.Owner) error {
+	if _, err := proc.Find(o.PID, o.Started); !isGone(err) {
+		return nil
+	}
+	config := configDir(o.Address)
+	live, _ := running(config) // then Claude Code cannot list them either
+	for _, s := range live {
+		if s.holds(o.ID) {
+			return &hintedError{
+				fmt.Sprintf("the conversation is open in process %d, so reviving it would start a copy", s.PID),
+				"end that process, or give it the heartbeat with `heartbeat arm --session " + o.ID + "`",
+			}
+		}
+	}
+	if _, err := readStatus(config, proc.Info{PID: o.PID, Started: o.Started}); err == nil {
+		if err := os.Remove(statusFile(config, o.PID)); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
 }
 
 // resumeArgs returns the arguments that bring o's conversation back under its

@@ -71,3 +71,16 @@ func TestARevivalRunsTheRecordedProgramWithoutTheCallersConversation(t *testing.
 		}
 	}
 }
+
+func TestAConversationThatIsOpenElsewhereIsNotRevived(t *testing.T) {
+	w := newWorld(t)
+	dead, twin := w.start("one"), w.start("one")
+	dead.kill()
+	if err := vacate(dead.owner); err == nil || !strings.Contains(err.Error(), "would start a copy") {
+		t.Errorf("beside a live process: %v", err)
+	}
+	must(t, vacate(twin.owner))
+	if !exists(statusFile(w.config, twin.owner.PID)) {
+		t.Error("the status of a live process was removed")
+	}
+}

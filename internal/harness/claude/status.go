@@ -60,6 +60,10 @@ func (s status) holds(session string) bool { return s.Session == session && s.Pa
 
 func statusDir(config string) string { return filepath.Join(config, "sessions") }
 
+func statusFile(config string, pid int) string {
+	return filepath.Join(statusDir(config), strconv.Itoa(pid)+".json")
+}
+
 func isGone(err error) bool { return errors.Is(err, proc.ErrGone) }
 
 // unreadable is the detail for an error from [statusOf].
@@ -71,7 +75,7 @@ func unreadable(err error) string {
 // in the result even with an error.
 func readStatus(config string, process proc.Info) (status, error) {
 	s := status{process: process}
-	path := filepath.Join(statusDir(config), strconv.Itoa(process.PID)+".json")
+	path := statusFile(config, process.PID)
 	data, err := jsonl.ReadFile(path, maxStatus)
 	if err != nil {
 		return s, err

@@ -165,16 +165,22 @@ func (s *Session) WaitText(text string) {
 	})
 }
 
-// WaitSaved waits until the log holds the end of the last turn. It is written a
-// little behind the screen, and is all that a fork or a resume starts from.
+// WaitSaved is [Claude.WaitSaved] for this conversation.
 func (s *Session) WaitSaved() {
 	s.claude.sandbox.TB().Helper()
-	s.claude.sandbox.Eventually("the log to be written", func() bool {
-		logs, _ := filepath.Glob(filepath.Join(s.claude.Config, "projects", "*", s.SessionID()+".jsonl"))
+	s.claude.WaitSaved(s.SessionID())
+}
+
+// WaitSaved waits until a conversation's log holds the end of its last turn. It is
+// written a little behind the screen, and a fork or a resume starts from it.
+func (c *Claude) WaitSaved(id string) {
+	c.sandbox.TB().Helper()
+	c.sandbox.Eventually("the log to be written", func() bool {
+		logs, _ := filepath.Glob(filepath.Join(c.Config, "projects", "*", id+".jsonl"))
 		if logs == nil {
 			return false
 		}
-		log := s.claude.sandbox.Read(logs[0])
+		log := c.sandbox.Read(logs[0])
 		return strings.LastIndex(log, `"turn_duration"`) >= strings.LastIndex(log, `"promptSource"`)
 	})
 }

@@ -67,3 +67,19 @@ func TestABypassConversationThatCrashesInTheBackgroundComesBackOnce(t *testing.T
 	}
 	w.neverShown(peerFrame)
 }
+
+func TestAConversationWhoseParentNeverReapsItIsRevivedAndNotCopied(t *testing.T) {
+	w := newWorld(t)
+	w.add(hourly, "revive = true")
+	w.Pane("sh", "-c", "exec 3<&0; claude --permission-mode=manual <&3 & exec sleep 3600")
+	w.startDaemons()
+	mark := w.await(0, entry{Event: "answer"})
+	old := w.status().Owner
+	w.claude.WaitSaved(old.Session)
+
+	w.signal(old.PID, syscall.SIGKILL)
+	w.await(mark, entry{Event: "answer", Session: old.Session})
+	if live := w.claude.Background(); len(live) != 1 || live[0].SessionID != old.Session {
+		t.Errorf("%s was killed, and in the background are %+v", old.Session, live)
+	}
+}
