@@ -17,6 +17,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/cli"
+	"github.com/heartbeat/heartbeat/internal/fault"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/hook"
 )
@@ -54,7 +55,11 @@ const hookLimit = 4 * time.Second
 // runAsHook runs the command if it is one that a harness calls.
 func runAsHook(args []string) (status int, ok bool) {
 	i := commandIndex(args)
-	if i < 0 || args[i] != "hook" && args[i] != "doorbell" || slices.Contains(args, "--help") || slices.Contains(args, "-h") {
+	if i < 0 || args[i] != "hook" && args[i] != "doorbell" {
+		return 0, false
+	}
+	rest := slices.Delete(slices.Clone(args), i, i+1)
+	if len(rest) == 1 && (rest[0] == "--help" || rest[0] == "-h") { // cobra could refuse anything more
 		return 0, false
 	}
 	signal.Ignore(syscall.SIGPIPE)
@@ -63,7 +68,7 @@ func runAsHook(args []string) (status int, ok bool) {
 
 	rang := make(chan struct{}, 1)
 	err := guard(ctx, func() error {
-		a, part, err := hookAgent(slices.Delete(slices.Clone(args), i, i+1))
+		a, part, err := hookAgent(rest)
 		if err != nil {
 			return err
 		}
@@ -79,9 +84,19 @@ func runAsHook(args []string) (status int, ok bool) {
 		return 2, true
 	}
 	if err != nil && !errors.Is(err, agent.ErrNoAgent) { // a conversation can outlive its agent
-		cli.Complain(os.Stderr, "heartbeat "+args[i], err)
+		complain("heartbeat "+args[i], err)
 	}
 	return 0, true
+}
+
+// complain does not wait for a standard error that nobody reads.
+func complain(command string, err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = guard(ctx, func() error {
+		cli.Complain(os.Stderr, command, err)
+		return nil
+	})
 }
 
 // commandIndex finds the first argument that is neither a flag nor a flag's value.
@@ -119,7 +134,7 @@ func hookAgent(args []string) (a *agent.Agent, part int, err error) {
 	home, name := flags.String("home", "", ""), flags.String("agent", "", "")
 	flags.IntVar(&part, "part", 0, "")
 	if err := flags.Parse(args); err != nil {
-		return nil, 0, err
+		return nil, 0, fault.Usage("%w", err).Try("see `heartbeat hook --help`")
 	}
 	roster, err := cli.OpenRoster(*home)
 	if err != nil {
