@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 
 	"github.com/heartbeat/heartbeat/internal/config"
@@ -73,10 +74,15 @@ func (r *Roster) Open(name string) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.Fault = a.read(r.Home.AgentFile(name))
+	file := r.Home.AgentFile(name)
+	a.Fault = a.read(file)
 	if errors.Is(a.Fault, fs.ErrNotExist) {
-		return nil, fault.Usage("%w %q in %s", ErrNoAgent, name, r.Home).
-			Try("`heartbeat status` lists the agents, and `heartbeat add %s` adds this one", name)
+		target, err := os.Readlink(file)
+		if err != nil {
+			return nil, fault.Usage("%w %q in %s", ErrNoAgent, name, r.Home).
+				Try("`heartbeat status` lists the agents, and `heartbeat add %s` adds this one", name)
+		}
+		a.Fault = fault.New("%s is a link to %s, which is missing", file, target).Try("put it back, or run `heartbeat remove %s`", name)
 	}
 	if a.Fault != nil {
 		if a.Fault = fault.Usage("%w", a.Fault); a.read(a.File(lastGood)) != nil {

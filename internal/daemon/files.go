@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -64,9 +65,7 @@ func (f *files) follow(name string, paths ...string) {
 		if filepath.Dir(path) != f.home.Agents() {
 			wanted = append(wanted, path)
 		}
-		if target, err := filepath.EvalSymlinks(path); err == nil && target != path {
-			wanted = append(wanted, target)
-		}
+		wanted = append(wanted, targets(path)...)
 	}
 
 	f.mu.Lock()
@@ -92,6 +91,33 @@ func (f *files) follow(name string, paths ...string) {
 	if f.followed[name] = wanted; len(wanted) == 0 {
 		delete(f.followed, name)
 	}
+}
+
+// targets returns each file that a chain of links leads to. The last need not
+// exist, so that its return is seen.
+func targets(path string) (chain []string) {
+	const maxLinks = 8
+	for range maxLinks {
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(target) {
+			target = realDir(path) + "/" + target
+		}
+		path = filepath.Join(realDir(target), filepath.Base(target))
+		chain = append(chain, path)
+	}
+	return chain
+}
+
+// realDir returns the folder that holds path, by a name with no link in it.
+func realDir(path string) string {
+	dir, _ := filepath.Split(path) // not Dir, which would cancel a link against ".."
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		return resolved
+	}
+	return dir
 }
 
 // concerns returns the agents that an event is about. If settled is false, the
