@@ -68,6 +68,12 @@ type Store interface {
 // while the file itself is bad.
 const lastGood = "settings.toml"
 
+// ForgetSettings drops the last good settings of an agent that is being
+// removed, or they would serve a bad file of the next to have its name.
+func (r *Roster) ForgetSettings(name string) error {
+	return os.RemoveAll(filepath.Join(r.Home.State(name), lastGood))
+}
+
 // Open reads an agent's settings.
 func (r *Roster) Open(name string) (*Agent, error) {
 	a, err := r.bare(name)

@@ -30,5 +30,5 @@ func Remove(roster *agent.Roster, name string, purge bool) error {
 			return err
 		}
 	}
-	return nil
+	return roster.ForgetSettings(name)
 }
