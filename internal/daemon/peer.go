@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-// peerGrace is how long the other daemon may be away before it is missed. A
+// PeerGrace is how long the other daemon may be away before it is missed. A
 // service manager restarts it, or stops us too, well within that.
-const peerGrace = 10 * time.Second
+const PeerGrace = 10 * time.Second
 
 // watchPeer reports the other daemon's death, and its return. It learns of a
 // death from a connection that it holds open. It asks whether the peer is
@@ -22,7 +22,7 @@ func (c Config) watchPeer(ctx context.Context, nudges <-chan struct{}) {
 	for ctx.Err() == nil {
 		conn, state := Dial(ctx, c.Roster.Home, peer)
 		if conn == nil && expected && reported == Running {
-			if !sleep(ctx, peerGrace) {
+			if !sleep(ctx, PeerGrace) {
 				return
 			}
 			conn, state = Dial(ctx, c.Roster.Home, peer)

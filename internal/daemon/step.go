@@ -74,7 +74,7 @@ func (l *loop) nudge() {
 func (l *loop) nudgeSoftly() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if time.Since(l.nudged) > peerGrace {
+	if time.Since(l.nudged) > PeerGrace {
 		l.nudged = time.Now()
 		l.nudge()
 	}

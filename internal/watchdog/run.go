@@ -83,13 +83,21 @@ func (m *machine) unusable(name string, err error) {
 // pingForMachine pings the machine's URL every minute, for as long as the
 // daemons that are needed vouch for themselves. With no URL it sleeps.
 func (m *machine) pingForMachine(ctx context.Context, changed <-chan struct{}) {
+	var missed time.Time // since when the scheduler has been needed and away
 	for ctx.Err() == nil {
 		var again <-chan time.Time
 		if url := m.settings.Load().Ping; url != "" {
 			again = time.After(time.Minute)
 			scheduler := daemon.Ask(ctx, m.roster.Home, daemon.Heartbeat)
 			ok := scheduler == daemon.Running || len(m.dependants(daemon.Heartbeat)) == 0
-			if daemon.Ask(ctx, m.roster.Home, daemon.Watchdog) == daemon.Running {
+			if ok {
+				missed = time.Time{}
+			} else if missed.IsZero() {
+				missed = time.Now()
+			}
+			if !ok && time.Since(missed) < daemon.PeerGrace {
+				again = time.After(time.Second) // it may be starting, as we are
+			} else if daemon.Ask(ctx, m.roster.Home, daemon.Watchdog) == daemon.Running {
 				m.Ping(url, ok, "the watchdog is running, and the scheduler is "+string(scheduler))
 			}
 		}
