@@ -31,6 +31,22 @@ func (r Role) Serves(a *agent.Agent, lease tick.Lease) bool {
 	return !paused && (r == Watchdog || !a.OwnTimer())
 }
 
+// Dependants returns the agents that the daemon serves now.
+func (r Role) Dependants(roster *agent.Roster) []*agent.Agent {
+	names, _ := roster.Home.Names() // the daemon's loop logs that
+	var agents []*agent.Agent
+	for _, name := range names {
+		a, err := roster.Open(name)
+		if err != nil {
+			continue
+		}
+		if lease, _ := a.Store.Lease(); r.Serves(a, lease) {
+			agents = append(agents, a)
+		}
+	}
+	return agents
+}
+
 func (r Role) peer() Role {
 	if r == Heartbeat {
 		return Watchdog

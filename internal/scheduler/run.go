@@ -21,6 +21,9 @@ func Run(ctx context.Context, roster *agent.Roster, log zerolog.Logger) error {
 		Role: daemon.Heartbeat, Roster: roster, Log: log, Step: Step,
 		Peer: func(ctx context.Context, state daemon.State) bool {
 			log.Warn().Msgf("the watchdog is %s", state)
+			if len(daemon.Watchdog.Dependants(roster)) == 0 {
+				return state == daemon.Running
+			}
 			ctx, cancel := context.WithTimeout(ctx, reportLimit)
 			defer cancel()
 			// What a report fails to send stays in the outbox, so it is not made twice.

@@ -32,7 +32,7 @@ func (m *machine) daemonChanged(role daemon.Role, state daemon.State) bool {
 		news.Kind, news.Reason = alert.Trouble, tick.Reason(string(role)+"-"+string(state))
 		news.Detail = fmt.Sprintf("`%s run` is %s; start it again, or try `watchdog restart`", role, state)
 	}
-	agents := m.dependants(role)
+	agents := role.Dependants(m.roster)
 	if len(agents) == 0 {
 		return state == daemon.Running
 	}
@@ -52,20 +52,4 @@ func (m *machine) daemonChanged(role daemon.Role, state daemon.State) bool {
 		m.Alert(fmt.Sprintf("%d-%s", news.Time.UnixMilli(), role), news)
 	}
 	return true
-}
-
-// dependants returns the agents that need a daemon.
-func (m *machine) dependants(role daemon.Role) []*agent.Agent {
-	names, _ := m.roster.Home.Names() // the daemon's loop logs that
-	var agents []*agent.Agent
-	for _, name := range names {
-		a, err := m.roster.Open(name)
-		if err != nil {
-			continue
-		}
-		if lease, _ := a.Store.Lease(); role.Serves(a, lease) {
-			agents = append(agents, a)
-		}
-	}
-	return agents
 }

@@ -89,7 +89,7 @@ func (m *machine) pingForMachine(ctx context.Context, changed <-chan struct{}) {
 		if url := m.settings.Load().Ping; url != "" {
 			again = time.After(time.Minute)
 			scheduler := daemon.Ask(ctx, m.roster.Home, daemon.Heartbeat)
-			ok := scheduler == daemon.Running || len(m.dependants(daemon.Heartbeat)) == 0
+			ok := scheduler == daemon.Running || len(daemon.Heartbeat.Dependants(m.roster)) == 0
 			if ok {
 				missed = time.Time{}
 			} else if missed.IsZero() {
