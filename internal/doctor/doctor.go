@@ -102,13 +102,14 @@ func (e *exam) modes() {
 		}
 		return nil
 	})
+	fix := "run `chmod -R go= " + plain.Word(string(e.roster.Home)) + "`"
 	switch {
 	case err != nil || len(open) == 0:
 		e.check("modes", err, "only you can read the home folder")
 	case filepath.Clean(open[0]) == string(e.roster.Home):
-		e.fail("modes", "other users can get into %s; run `chmod -R go= %[1]s`", e.roster.Home)
+		e.fail("modes", "other users can get into %s; %s", e.roster.Home, fix)
 	default:
-		e.warn("modes", "%s is not private (%d such in all); run `chmod -R go= %s`", open[0], len(open), e.roster.Home)
+		e.warn("modes", "%s is not private (%d such in all); %s", open[0], len(open), fix)
 	}
 }
 

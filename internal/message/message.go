@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/plain"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -122,7 +123,7 @@ func (w Writer) Command(verb string, flags ...string) string {
 		words = append(words, "--home", w.Home)
 	}
 	for i, word := range words {
-		words[i] = quote(word)
+		words[i] = plain.Word(word)
 	}
 	return strings.Join(words, " ")
 }
@@ -134,11 +135,3 @@ func (w Writer) head(opening string, stamp tick.Stamp, now time.Time) string {
 func (w Writer) check() string { return "To check your heartbeat, run: " + w.Command("status") }
 
 func paragraphs(parts ...string) string { return strings.Join(parts, "\n\n") }
-
-func quote(word string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./"
-	if word != "" && strings.Trim(word, plain) == "" {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}

@@ -1,4 +1,4 @@
-// Package plain keeps text from outside from acting on a terminal.
+// Package plain keeps text from outside from acting on a terminal or a shell.
 package plain
 
 import (
@@ -26,4 +26,13 @@ func Lines(text string) string {
 		lines[i] = Line(line)
 	}
 	return strings.Join(lines, "\n")
+}
+
+// Word returns text as one word for a shell.
+func Word(text string) string {
+	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./"
+	if text != "" && strings.Trim(text, safe) == "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
