@@ -41,7 +41,9 @@ func (e *exam) agent(ctx context.Context, report status.Agent) {
 	if v.Err == nil {
 		e.reach(ctx, a, v)
 		e.revive(a, v.State.Lease)
-		e.beats(report)
+		if v.Activity != tick.Unseen { // or the verdict only repeats the route's fault
+			e.beats(report)
+		}
 	}
 	e.alerts(a)
 	e.room(ctx, a)
