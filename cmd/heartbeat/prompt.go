@@ -12,6 +12,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/cli"
+	"github.com/heartbeat/heartbeat/internal/fault"
 	"github.com/heartbeat/heartbeat/internal/plain"
 )
 
@@ -106,6 +107,9 @@ func showPrompt(cmd *cobra.Command, a *agent.Agent, name string) error {
 }
 
 func usePrompt(cmd *cobra.Command, a *agent.Agent, name string) error {
+	if name == "" {
+		return fault.Usage("use needs a version").Try("`heartbeat prompt list %s` shows them", a.Name)
+	}
 	state, err := a.UsePrompt(cmd.Context(), name)
 	if err == nil {
 		fmt.Fprintf(cmd.OutOrStdout(), "%s now uses %s, as generation %d.\n", a.Name, state.Lease.Prompt, state.Lease.Generation)

@@ -20,6 +20,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/home"
 	"github.com/heartbeat/heartbeat/internal/plain"
 	"github.com/heartbeat/heartbeat/internal/proc"
+	"github.com/heartbeat/heartbeat/internal/prompt"
 	"github.com/heartbeat/heartbeat/internal/status"
 	"github.com/heartbeat/heartbeat/internal/textfile"
 	"github.com/heartbeat/heartbeat/tick"
@@ -44,7 +45,9 @@ func Add(ctx context.Context, roster *agent.Roster, add Addition, out io.Writer)
 		return err
 	}
 	a, err := roster.Draft(add.Name, text)
-	if err != nil {
+	if bad, ok := errors.AsType[*config.Error](err); ok && isNew {
+		return add.refusal(roster, bad)
+	} else if err != nil {
 		return err
 	}
 	if info, err := os.Stat(a.Settings.Dir); err != nil || !info.IsDir() {
@@ -82,6 +85,18 @@ func Add(ctx context.Context, roster *agent.Roster, add Addition, out io.Writer)
 		fmt.Fprintln(out, plain.Line(line))
 	}
 	return nil
+}
+
+// refusal puts a fault of a new agent's settings in terms of the command line,
+// since its file was never written.
+func (add Addition) refusal(roster *agent.Roster, bad *config.Error) error {
+	fix := bad.Fix
+	if h := roster.Named(add.Harness); h != nil && len(add.Deliver) == 0 {
+		if _, hosts := h.(harness.Host); !hosts {
+			fix = "write `heartbeat add NAME -- COMMAND`"
+		}
+	}
+	return fault.Usage("%s", bad.Cause).Try("%s", fix)
 }
 
 func (Addition) arm(ctx context.Context, a *agent.Agent, owner *tick.Owner, isNew bool) (tick.State, error) {
@@ -192,6 +207,12 @@ func nextSteps(ctx context.Context, a *agent.Agent, lease tick.Lease) []string {
 		say("For the text of its timer, run: %s", a.Writer().Command("arm"))
 	}
 
+	if v := a.Observe(ctx); v.Reason == tick.NoProgram {
+		say("Warning: %s.", v.Detail)
+	}
+	if _, _, err := prompt.Read(a.Settings.Prompt); err != nil {
+		say("Warning: %s; beats carry the prompt %s until that is mended.", fault.Sentence(err), lease.Prompt)
+	}
 	machine, _ := a.Home.Machine() // status reports a bad file
 	if warning, ok := status.Unreachable(a, machine, desktop.Available); ok {
 		say("Warning: %s.", warning.Detail)
