@@ -98,20 +98,22 @@ func (q Query) gather(roster *agent.Roster, cursors map[string]*journal.Cursor) 
 		}
 	}
 	for _, name := range names {
-		if cursor := cursors[name]; cursor != nil {
-			news, readErr := cursor.Next()
-			entries, err = append(entries, news...), errors.Join(err, readErr)
+		log := journal.Log{Dir: roster.Home.State(name)}
+		if !q.Follow {
+			for e, readErr := range log.Since(q.Since) {
+				if err = errors.Join(err, readErr); readErr == nil {
+					entries = append(entries, e)
+				}
+			}
 			continue
 		}
-		log := journal.Log{Dir: roster.Home.State(name)}
-		for e, readErr := range log.Since(q.Since) {
-			if err = errors.Join(err, readErr); readErr == nil {
-				entries = append(entries, e)
-			}
+		// One cursor reads the past too, so that no entry falls between two readers.
+		if cursors[name] == nil {
+			cursors[name] = log.Head()
 		}
-		if q.Follow {
-			cursors[name] = log.Tail()
-		}
+		news, readErr := cursors[name].Next()
+		news = slices.DeleteFunc(news, func(e journal.Entry) bool { return e.Time.Before(q.Since) })
+		entries, err = append(entries, news...), errors.Join(err, readErr)
 	}
 	return entries, err
 }

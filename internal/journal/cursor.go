@@ -19,6 +19,9 @@ type Cursor struct {
 	offset int64
 }
 
+// Head returns a cursor at the start of the journal, which need not exist yet.
+func (l Log) Head() *Cursor { return &Cursor{log: l} }
+
 // Tail returns a cursor at the end of the journal, which need not exist yet.
 func (l Log) Tail() *Cursor {
 	c := &Cursor{log: l}
