@@ -20,7 +20,7 @@ func nowCommand(app *cli.App) *cobra.Command {
 		Long:    "Send one beat at once. It needs no daemon, and does not wait for the beat to arrive.",
 		Example: "  heartbeat now brian",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: app.WithAgent(func(cmd *cobra.Command, a *agent.Agent) error {
+		RunE: cli.Interruptible(app.WithAgent(func(cmd *cobra.Command, a *agent.Agent) error {
 			v, err := a.Refresh(cmd.Context())
 			if err != nil {
 				return err
@@ -31,7 +31,7 @@ func nowCommand(app *cli.App) *cobra.Command {
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Sent beat %d of generation %d to %s.\n", stamp.N, stamp.Generation, a.Name)
 			return nil
-		}),
+		})),
 	}
 }
 

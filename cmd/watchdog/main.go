@@ -49,10 +49,10 @@ func testWakeCommand(app *cli.App) *cobra.Command {
 there is one. It exits 0 only on a receipt from inside the conversation.`,
 		Example: "  watchdog test-wake brian\n  watchdog test-wake brian --alert --timeout 2m",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: app.WithAgent(func(cmd *cobra.Command, a *agent.Agent) error {
+		RunE: cli.Interruptible(app.WithAgent(func(cmd *cobra.Command, a *agent.Agent) error {
 			test.Agent = a.Name
 			return test.Run(cmd.Context(), a, timeout.Duration, cmd.OutOrStdout())
-		}),
+		})),
 	}
 	cmd.Flags().Var(&timeout, "timeout", "how long to wait for the receipt")
 	cmd.Flags().BoolVar(&test.Alert, "alert", false, "try your alert channels too")

@@ -7,6 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -120,6 +123,17 @@ func (app *App) WithAgent(run func(*cobra.Command, *agent.Agent) error) Run {
 		}
 		return run(cmd, a)
 	})
+}
+
+// Interruptible has a signal end the command's context, and not the process.
+// A program that it runs is in a group of its own, which Ctrl-C does not reach.
+func Interruptible(run Run) Run {
+	return func(cmd *cobra.Command, args []string) error {
+		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		cmd.SetContext(ctx)
+		return run(cmd, args)
+	}
 }
 
 // First returns the first argument, or "".

@@ -25,9 +25,7 @@ func (app *App) Daemon(cmd *cobra.Command, run func(context.Context, *agent.Rost
 	var file string
 	cmd.Args = cobra.NoArgs
 	cmd.Flags().StringVar(&file, "log-file", "", "log to this `file`, which is kept under 10 MB with one older copy")
-	cmd.RunE = app.WithRoster(func(cmd *cobra.Command, roster *agent.Roster, _ []string) error {
-		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
-		defer stop()
+	cmd.RunE = Interruptible(app.WithRoster(func(cmd *cobra.Command, roster *agent.Roster, _ []string) error {
 		// Caught, not ignored, which children would inherit: a log that nobody
 		// reads any more must not end the daemon.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -35,8 +33,8 @@ func (app *App) Daemon(cmd *cobra.Command, run func(context.Context, *agent.Rost
 		log, flush := newLog(file)
 		defer flush()
 		roster.Echo = func(e journal.Entry) { echo(log, e) }
-		return run(ctx, roster, log)
-	})
+		return run(cmd.Context(), roster, log)
+	}))
 	return cmd
 }
 

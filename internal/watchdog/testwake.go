@@ -39,12 +39,13 @@ func (t Test) Run(ctx context.Context, a *agent.Agent, timeout time.Duration, ou
 	start := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
+	waited := func() time.Duration { return time.Since(start).Round(time.Second) }
 
 	var result sent
 	if conn, state := daemon.Dial(ctx, a.Home, daemon.Watchdog); conn != nil {
 		defer conn.Close()
 		if err := conn.Call(ctx, t, &result); err != nil {
-			return fault.New("the watchdog did not finish sending the test within %s", timeout).Try("see `watchdog log %s`", a.Name)
+			return fault.New("the watchdog did not finish sending the test within %s", waited()).Try("see `watchdog log %s`", a.Name)
 		}
 	} else {
 		fmt.Fprintf(out, "The watchdog is %s, so the test is sent from here.\n", state)
@@ -58,7 +59,7 @@ func (t Test) Run(ctx context.Context, a *agent.Agent, timeout time.Duration, ou
 		return fault.New("the test was not delivered: %s", result.Error)
 	}
 	if !awaitReceipt(ctx, a, result.N) {
-		return fault.New("the test was sent, and no receipt came from the conversation within %s", timeout).
+		return fault.New("the test was sent, and no receipt came from the conversation within %s", waited()).
 			Try("`watchdog doctor` checks each link")
 	}
 	fmt.Fprintf(out, "%s received the test after %s.\n", a.Name, time.Since(start).Round(time.Millisecond))
