@@ -22,21 +22,6 @@ type Cursor struct {
 // Head returns a cursor at the start of the journal, which need not exist yet.
 func (l Log) Head() *Cursor { return &Cursor{log: l} }
 
-// Tail returns a cursor at the end of the journal, which need not exist yet.
-func (l Log) Tail() *Cursor {
-	c := &Cursor{log: l}
-	// What cannot be read now fails again in Next, which reports it.
-	current, _ := openIfExists(l.path())
-	if archives, _ := l.archives(current); len(archives) > 0 {
-		c.archived = archives[len(archives)-1].at
-	}
-	if current != nil {
-		defer current.Close()
-		_, _ = c.advance(current)
-	}
-	return c
-}
-
 // Next returns the entries written since the last call, oldest first. With an
 // error come the entries that could be read.
 func (c *Cursor) Next() ([]Entry, error) {

@@ -202,13 +202,14 @@ func TestAMissingJournalIsEmptyAndItsFolderIsNotMade(t *testing.T) {
 func TestCursorFollows(t *testing.T) {
 	l := Log{t.TempDir()}
 	add(t, l, 1, 1200)
-	cursor := l.Tail()
+	cursor := l.Head()
 	next := func(from, to uint64) {
 		t.Helper()
 		entries, err := cursor.Next()
 		must(t, err)
 		wantRun(t, entries, from, to)
 	}
+	next(1, 1200)
 	next(1, 0)
 
 	t.Log("across two rotations")
