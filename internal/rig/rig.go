@@ -71,3 +71,11 @@ func Eventually(tb testing.TB, what string, cond func() bool) {
 		time.Sleep(pause)
 	}
 }
+
+// NeedNamespaces skips a test that must not run outside them, such as one that mounts.
+func NeedNamespaces(tb testing.TB) {
+	tb.Helper()
+	if errNotIsolated != nil {
+		Skip(tb, "runs only in namespaces: %v", errNotIsolated)
+	}
+}

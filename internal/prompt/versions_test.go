@@ -1,0 +1,36 @@
+package prompt
+
+import (
+	"fmt"
+	"testing"
+)
+
+func firstName(text string) (name string) {
+	for name = range names(text) {
+		break
+	}
+	return name
+}
+
+func TestTwoTextsThatWantOneNameStayApart(t *testing.T) {
+	const text = "Water the plants."
+	rival := ""
+	for i := 0; firstName(rival) != firstName(text); i++ {
+		rival = fmt.Sprint("Count to ", i)
+	}
+
+	versions := Versions{Dir: t.TempDir()}
+	for i, want := range []string{text, rival, rival, text} {
+		kept, err := versions.Keep(want)
+		if err != nil {
+			t.Fatal(err)
+		}
+		found, _ := versions.Find(kept.Name)
+		if got, err := found.Text(); got != want {
+			t.Errorf("save %d: %s holds %q, %v; want %q", i+1, kept.Name, got, err, want)
+		}
+	}
+	if list, _ := versions.List(); len(list) != 2 {
+		t.Errorf("got the versions %v, want two", list)
+	}
+}
