@@ -184,9 +184,10 @@ func controlCommand(name, short, done string, do func(*service.Services, context
 func installedCommand(name, short string, do func(*cobra.Command, *service.Services) error) *cobra.Command {
 	var system bool
 	cmd := &cobra.Command{
-		Use:   name,
-		Short: short,
-		Args:  cobra.NoArgs,
+		Use:     name,
+		Short:   short,
+		Example: "  watchdog " + name + "\n  sudo watchdog " + name + " --system",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			place, err := findPlace(system)
 			if err != nil {
