@@ -1,17 +1,21 @@
 package message
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/heartbeat/heartbeat/internal/plain"
+)
 
 // roomCommand returns the start of a command line about the agent's room.
 func (w Writer) roomCommand(verb string) string {
-	return w.command("room " + verb + " --agent " + quote(w.Agent))
+	return w.command("room " + verb + " --agent " + plain.Word(w.Agent))
 }
 
 // command completes a command line whose arguments are already quoted.
 func (w Writer) command(args string) string {
 	line := "heartbeat " + args
 	if w.Home != "" {
-		line += " --home " + quote(w.Home)
+		line += " --home " + plain.Word(w.Home)
 	}
 	return line
 }
@@ -53,7 +57,7 @@ Before you act, settle five things:
 // PromptAgain gives the prompt to an agent that has lost it.
 func (w Writer) PromptAgain(prompt string) string {
 	return paragraphs("This is not a beat. It is your heartbeat prompt, which beats refer to, and which `"+
-		w.command("prompt show "+quote(w.Agent))+"` prints:", prompt)
+		w.command("prompt show "+plain.Word(w.Agent))+"` prints:", prompt)
 }
 
 // Unread names the identity files in room that the agent has yet to read.
