@@ -38,8 +38,8 @@ func entry(t *testing.T, words []string) string {
 		if strings.Contains(heading, "`"+name+" ") || strings.Contains(heading, "`"+name+"`") {
 			return section
 		}
-		if link := regexp.MustCompile(`\(([\w-]+\.md)`).FindStringSubmatch(section); link != nil && heading == "`"+group+"`" {
-			if page := readDocs(t, link[1]); strings.Contains(page, strings.Join(words[1:], " ")) {
+		if link := regexp.MustCompile(`\(([\w-]+\.md)`).FindStringSubmatch(section); len(words) > 2 && link != nil && heading == "`"+group+"`" {
+			if page := readDocs(t, link[1]); regexp.MustCompile("(`|" + group + " )" + words[2] + `\b`).MatchString(page) {
 				return page
 			}
 		}
