@@ -15,6 +15,21 @@ type Info struct {
 	Stopped bool // by SIGSTOP or a debugger
 }
 
+// In returns the processes that can be seen to work in a folder. On macOS these
+// are the ones that a shell started there.
+func In(dir string) []Info {
+	var found []Info
+	for _, pid := range all() {
+		if !sameFile(workingDir(pid), dir) {
+			continue
+		}
+		if info, err := Lookup(pid); err == nil {
+			found = append(found, info)
+		}
+	}
+	return found
+}
+
 // Find returns the process with this pid and start, or [ErrGone].
 func Find(pid int, started string) (Info, error) {
 	info, err := Lookup(pid)

@@ -47,6 +47,25 @@ func Environ(pid int) ([]string, error) {
 	return env, err
 }
 
+func all() (pids []int) {
+	found, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", unix.Getuid()) // what cannot be listed is not found
+	for _, p := range found {
+		pids = append(pids, int(p.Proc.P_pid))
+	}
+	return pids
+}
+
+// workingDir goes by the shell's variable, since the real one needs cgo.
+func workingDir(pid int) string {
+	env, _ := Environ(pid)
+	for _, variable := range env {
+		if dir, ok := strings.CutPrefix(variable, "PWD="); ok {
+			return dir
+		}
+	}
+	return ""
+}
+
 func launch(pid int) (args, env []string, err error) {
 	raw, err := unix.SysctlRaw("kern.procargs2", pid)
 	if err != nil {

@@ -55,6 +55,18 @@ func Environ(pid int) ([]string, error) {
 	return strings.FieldsFunc(string(raw), func(r rune) bool { return r == 0 }), err
 }
 
+func all() (pids []int) {
+	entries, _ := os.ReadDir("/proc") // what cannot be listed is not found
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+func workingDir(pid int) string { return fmt.Sprintf("/proc/%d/cwd", pid) }
+
 func read(pid int, name string) ([]byte, error) {
 	data, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, name))
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESRCH) {

@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/heartbeat/heartbeat/internal/rig"
 )
 
 // spawn starts a child that is not reaped until the test ends. Its name would
@@ -88,4 +90,21 @@ func TestAncestorsStartAtTheParent(t *testing.T) {
 	if chain := slices.Collect(Ancestors(1 << 30)); chain != nil {
 		t.Errorf("ancestors of no process = %+v", chain)
 	}
+}
+
+func TestInFindsAProcessByItsFolderAndShowsItsEnvironment(t *testing.T) {
+	cmd := exec.Command("sleep", "1000")
+	cmd.Dir = t.TempDir()
+	cmd.Env = []string{"PWD=" + cmd.Dir, "WORDS=a b=c"}
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
+	if found := In(cmd.Dir); len(found) != 1 || found[0].PID != cmd.Process.Pid {
+		t.Errorf("found %v, want only process %d", found, cmd.Process.Pid)
+	}
+	rig.Eventually(t, "the environment, which is set late in exec", func() bool {
+		env, _ := Environ(cmd.Process.Pid)
+		return slices.Equal(env, cmd.Env)
+	})
 }
