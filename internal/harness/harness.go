@@ -125,7 +125,8 @@ type Host interface {
 
 	// Conversations lists the live, interactive conversations in site.Dir.
 	Conversations(ctx context.Context, site Site) ([]tick.Owner, error)
-	// Caller returns the conversation that this process was started from.
+	// Caller returns the conversation that this process was started from. With
+	// no id, it stands for the one of Conversations that is in that process.
 	Caller() (tick.Owner, bool)
 
 	// Decode reads one call of a hook. It runs on every prompt, so it reads

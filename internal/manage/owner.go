@@ -8,6 +8,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/fault"
+	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/proc"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -83,7 +84,7 @@ func obviousOwner(ctx context.Context, a *agent.Agent) (*tick.Owner, error) {
 		return nil, err
 	}
 	// A caller in another folder would never run the hooks of this one.
-	if caller, ok := host.Caller(); ok && slices.ContainsFunc(live, func(o tick.Owner) bool { return o.Is(caller.Session) }) {
+	if caller, ok := callerOf(ctx, a, host); ok && slices.ContainsFunc(live, func(o tick.Owner) bool { return o.Is(caller.Session) }) {
 		return &caller, nil
 	}
 	switch len(live) {
@@ -112,15 +113,15 @@ func Arm(ctx context.Context, a *agent.Agent, claim Claim) (tick.State, error) {
 	}
 	req := agent.Arming{Owner: owner}
 	if claim.Session == "" {
-		req.Caller = caller(a)
+		req.Caller = caller(ctx, a)
 	}
 	return a.Arm(ctx, req)
 }
 
 // caller returns the conversation that we were run from, or nil.
-func caller(a *agent.Agent) *tick.Session {
+func caller(ctx context.Context, a *agent.Agent) *tick.Session {
 	if host, ok := a.Host(); ok {
-		if inside, ok := host.Caller(); ok {
+		if inside, ok := callerOf(ctx, a, host); ok {
 			return &inside.Session
 		}
 	}
@@ -128,6 +129,18 @@ func caller(a *agent.Agent) *tick.Session {
 		return &tick.Session{ID: id}
 	}
 	return nil
+}
+
+// callerOf is [harness.Host.Caller], with the id filled in where it can be.
+func callerOf(ctx context.Context, a *agent.Agent, host harness.Host) (tick.Owner, bool) {
+	inside, ok := host.Caller()
+	if ok && inside.ID == "" {
+		live, _ := host.Conversations(ctx, a.Site()) // without an id it is not the owner
+		if i := slices.IndexFunc(live, func(o tick.Owner) bool { return o.SharesProcess(inside.Session) }); i >= 0 {
+			inside = live[i]
+		}
+	}
+	return inside, ok
 }
 
 // InheritedSession returns the session that one of the agent's own commands was
