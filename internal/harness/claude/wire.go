@@ -1,25 +1,15 @@
 package claude
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/hookfile"
 	"github.com/heartbeat/heartbeat/tick"
-)
-
-// What can be wrong with the wiring, beside a missing program.
-const (
-	hooksMissing  tick.Reason = "hooks-missing"
-	hooksDisabled tick.Reason = "hooks-disabled"
 )
 
 // hookSeconds is the longest that a hook which hangs can delay a prompt.
@@ -70,7 +60,7 @@ func (h Harness) Wire(site harness.Site, program string) ([]string, error) {
 	if err := file.Add(wanted); err != nil {
 		return nil, err
 	}
-	notes := []string{fmt.Sprintf("Wired hooks for %s into %s.", events(wanted), file.Path)}
+	notes := []string{fmt.Sprintf("Wired hooks for %s into %s.", hookfile.Events(wanted), file.Path)}
 	for _, problem := range h.Check(site) {
 		notes = append(notes, fmt.Sprintf("They cannot work yet: %s.", problem.Detail))
 	}
@@ -103,27 +93,11 @@ func (Harness) Check(site harness.Site) []tick.Problem {
 	report := func(reason tick.Reason, format string, args ...any) {
 		problems = append(problems, tick.Problem{Reason: reason, Detail: fmt.Sprintf(format, args...)})
 	}
-	file, rewire := hookFile(site), "run `heartbeat add "+site.Agent+"`"
-	found, err := file.Find()
-	if err := cmp.Or(err, readLayer(file.Path, true).err); err != nil {
-		report(tick.Unreadable, "%v; mend that file, or its hooks will not run", err)
-		return problems
+	file := hookFile(site)
+	if err := readLayer(file.Path, true).err; err != nil {
+		return []tick.Problem{hookfile.Unreadable(err)}
 	}
-
-	missing := slices.DeleteFunc(hooks(site, ""), func(want hookfile.Hook) bool {
-		return slices.ContainsFunc(found, func(h hookfile.Hook) bool {
-			return h.Event == want.Event && h.Matcher == want.Matcher && slices.Equal(h.Argv[1:], want.Argv[1:])
-		})
-	})
-	if len(missing) > 0 {
-		report(hooksMissing, "%s lacks the hooks for %s; %s", file.Path, events(missing), rewire)
-	}
-	for _, h := range found {
-		if _, err := exec.LookPath(h.Argv[0]); err != nil {
-			report(tick.NoProgram, "the hooks in %s run %s, which is gone or not executable; %s", file.Path, h.Argv[0], rewire)
-			break
-		}
-	}
+	problems = file.Check(hooks(site, ""))
 
 	var disabledBy string // a later layer overrides an earlier one
 	for _, l := range layers(configDir(nil), site.Dir, nil) {
@@ -134,19 +108,11 @@ func (Harness) Check(site harness.Site) []tick.Problem {
 			}
 		}
 		if l.OnlyManaged {
-			report(hooksDisabled, "%s sets allowManagedHooksOnly, so no beat can be recorded; ask whoever manages it", l.source)
+			report(hookfile.Disabled, "%s sets allowManagedHooksOnly, so no beat can be recorded; ask whoever manages it", l.source)
 		}
 	}
 	if disabledBy != "" {
-		report(hooksDisabled, "%s sets disableAllHooks, so no beat can be recorded; remove that setting", disabledBy)
+		report(hookfile.Disabled, "%s sets disableAllHooks, so no beat can be recorded; remove that setting", disabledBy)
 	}
 	return problems
-}
-
-func events(hooks []hookfile.Hook) string {
-	names := make([]string, len(hooks))
-	for i, h := range hooks {
-		names[i] = h.Event
-	}
-	return strings.Join(slices.Compact(names), ", ")
 }

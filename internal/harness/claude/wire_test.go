@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/heartbeat/heartbeat/internal/harness/hookfile"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -52,10 +53,10 @@ func TestCheckNamesWhatIsBroken(t *testing.T) {
 		names  string
 	}{
 		{func(_ *world, program string) { must(t, os.Remove(program)) }, tick.NoProgram, "HOME/heartbeat"},
-		{func(w *world, _ string) { replace(w, `"Stop"`, `"Other"`) }, hooksMissing, "for Stop;"},
+		{func(w *world, _ string) { replace(w, `"Stop"`, `"Other"`) }, hookfile.Missing, "for Stop;"},
 		{func(w *world, _ string) { replace(w, "[", "") }, tick.Unreadable, "settings.local.json:"},
 		{func(w *world, _ string) { replace(w, "{", "{ // mine") }, tick.Unreadable, "has a comment"},
-		{disable, hooksDisabled, ".claude/settings.json"},
+		{disable, hookfile.Disabled, ".claude/settings.json"},
 	} {
 		w := newWorld(t)
 		program, _ := w.wire()
