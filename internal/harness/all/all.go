@@ -6,6 +6,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/claude"
 	"github.com/heartbeat/heartbeat/internal/harness/custom"
+	"github.com/heartbeat/heartbeat/internal/harness/gemini"
 	"github.com/heartbeat/heartbeat/internal/harness/opencode"
 )
 
@@ -14,6 +15,7 @@ func Harnesses() []harness.Harness {
 	return []harness.Harness{
 		claude.Harness{},
 		opencode.Harness{},
+		gemini.Harness{},
 		custom.Harness{},
 	}
 }

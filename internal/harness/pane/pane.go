@@ -6,6 +6,7 @@
 package pane
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/heartbeat/heartbeat/internal/proc"
 	"github.com/heartbeat/heartbeat/tick"
@@ -110,4 +112,17 @@ func program(a tick.Address) string {
 // paste, which starts with prefix, and nothing else.
 func IsPlaceholder(input, prefix string) bool {
 	return strings.HasPrefix(input, prefix) && strings.Index(input, "]") == len(input)-1
+}
+
+// Capture returns what the pane at an address shows, or nothing. It does not
+// prove whose pane that is, so it can tell what happened, and never that a key
+// is safe.
+func Capture(ctx context.Context, a tick.Address) wake.Screen {
+	if !Known(a) {
+		return wake.Screen{}
+	}
+	cmd := exec.CommandContext(ctx, program(a), "-u", "-S", a[keySocket], "capture-pane", "-p", "-e", "-t", a[keyPane])
+	cmd.WaitDelay = time.Second // a frozen server holds the pipe open
+	rows, _ := cmd.Output()
+	return wake.Screen{Lines: wake.ParseLines(string(rows))}
 }

@@ -1,0 +1,89 @@
+package gemini
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/proc"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// A register is a folder with one file for each process that has run our hooks,
+// which says what conversation it holds. Gemini CLI keeps no such record.
+type register string
+
+func registerOf(site harness.Site) register { return register(filepath.Join(site.State, "processes")) }
+
+func (r register) file(pid int) string { return filepath.Join(string(r), strconv.Itoa(pid)+".json") }
+
+type entry struct {
+	Owner tick.Owner `json:"owner"`
+}
+
+// lookup returns the zero value for a process that is not registered.
+func (r register) lookup(s tick.Session) tick.Owner {
+	var e entry
+	if tick.ReadFile(r.file(s.PID), &e) != nil || !e.Owner.SharesProcess(s) {
+		return tick.Owner{}
+	}
+	return e.Owner
+}
+
+// enter records a conversation, and forgets the processes that have ended.
+func (r register) enter(o tick.Owner) error {
+	if err := os.Mkdir(string(r), 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	_, ended, err := r.list()
+	for _, file := range ended {
+		_ = os.Remove(file) // another hook may have been first
+	}
+	return errors.Join(err, tick.WriteFile(r.file(o.PID), entry{o}))
+}
+
+func (r register) list() (live []tick.Owner, ended []string, err error) {
+	files, err := os.ReadDir(string(r))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, nil
+	}
+	for _, file := range files {
+		var e entry
+		path := filepath.Join(string(r), file.Name())
+		if filepath.Ext(path) != ".json" || tick.ReadFile(path, &e) != nil {
+			continue
+		}
+		if _, err := proc.Find(e.Owner.PID, e.Owner.Started); errors.Is(err, proc.ErrGone) {
+			ended = append(ended, path)
+		} else {
+			live = append(live, e.Owner)
+		}
+	}
+	return live, ended, err
+}
+
+// Conversations implements [harness.Host]. It leaves out a process that is older
+// than the hooks, in which no beat could be recorded.
+func (Harness) Conversations(_ context.Context, site harness.Site) ([]tick.Owner, error) {
+	if site.State == "" {
+		return nil, nil
+	}
+	live, _, err := registerOf(site).list()
+	return live, err
+}
+
+// RunsIn implements [harness.Spotter].
+func (Harness) RunsIn(dir string) bool { return len(processesIn(dir)) > 0 }
+
+// Caller implements [harness.Host]. A tool is not told the conversation's id.
+func (Harness) Caller() (tick.Owner, bool) {
+	p, ok := parent()
+	if !ok || p.headless() {
+		return tick.Owner{}, false
+	}
+	return tick.Owner{Session: p.session("")}, true
+}

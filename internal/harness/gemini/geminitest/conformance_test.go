@@ -1,0 +1,63 @@
+package geminitest_test
+
+import (
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/heartbeat/heartbeat/internal/harness/conformance"
+	"github.com/heartbeat/heartbeat/internal/harness/gemini"
+	"github.com/heartbeat/heartbeat/internal/harness/gemini/geminitest"
+	"github.com/heartbeat/heartbeat/internal/rig"
+	"github.com/heartbeat/heartbeat/internal/rig/model"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+func TestConformance(t *testing.T) {
+	conformance.Run(t, gemini.Harness{}, func(s *rig.Sandbox) conformance.Driver {
+		s.Write(".gemini/settings.json", "{\n\t// mine\n\t\"ui\": {\"hideTips\": true}\n}\n")
+		g := geminitest.New(s)
+		d := &driver{Session: g.Start(), sandbox: s, gemini: g}
+		d.Say("before the hooks")
+		return d
+	})
+}
+
+type driver struct {
+	*geminitest.Session
+	sandbox *rig.Sandbox
+	gemini  *geminitest.Gemini
+}
+
+var _ conformance.Terminal = (*driver)(nil)
+
+func (d *driver) Model() *model.Model { return d.gemini.Model }
+func (d *driver) AddArgs() []string   { return nil }
+func (d *driver) Files() []string     { return []string{filepath.Join(d.sandbox.Work, ".gemini")} }
+func (d *driver) Pane() *rig.Pane     { return d.Session.Pane }
+
+func (d *driver) Connect(said string) string {
+	if !strings.Contains(said, "Enter /quit there, then run `gemini --resume` in tmux.") {
+		d.sandbox.TB().Fatalf("add does not say how to get the hooks running:\n%s", said)
+	}
+	id := d.Quit()
+	d.Session = d.gemini.Start("--resume")
+	return id
+}
+
+func (d *driver) RefuseDialog() {
+	if !strings.Contains(d.Screen(), geminitest.DialogText) {
+		d.sandbox.TB().Fatal("the dialog has been closed")
+	}
+	d.Press("Escape")
+	d.WaitScreen(geminitest.EmptyBox)
+	d.WaitIdle()
+}
+
+func (d *driver) Kill() {
+	if err := syscall.Kill(-d.PID(), syscall.SIGKILL); err != nil {
+		d.sandbox.TB().Fatal(err)
+	}
+}

@@ -1,0 +1,132 @@
+package gemini
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/heartbeat/heartbeat/internal/fault"
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/hookfile"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// hookMillis is the longest that a hook which hangs can delay a prompt.
+const hookMillis = 10_000
+
+// noTitle is the problem of settings that hide what Gemini CLI is doing.
+const noTitle tick.Reason = "title-off"
+
+func settingsIn(dir string) string { return filepath.Join(dir, ".gemini", "settings.json") }
+
+func hookFile(site harness.Site) hookfile.File {
+	return hookfile.File{
+		Path: settingsIn(site.Dir), Agent: site.Agent, Home: site.Home,
+		Memo: filepath.Join(site.State, "wiring.json"), Shell: true,
+	}
+}
+
+// hookName is what Gemini CLI shows while a hook runs, and what /hooks disables.
+func hookName(site harness.Site) string { return "heartbeat-" + site.Agent }
+
+func hooks(site harness.Site, program string) []hookfile.Hook {
+	var all []hookfile.Hook
+	for _, event := range []string{onStart, onPrompt, onStop, onEnd} {
+		all = append(all, hookfile.Hook{
+			Event: event, Argv: append([]string{program}, site.HookArgs(name)...),
+			Options: map[string]any{"name": hookName(site), "timeout": hookMillis},
+		})
+	}
+	return all
+}
+
+// Wire implements [harness.Host].
+func (h Harness) Wire(site harness.Site, program string) ([]string, error) {
+	for _, path := range []string{program, site.Home} {
+		if strings.Contains(path, "$") {
+			return nil, fault.New("the path %s has a $, which Gemini CLI's settings would take for a variable", path).
+				Try("move it to a path without one")
+		}
+	}
+	file, wanted := hookFile(site), hooks(site, program)
+	if err := file.Add(wanted); err != nil {
+		return nil, err
+	}
+	notes := []string{
+		fmt.Sprintf("Wired hooks for %s into %s. Gemini CLI warns of them once.", hookfile.Events(wanted), file.Path),
+		"Beats are typed into its terminal, so it must run inside tmux.",
+	}
+	for _, problem := range h.Check(site) {
+		notes = append(notes, fmt.Sprintf("They cannot work yet: %s.", problem.Detail))
+	}
+	for _, p := range processesIn(site.Dir) {
+		if registerOf(site).lookup(p.session("")).ID == "" {
+			notes = append(notes, fmt.Sprintf("Gemini CLI reads hooks only as it starts, so process %d cannot be adopted. "+
+				"Enter /quit there, then run `gemini --resume` in tmux.", p.PID))
+		}
+	}
+	return notes, nil
+}
+
+// Unwire implements [harness.Host].
+func (Harness) Unwire(site harness.Site) error {
+	if err := hookFile(site).Remove(); err != nil {
+		return err
+	}
+	return os.RemoveAll(string(registerOf(site)))
+}
+
+// settings is the part of Gemini CLI's settings that can keep beats out.
+type settings struct {
+	Hooks struct {
+		Enabled  bool     `json:"enabled"`
+		Disabled []string `json:"disabled"`
+	} `json:"hooksConfig"`
+	UI struct {
+		HideTitle    bool `json:"hideWindowTitle"`
+		DynamicTitle bool `json:"dynamicWindowTitle"`
+	} `json:"ui"`
+}
+
+// Check implements [harness.Host].
+func (Harness) Check(site harness.Site) []tick.Problem {
+	home, _ := os.UserHomeDir() // without one there are no user settings
+	home = cmp.Or(os.Getenv(homeVar), home)
+	var (
+		s        settings
+		disabled bool
+	)
+	s.Hooks.Enabled, s.UI.DynamicTitle = true, true
+	for _, dir := range []string{home, site.Dir} { // the folder's override the user's
+		if _, err := hookfile.Decode(settingsIn(dir), &s); err != nil {
+			return []tick.Problem{hookfile.Unreadable(err)}
+		}
+		disabled = disabled || slices.Contains(s.Hooks.Disabled, hookName(site))
+	}
+
+	problems := hookFile(site).Check(hooks(site, ""))
+	report := func(applies bool, reason tick.Reason, detail string) {
+		if applies {
+			problems = append(problems, tick.Problem{Reason: reason, Detail: detail})
+		}
+	}
+	report(!s.Hooks.Enabled, hookfile.Disabled, "Gemini CLI's settings turn hooksConfig.enabled off, so no beat can be recorded; remove that setting")
+	report(disabled, hookfile.Disabled, "Gemini CLI's settings disable our hooks; enter `/hooks enable "+hookName(site)+"` in the conversation")
+	report(distrusted(home, site.Dir), hookfile.Disabled, "Gemini CLI does not trust "+site.Dir+", and runs no hooks there; change that with /permissions")
+	report(s.UI.HideTitle || !s.UI.DynamicTitle, noTitle,
+		"Gemini CLI's title does not show its state, so no screen is known to be safe; remove ui.hideWindowTitle and ui.dynamicWindowTitle from its settings")
+	return problems
+}
+
+// distrusted reports whether the user has refused to trust dir. The nearest rule
+// decides. With none, Gemini CLI asks when it starts.
+func distrusted(home, dir string) bool {
+	var rules map[string]string
+	_, _ = hookfile.Decode(filepath.Join(home, ".gemini", "trustedFolders.json"), &rules) // Gemini CLI reports a bad one
+	for ; rules[dir] == "" && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	}
+	return rules[dir] == "DO_NOT_TRUST"
+}
