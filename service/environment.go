@@ -12,14 +12,12 @@ import (
 	"time"
 )
 
-// recorded reports whether a variable goes into the units, besides PATH. Anyone
-// can read those, so this is a list of what is known to be harmless: where
-// things are kept, and the locale and time zone.
+// recorded reports whether a variable goes into the units, besides PATH and
+// those that the caller names. Anyone can read them, so this is a list of what
+// is known to be harmless: where things are kept, and the locale and time zone.
 func recorded(name string) bool {
 	switch name {
-	case "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_TMPDIR", "CODEX_HOME", "GEMINI_CLI_HOME",
-		"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "TMUX_TMPDIR",
-		"XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME",
+	case "TMUX_TMPDIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME",
 		"LANG", "LC_ALL", "TZ":
 		return true
 	}
@@ -28,7 +26,7 @@ func recorded(name string) bool {
 
 // environment returns the variables with which a service finds what account's
 // shell finds, and the programs in dirs.
-func environment(ctx context.Context, account string, dirs ...string) map[string]string {
+func environment(ctx context.Context, account string, places []string, dirs ...string) map[string]string {
 	environ := os.Environ()
 	if account != "" && !isCurrentUser(account) {
 		environ = loginEnviron(ctx, account)
@@ -40,7 +38,7 @@ func environment(ctx context.Context, account string, dirs ...string) map[string
 		switch name, value, _ := strings.Cut(entry, "="); {
 		case name == "PATH":
 			shellPath = filepath.SplitList(value)
-		case recorded(name) && value != "":
+		case (recorded(name) || slices.Contains(places, name)) && value != "":
 			env[name] = value
 		}
 	}

@@ -11,10 +11,11 @@ import (
 // Plan returns the units that run both daemons on the home folder: as user
 // services, or as system services of account if that is not empty. watchdog is
 // the path of that binary; the heartbeat is looked for beside it, then on PATH.
+// places names further variables to record, which must hold no secret.
 //
 // Links in the paths are kept, so that an upgrade which moves a link to a new
 // version does not strand the service on the old one.
-func Plan(ctx context.Context, watchdog, home, account string) ([]unit.Unit, error) {
+func Plan(ctx context.Context, watchdog, home, account string, places ...string) ([]unit.Unit, error) {
 	watchdog, err := filepath.Abs(watchdog)
 	if err != nil {
 		return nil, err
@@ -26,7 +27,7 @@ func Plan(ctx context.Context, watchdog, home, account string) ([]unit.Unit, err
 	if err != nil {
 		return nil, err
 	}
-	env := environment(ctx, account, filepath.Dir(heartbeat), filepath.Dir(watchdog))
+	env := environment(ctx, account, places, filepath.Dir(heartbeat), filepath.Dir(watchdog))
 	return []unit.Unit{
 		{Daemon: unit.Heartbeat, Program: heartbeat, Home: home, User: account, Env: env},
 		{Daemon: unit.Watchdog, Program: watchdog, Home: home, User: account, Env: env},

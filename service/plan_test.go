@@ -12,7 +12,7 @@ import (
 
 func plan(t *testing.T, watchdog string) []unit.Unit {
 	t.Helper()
-	units, err := service.Plan(t.Context(), watchdog, "/data", "")
+	units, err := service.Plan(t.Context(), watchdog, "/data", "", "CODEX_HOME", "OPENCODE_CONFIG")
 	check(t, err)
 	return units
 }

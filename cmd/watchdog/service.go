@@ -78,7 +78,11 @@ PATH, or upgrading or moving the binaries.`,
 			if err != nil {
 				return err
 			}
-			units, err := service.Plan(cmd.Context(), self, string(roster.Home), account)
+			var places []string
+			for _, h := range roster.Harnesses {
+				places = append(places, h.Traits().Places...)
+			}
+			units, err := service.Plan(cmd.Context(), self, string(roster.Home), account, places...)
 			if err != nil {
 				return err
 			}

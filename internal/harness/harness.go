@@ -59,6 +59,9 @@ type Traits struct {
 	Name    string   // as in settings
 	Program string   // the command that starts it; "" if there is none
 	Routes  []string // what the "route" setting may name
+	// Places names the variables that say where the program keeps its files.
+	// They are written into the services' units, so none may hold a secret.
+	Places []string
 	// Queues is set if a message can wait inside the harness, so that sending
 	// again may pile messages up.
 	Queues bool

@@ -39,6 +39,7 @@ var (
 func (Harness) Traits() harness.Traits {
 	return harness.Traits{
 		Name: name, Program: "claude", Routes: []string{inboxRoute, doorbellRoute, pane.RouteName},
+		Places: []string{configVar, "CLAUDE_CODE_TMPDIR"},
 		Queues: true, Folds: true, Reads: true,
 		ContextLimit: contextLimit, FoldParts: foldParts,
 	}

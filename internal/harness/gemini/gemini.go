@@ -34,7 +34,7 @@ var (
 // Traits implements [harness.Harness]. Folds is not set: PreCompress fires on
 // every turn, and no hook follows a real compression.
 func (Harness) Traits() harness.Traits {
-	return harness.Traits{Name: name, Program: name, Routes: []string{pane.RouteName}}
+	return harness.Traits{Name: name, Program: name, Routes: []string{pane.RouteName}, Places: []string{homeVar}}
 }
 
 // Look implements [harness.Harness].

@@ -40,6 +40,7 @@ var (
 func (Harness) Traits() harness.Traits {
 	return harness.Traits{
 		Name: name, Program: name, Routes: []string{pluginRoute, pane.RouteName},
-		Folds: true, Reads: true, Multiplexed: true, SilentFailures: true,
+		Places: []string{"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"},
+		Folds:  true, Reads: true, Multiplexed: true, SilentFailures: true,
 	}
 }
