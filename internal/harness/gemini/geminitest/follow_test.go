@@ -144,8 +144,8 @@ func TestTwoProcessesOnOneConversation(t *testing.T) {
 	sent := r.gemini.Model.WaitPrompt("[heartbeat " + agent).Prompt()
 	r.Must("gemini", "--resume", id, "--prompt", sent[strings.Index(sent, "Nothing is required"):])
 	second := r.gemini.Start("--resume", id)
-	if a := r.StatusOf(agent); a.Owner != first.Owner || !a.LastTick.Equal(first.LastTick) || len(a.Strays) > 0 {
-		t.Fatalf("a headless run or a silent copy changed something: %+v", a)
+	if a := r.StatusOf(agent); a.Owner != first.Owner || !a.LastTick.Equal(first.LastTick) || len(a.Strays) != 1 {
+		t.Fatalf("want the same owner and tick, and the headless run's beat as a stray; got %+v", a)
 	}
 
 	arm := func(in *geminitest.Session, file string) string {
