@@ -93,7 +93,7 @@ func (r Report) Headline() (string, Tone) {
 	case alive == all:
 		return fmt.Sprintf("All %d agents are alive", all), Good
 	}
-	return fmt.Sprintf("None of %d agents needs attention", all), Good
+	return "No agent needs attention", Good
 }
 
 // Missing returns a problem for each daemon that is needed and not running.

@@ -16,6 +16,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/fault"
 	"github.com/heartbeat/heartbeat/internal/ping"
 	"github.com/heartbeat/heartbeat/internal/proc"
+	"github.com/heartbeat/heartbeat/internal/web"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -33,6 +34,7 @@ func Run(ctx context.Context, roster *agent.Roster, log zerolog.Logger) (err err
 		w        = New(m)
 		unusable sync.Map // by agent: since when its file has been of no use
 		changed  = make(chan struct{}, 1)
+		page     = web.NewServer(roster, log)
 		tasks    sync.WaitGroup
 	)
 	defer tasks.Wait()
@@ -57,6 +59,7 @@ func Run(ctx context.Context, roster *agent.Roster, log zerolog.Logger) (err err
 		},
 		Reload: func() {
 			m.reload()
+			page.Configure(*m.settings.Load())
 			select {
 			case changed <- struct{}{}:
 			default:
@@ -65,6 +68,7 @@ func Run(ctx context.Context, roster *agent.Roster, log zerolog.Logger) (err err
 		Start: func(ctx context.Context) {
 			tasks.Go(func() { m.outbox.Run(ctx, m.channels, m.delivered) })
 			tasks.Go(func() { m.pingForMachine(ctx, changed) })
+			tasks.Go(func() { page.Run(ctx) })
 		},
 	})
 }

@@ -75,21 +75,3 @@ func (h Home) must(err error) {
 		h.tb.Fatal(err)
 	}
 }
-
-// Fleet adds four agents that are well.
-func (h Home) Fleet() {
-	h.tb.Helper()
-	const day = 24 * time.Hour
-	h.Add("ada", "7c1e90ab", 6*day).Beats(4 * day).Beats(20 * time.Hour).Sleeps(13 * time.Hour).Beats(0)
-	h.Add("brian", "2c5f2fd3", 5*day).Beats(21*time.Hour).Rearms().Beats(14*time.Hour).
-		Forks("de5b56e9").Strays("2c5f2fd3", 9*time.Hour).Beats(0)
-	h.Add("scout", "a41f07c2", 3*day).Beats(8 * time.Hour).Loses(5 * time.Hour).Recovers().Beats(0)
-	h.Add("scribe", "90d3be11", 2*day).Beats(6 * time.Hour).Pauses()
-}
-
-// Trouble adds an agent that has been stale for hours, and one whose beats fail.
-func (h Home) Trouble() {
-	h.tb.Helper()
-	h.Add("deploy", "5be2c871", 100*time.Hour).Beats(4 * time.Hour).Loses(0)
-	h.Add("triage", "e08a44d6", 70*time.Hour).Beats(time.Hour).Fails(tick.RateLimit, "429: too many requests")
-}

@@ -1,0 +1,91 @@
+package web
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"fmt"
+	"html/template"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/daemon"
+	"github.com/heartbeat/heartbeat/internal/status"
+)
+
+//go:embed assets page.html
+var files embed.FS
+
+// shelfLife is how long one look at the agents serves every request, so that
+// any number of visitors cost no more than one.
+const shelfLife = time.Second
+
+type site struct {
+	roster *agent.Roster
+	page   *template.Template
+	censor censor
+	// collect outlives any one request, since others may wait for its result.
+	collect func() (status.Report, error)
+
+	mu     sync.Mutex
+	last   status.Report
+	looked time.Time
+}
+
+func newSite(ctx context.Context, roster *agent.Roster) http.Handler {
+	s := &site{
+		roster: roster, censor: newCensor(),
+		page:    template.Must(template.New("page.html").Funcs(helpers()).ParseFS(files, "page.html")),
+		collect: func() (status.Report, error) { return status.Collect(ctx, roster, "") },
+	}
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /{$}", s.withReport(s.serveOverview))
+	mux.HandleFunc("GET /agents/{name}", s.withReport(s.serveAgent))
+	mux.HandleFunc("GET /metrics", s.withReport(serveMetrics))
+	mux.HandleFunc("GET /status.json", s.withReport(serveJSON))
+	mux.HandleFunc("GET /healthz", s.serveHealth)
+	mux.Handle("GET /assets/{file}", http.FileServerFS(files))
+	return mux
+}
+
+// report returns a recent report, with its secrets removed. Callers share it.
+func (s *site) report() (status.Report, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if time.Since(s.looked) >= shelfLife {
+		r, err := s.collect()
+		if err != nil {
+			return status.Report{}, err
+		}
+		s.censor.report(&r)
+		s.last, s.looked = r, time.Now()
+	}
+	return s.last, nil
+}
+
+func (s *site) withReport(serve func(http.ResponseWriter, *http.Request, status.Report)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		report, err := s.report()
+		if err != nil {
+			http.Error(w, "cannot list the agents: "+err.Error(), http.StatusInternalServerError)
+			return
+		}
+		serve(w, r, report)
+	}
+}
+
+func serveJSON(w http.ResponseWriter, _ *http.Request, report status.Report) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(report) // it fails only if the visitor has left
+}
+
+// serveHealth asks the watchdog's loop. That this server answers proves nothing.
+func (s *site) serveHealth(w http.ResponseWriter, r *http.Request) {
+	if state := daemon.Ask(r.Context(), s.roster.Home, daemon.Watchdog); state != daemon.Running {
+		http.Error(w, "the watchdog's loop is "+string(state), http.StatusServiceUnavailable)
+		return
+	}
+	fmt.Fprintln(w, "ok")
+}
