@@ -114,9 +114,23 @@ func (st Store) mark(g Generation) error {
 	if err != nil || old >= g {
 		return err
 	}
+	st.sweep()
 	path := func(g Generation) string { return st.path(markPrefix + strconv.FormatUint(uint64(g), 10)) }
 	if old == 0 {
 		return os.WriteFile(path(g), nil, 0o600)
 	}
 	return os.Rename(path(old), path(g))
+}
+
+// sweep removes the temporary files of writers that were killed. The caller
+// holds the lock, so none is in use.
+func (st Store) sweep() {
+	entries, _ := os.ReadDir(st.Dir) // what is left now goes next time
+	for _, e := range entries {
+		for _, p := range new(State).parts() {
+			if strings.HasPrefix(e.Name(), "."+p.name) {
+				_ = os.Remove(st.path(e.Name()))
+			}
+		}
+	}
 }

@@ -4,9 +4,11 @@ package home
 import (
 	"cmp"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/config"
@@ -79,19 +81,43 @@ func AgentName(file string) (string, bool) {
 	return name, ok && name != "" && !strings.HasPrefix(name, ".")
 }
 
-// Names lists the agents, in order.
+// MaxAgents is the limit on the agents of one home folder.
+const MaxAgents = 20_000
+
+// Names lists the agents, in order. If there are too many, it returns
+// [MaxAgents] of them along with the error, so that a daemon can go on.
 func (d Dir) Names() ([]string, error) {
-	entries, err := os.ReadDir(d.Agents())
+	dir, err := os.Open(d.Agents())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
+	defer dir.Close()
+
 	var names []string
-	for _, e := range entries {
-		if name, ok := AgentName(e.Name()); ok {
-			names = append(names, name)
+	for err == nil && len(names) <= MaxAgents {
+		var files []string
+		files, err = dir.Readdirnames(1000)
+		for _, file := range files {
+			if name, ok := AgentName(file); ok {
+				names = append(names, name)
+			}
 		}
 	}
+	slices.Sort(names)
+	switch {
+	case len(names) > MaxAgents:
+		return names[:MaxAgents], d.Full()
+	case errors.Is(err, io.EOF):
+		return names, nil
+	}
 	return names, err
+}
+
+// Full is the error for a home folder that cannot take another agent.
+func (d Dir) Full() error {
+	return fault.Usage("%s is limited to %d agents", d, MaxAgents).Try("put the others in a second home folder, with --home")
 }
 
 // Pick returns name or, if that is empty, the name of the only agent.

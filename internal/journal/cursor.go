@@ -90,6 +90,7 @@ func (c *Cursor) advance(f *os.File) ([]byte, error) {
 	if first := firstLine(f); size < c.offset || !bytes.Equal(first, c.first) {
 		c.first, c.offset = first, 0
 	}
+	c.offset = max(c.offset, size-maxRead)
 	lines := make([]byte, size-c.offset)
 	if _, err := f.ReadAt(lines, c.offset); err != nil {
 		return nil, err

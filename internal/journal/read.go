@@ -112,6 +112,9 @@ func (l Log) backward(visit func(Line) bool) error {
 	return cmp.Or(failure, err)
 }
 
+// maxRead is how much of a file's end is read. We never write one so large.
+const maxRead = 4 * maxFileSize
+
 // chunk holds a day of beats at the usual cadence.
 const chunk = 32 << 10
 
@@ -127,7 +130,7 @@ func linesBackward(f *os.File) iter.Seq2[[]byte, error] {
 
 		offset, err := f.Seek(0, io.SeekEnd)
 		var rest []byte // from offset up to the last line yielded
-		for err == nil && offset > 0 {
+		for start := offset - maxRead; err == nil && offset > max(0, start); {
 			if len(rest) > len(buffer)/2 {
 				buffer = make([]byte, 2*len(buffer))
 			}

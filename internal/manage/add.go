@@ -44,6 +44,9 @@ func Add(ctx context.Context, roster *agent.Roster, add Addition, out io.Writer)
 	if err != nil {
 		return err
 	}
+	if names, _ := roster.Home.Names(); isNew && len(names) >= home.MaxAgents {
+		return roster.Home.Full()
+	}
 	a, err := roster.Draft(add.Name, text)
 	if bad, ok := errors.AsType[*config.Error](err); ok && isNew {
 		return add.refusal(roster, bad)
