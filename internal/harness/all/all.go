@@ -5,6 +5,7 @@ package all
 import (
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/claude"
+	"github.com/heartbeat/heartbeat/internal/harness/codex"
 	"github.com/heartbeat/heartbeat/internal/harness/custom"
 	"github.com/heartbeat/heartbeat/internal/harness/gemini"
 	"github.com/heartbeat/heartbeat/internal/harness/opencode"
@@ -14,6 +15,7 @@ import (
 func Harnesses() []harness.Harness {
 	return []harness.Harness{
 		claude.Harness{},
+		codex.Harness{},
 		opencode.Harness{},
 		gemini.Harness{},
 		custom.Harness{},

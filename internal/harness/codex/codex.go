@@ -1,0 +1,42 @@
+// Package codex is the harness for Codex CLI.
+//
+// A conversation is a thread. Its host is the process that runs it: usually a
+// daemon that all terminals share, and with --no-daemon the terminal's own. The
+// host outlives the terminal's interest in a thread, and tells no hook when a
+// human leaves one, so much of this package is about finding that out.
+//
+// Only the hooks are a stable interface. Whatever is not recognised in the
+// daemon's replies reads as "cannot check", and never as "idle".
+package codex
+
+import (
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/pane"
+)
+
+const (
+	name       = "codex"
+	queueRoute = "queue"
+)
+
+// Harness is Codex CLI. It holds no state.
+type Harness struct{}
+
+var (
+	_ harness.Host    = Harness{}
+	_ harness.Meter   = Harness{}
+	_ harness.Prober  = Harness{}
+	_ harness.Spotter = Harness{}
+)
+
+// Traits implements [harness.Harness].
+func (Harness) Traits() harness.Traits {
+	return harness.Traits{
+		Name: name, Program: name, Routes: []string{queueRoute, pane.RouteName},
+		Queues: true, Folds: true, Multiplexed: true, SilentFailures: true,
+	}
+}
+
+// Probes implements [harness.Prober]. A queued message that a hook stops is in
+// neither the log nor the input box, and the next in the queue still runs.
+func (Harness) Probes(route string) bool { return route == queueRoute }

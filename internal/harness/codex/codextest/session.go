@@ -1,0 +1,179 @@
+package codextest
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/heartbeat/heartbeat/internal/proc"
+	"github.com/heartbeat/heartbeat/internal/rig"
+	"github.com/heartbeat/heartbeat/internal/rig/model"
+)
+
+// What is on the screen in each state.
+const (
+	emptyBox   = "› Ask Codex to do anything"
+	ready      = "mock-model default"
+	working    = "esc to interrupt"
+	review     = "Hooks need review"
+	DialogText = "Would you like to run the following command?"
+)
+
+// A Session is one interactive process in a pane.
+type Session struct {
+	*rig.Pane
+	codex *Codex
+}
+
+// Start opens a terminal in the sandbox's Work folder and waits for its prompt.
+// It trusts the hooks if it is asked to.
+func (c *Codex) Start(args ...string) *Session {
+	c.sandbox.TB().Helper()
+	s := &Session{c.sandbox.Pane("codex", args...), c}
+	c.sandbox.Eventually("Codex to start", func() bool { return s.shows(ready) || s.shows(review) })
+	if s.shows(review) {
+		s.pressUntil("Down", "› 2. Trust all and continue")
+		s.Press("Enter")
+		s.WaitScreen(ready)
+	}
+	return s
+}
+
+func (s *Session) shows(text string) bool { return strings.Contains(s.Screen(), text) }
+
+// pressUntil repeats a key that a new dialog ignores at first.
+func (s *Session) pressUntil(key, text string) {
+	s.codex.sandbox.TB().Helper()
+	s.codex.sandbox.Eventually(fmt.Sprintf("%q on the screen", text), func() bool {
+		if s.shows(text) {
+			return true
+		}
+		s.Press(key)
+		return false
+	})
+}
+
+// Quit ends the terminal as a human does.
+func (s *Session) Quit() {
+	s.codex.sandbox.TB().Helper()
+	s.Submit("/quit")
+	s.codex.sandbox.Eventually("Codex to end", s.Dead)
+}
+
+// Thread returns the id of the newest thread that a terminal has opened.
+func (s *Session) Thread() (id string) {
+	box := s.codex.sandbox
+	box.TB().Helper()
+	box.Eventually("a thread", func() bool {
+		locks, _ := filepath.Glob(filepath.Join(s.codex.Home, "thread-writer-locks", "*-*.lock"))
+		if len(locks) > 0 {
+			id = strings.TrimSuffix(filepath.Base(slices.Max(locks)), ".lock")
+		}
+		return id != ""
+	})
+	return id
+}
+
+// Signal sends a signal to Codex itself, which is a child of npm's launcher.
+func (s *Session) Signal(signal os.Signal) {
+	tb := s.codex.sandbox.TB()
+	tb.Helper()
+	for _, pid := range s.codex.processes() {
+		if p, _ := proc.Lookup(pid); p.Parent == s.PID() {
+			process, _ := os.FindProcess(pid) // it always succeeds on Unix
+			if err := process.Signal(signal); err != nil {
+				tb.Fatal(err)
+			}
+			return
+		}
+	}
+	tb.Fatal("Codex is not running in the pane")
+}
+
+// Submit enters a prompt or a slash command, and waits for nothing more.
+func (s *Session) Submit(text string) {
+	s.codex.sandbox.TB().Helper()
+	s.WaitScreen(emptyBox)
+	s.Paste(text)
+	s.WaitScreen("› " + text)
+	s.Press("Enter")
+}
+
+// WaitIdle waits until no turn is open.
+func (s *Session) WaitIdle() {
+	box := s.codex.sandbox
+	box.TB().Helper()
+	box.Eventually("Codex to be idle", func() bool { return !s.codex.inTurn() && s.showsEnd() })
+}
+
+// showsEnd reports whether the last prompt on the screen has had its turn. Until
+// then the terminal refuses most commands.
+func (s *Session) showsEnd() bool {
+	screen := s.Screen()
+	history := screen[:max(0, strings.LastIndex(screen, "\n›"))]
+	end := max(strings.LastIndex(history, "Worked for"), strings.LastIndex(history, "\n■"))
+	return !strings.Contains(screen, working) && end >= strings.LastIndex(history, "\n›")
+}
+
+// inTurn reports whether the log that was written last ends in an open turn.
+// The screen alone lags behind.
+func (c *Codex) inTurn() bool {
+	logs, _ := filepath.Glob(filepath.Join(c.Home, "sessions", "*", "*", "*", "*.jsonl"))
+	if len(logs) == 0 {
+		return false
+	}
+	written := func(path string) int64 {
+		info, err := os.Stat(path)
+		if err != nil {
+			return 0
+		}
+		return info.ModTime().UnixNano()
+	}
+	text := c.sandbox.Read(slices.MaxFunc(logs, func(a, b string) int { return int(written(a) - written(b)) }))
+	return strings.LastIndex(text, `"task_started"`) > max(strings.LastIndex(text, `"task_complete"`), strings.LastIndex(text, `"turn_aborted"`))
+}
+
+// Say submits a prompt, waits for the end of its turn, and returns the request
+// that the model got.
+func (s *Session) Say(text string) model.Request {
+	s.codex.sandbox.TB().Helper()
+	s.Submit(text)
+	request := s.codex.Model.WaitPrompt(text)
+	s.WaitIdle()
+	return request
+}
+
+// Interrupt presses Esc in an open turn or on its dialog.
+func (s *Session) Interrupt() {
+	box := s.codex.sandbox
+	box.TB().Helper()
+	box.Eventually("a turn to interrupt", func() bool { return s.shows(working) || s.shows(DialogText) })
+	s.Press("Escape")
+	s.WaitIdle()
+}
+
+// OpenDialog has the model ask to run a command, and leaves the approval dialog
+// open. It returns a file that comes to exist only if that is approved.
+func (s *Session) OpenDialog() (approved string) {
+	c := s.codex
+	c.sandbox.TB().Helper()
+	c.dialogs++
+	name := fmt.Sprint("approved-", c.dialogs)
+	approved = filepath.Join(c.sandbox.Work, name)
+	prompt := "please create " + name
+	c.Model.CallOnce(prompt, "exec_command", object{"cmd": "touch " + approved, "sandbox_permissions": "require_escalated", "justification": "A test asks."})
+	s.Submit(prompt)
+	s.WaitScreen(DialogText)
+	return approved
+}
+
+// ClearDraft waits for a draft, and empties the input box.
+func (s *Session) ClearDraft() {
+	box := s.codex.sandbox
+	box.TB().Helper()
+	box.Eventually("a draft", func() bool { return !s.shows(emptyBox) })
+	s.Press("C-c")
+	s.WaitScreen(emptyBox)
+}

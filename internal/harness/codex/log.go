@@ -1,0 +1,168 @@
+package codex
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"iter"
+	"os"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/jsonl"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// window is how much of a log's end is searched. A turn may have run for hours,
+// but most searches stop within a few rows.
+const window = 32 << 20
+
+// A row is one line of a thread's log.
+type row struct {
+	Time    time.Time `json:"timestamp"`
+	Type    string
+	Payload struct {
+		Type string
+		Turn string `json:"turn_id"`
+
+		// Of the first row.
+		Dir        string `json:"cwd"`
+		ForkedFrom string `json:"forked_from_id"`
+		Parent     string `json:"parent_thread_id"`
+
+		// Of a turn's first and last rows.
+		Attribution struct {
+			Trigger string `json:"turn_trigger"`
+		} `json:"turn_attribution"`
+		Window int64 `json:"model_context_window"`
+		Error  *turnError
+
+		// Of a model call.
+		Call  tokens `json:"usage"`
+		Total tokens `json:"turn_token_usage"`
+	}
+}
+
+// The types of payload that begin and end a turn.
+const (
+	turnStarted  = "task_started"
+	turnComplete = "task_complete"
+	turnAborted  = "turn_aborted"
+)
+
+type tokens struct {
+	Input  int64 `json:"input_tokens"` // includes Cached
+	Cached int64 `json:"cached_input_tokens"`
+	Output int64 `json:"output_tokens"`
+}
+
+func (r row) byHuman() bool { return r.Payload.Attribution.Trigger == "user" }
+
+// rows decodes the lines that are of one of the types, which may be that of the
+// row or of its payload. A log that cannot be read has no rows.
+func rows(lines iter.Seq2[[]byte, error], types ...string) iter.Seq[row] {
+	return func(yield func(row) bool) {
+		for line := range lines {
+			for _, kind := range types {
+				var r row
+				if !bytes.Contains(line, []byte(kind)) || json.Unmarshal(line, &r) != nil || r.Type != kind && r.Payload.Type != kind {
+					continue
+				}
+				if !yield(r) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// latest yields the rows of the given types, newest first.
+func latest(log string, types ...string) iter.Seq[row] {
+	return rows(jsonl.Tail(log, window), types...)
+}
+
+// describe returns what a log's first row says. A thread has no log before its
+// first prompt, unless it is a fork.
+func describe(id, log string) thread {
+	for r := range rows(jsonl.Head(log, jsonl.MaxLine), "session_meta") {
+		return thread{ID: id, Log: log, Dir: r.Payload.Dir, ForkedFrom: r.Payload.ForkedFrom, Parent: r.Payload.Parent}
+	}
+	return thread{ID: id}
+}
+
+// lastTurn returns the row that last began or ended a turn, or the zero row.
+func lastTurn(log string) row {
+	for r := range latest(log, turnStarted, turnComplete, turnAborted) {
+		return r
+	}
+	return row{}
+}
+
+// lastSpoken returns when a human last began a turn in a thread, or made it.
+func lastSpoken(id, log string) time.Time {
+	for r := range latest(log, turnStarted) {
+		if r.byHuman() {
+			return r.Time
+		}
+	}
+	return created(id)
+}
+
+func lastWrite(log string) time.Time {
+	info, err := os.Stat(log)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// Kinship implements [harness.Host]. It goes up the line of forks, since a
+// human may fork a fork before speaking in either.
+func (Harness) Kinship(ctx context.Context, owner tick.Owner, e harness.Event) tick.Kinship {
+	const maxForks = 8
+	h, t := homeOf(e.From.Address), describe(e.From.ID, e.From.Address[keyLog])
+	for range maxForks {
+		switch {
+		case t.ForkedFrom == "", ctx.Err() != nil:
+			return tick.Unrelated
+		case t.ForkedFrom == owner.ID:
+			return tick.Copy
+		}
+		t = describe(t.ForkedFrom, h.log(t.ForkedFrom))
+	}
+	return tick.Unrelated
+}
+
+// Speaker implements [harness.Host]. The row is written before the turn's first
+// hook runs, so there is nothing to wait for.
+func (Harness) Speaker(_ context.Context, e harness.Event) harness.Speaker {
+	for r := range latest(e.From.Address[keyLog], turnStarted) {
+		switch {
+		case r.Payload.Turn != e.Turn:
+		case r.byHuman():
+			return harness.Human
+		case r.Payload.Attribution.Trigger != "":
+			return harness.Machine
+		default:
+			return harness.Untold
+		}
+	}
+	return harness.Untold
+}
+
+// Usage implements [harness.Meter]. Each model call is logged with the running
+// total of its turn, before the turn goes on.
+func (Harness) Usage(_ context.Context, e harness.Event) (u harness.Usage, found bool) {
+	for r := range latest(e.From.Address[keyLog], "token_usage_record", turnStarted) {
+		switch p := r.Payload; {
+		case p.Turn != e.Turn:
+		case p.Type == turnStarted:
+			u.Window = p.Window
+			return u, found
+		case !found:
+			u.Tokens = tick.Tokens{Input: max(p.Total.Input-p.Total.Cached, 0), Cached: p.Total.Cached, Output: p.Total.Output}
+			u.Context, found = p.Call.Input+p.Call.Output, true
+		}
+	}
+	return u, found
+}

@@ -1,0 +1,193 @@
+package codex
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/heartbeat/heartbeat/internal/proc"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// A role is what a Codex process was started for.
+type role int
+
+const (
+	interactive role = iota // it draws on a terminal
+	server                  // the daemon, or an editor's own host
+	oneShot                 // exec, or any command that is not for a conversation
+)
+
+// A launch is what a command line says about a Codex process.
+type launch struct {
+	role role
+	dir  string // of --cd
+	// override is a flag that changes settings, and so may have taken a
+	// permission away. Its value is not kept, because it may hold a secret.
+	override string
+}
+
+// launchOf reports false for a process that is not Codex.
+func launchOf(pid int) (launch, bool) {
+	args, _ := proc.Args(pid) // one that cannot be read is not the user's
+	if len(args) == 0 {
+		return launch{}, false
+	}
+	// A release that was downloaded by hand has its platform in its name.
+	base := filepath.Base(args[0])
+	if base != name && !strings.HasPrefix(base, "codex-x86_64-") && !strings.HasPrefix(base, "codex-aarch64-") {
+		return launch{}, false
+	}
+	return parseLaunch(args[1:]), true
+}
+
+func isTerminal(pid int) bool {
+	l, isCodex := launchOf(pid)
+	return isCodex && l.role == interactive
+}
+
+// parseLaunch reads the arguments after the program's name.
+func parseLaunch(args []string) (l launch) {
+	named := false // the first plain word is a command, or else a prompt
+	for i := 0; i < len(args) && args[i] != "--"; i++ {
+		flag, value, joined := strings.Cut(args[i], "=")
+		if takesValue(flag) && !joined && i+1 < len(args) {
+			i++
+			value = args[i]
+		}
+		switch {
+		case flag == "-C" || flag == "--cd":
+			l.dir = value
+		case slices.Contains([]string{"-c", "--config", "-p", "--profile", "--enable", "--disable"}, flag):
+			l.override = flag
+		case !named && !strings.HasPrefix(flag, "-"):
+			named, l.role = true, roleOf(args[i])
+		}
+	}
+	return l
+}
+
+func takesValue(flag string) bool {
+	return slices.Contains([]string{
+		"-c", "--config", "--enable", "--disable", "--remote", "--remote-auth-token-env", "--env", "-i", "--image", "-m", "--model",
+		"--local-provider", "-p", "--profile", "-s", "--sandbox", "-C", "--cd", "--add-dir", "-a", "--ask-for-approval",
+	}, flag)
+}
+
+func roleOf(command string) role {
+	switch command {
+	case "app-server", "remote-control":
+		return server
+	case "exec", "e", "review", "queue", "login", "logout", "mcp", "plugin", "update", "doctor", "sandbox", "debug",
+		"archive", "unarchive", "delete", "exec-server", "features":
+		return oneShot
+	}
+	return interactive
+}
+
+// parent returns the nearest Codex that this process descends from. For a hook
+// that is the thread's host. With none in sight, its pid is 0.
+func parent() (proc.Info, role) {
+	for p := range proc.Ancestors(os.Getpid()) {
+		if l, isCodex := launchOf(p.PID); isCodex {
+			return p, l.role
+		}
+	}
+	return proc.Info{}, server
+}
+
+// A terminal is an interactive Codex process.
+type terminal struct {
+	PID     int    `json:"pid"`
+	Started string `json:"started"`
+	// Scratch is a file that the process removes when the human quits it, and
+	// leaves when a signal ends it. It is "" where it is not known.
+	Scratch string `json:"scratch,omitempty"`
+	// Override is that of its [launch].
+	Override string `json:"override,omitempty"`
+}
+
+func (t terminal) session(id string) tick.Session {
+	return tick.Session{ID: id, PID: t.PID, Started: t.Started}
+}
+
+func (t terminal) lives() bool {
+	_, err := proc.Find(t.PID, t.Started)
+	return err == nil
+}
+
+func (t terminal) crashed() bool { return !t.lives() && exists(t.Scratch) }
+
+// terminals lists the interactive processes of this home that were started for
+// dir. It needs /proc, and finds none on other systems.
+func (h home) terminals(dir string) []terminal {
+	entries, _ := os.ReadDir("/proc")
+	var found []terminal
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		l, isCodex := launchOf(pid)
+		if !isCodex || l.role != interactive {
+			continue
+		}
+		if !filepath.IsAbs(l.dir) {
+			cwd, _ := os.Readlink(fmt.Sprintf("/proc/%d/cwd", pid))
+			l.dir = filepath.Join(cwd, l.dir)
+		}
+		if !sameFolder(l.dir, dir) {
+			continue
+		}
+		if p, err := proc.Lookup(pid); err == nil {
+			if t := h.terminal(p); t.Scratch != "" {
+				found = append(found, t)
+			}
+		}
+	}
+	return found
+}
+
+func (h home) terminal(p proc.Info) terminal {
+	l, _ := launchOf(p.PID)
+	t := terminal{PID: p.PID, Started: p.Started, Override: l.override}
+	if locks, _ := openLocks(p.PID, h.path("tmp")); len(locks) > 0 {
+		t.Scratch = locks[0]
+	}
+	return t
+}
+
+// clients lists the terminals for dir that leave their threads to the daemon.
+func (h home) clients(dir string) []terminal {
+	return slices.DeleteFunc(h.terminals(dir), func(t terminal) bool {
+		ids, _ := h.hosted(t.PID)
+		return len(ids) > 0
+	})
+}
+
+// hosted lists the threads that a process runs. It fails without /proc.
+func (h home) hosted(pid int) (ids []string, err error) {
+	locks, err := openLocks(pid, h.locks())
+	for _, path := range locks {
+		if id := strings.TrimSuffix(filepath.Base(path), ".lock"); isThreadID(id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids, err
+}
+
+// openLocks lists the lock files under dir that a process has open.
+func openLocks(pid int, dir string) (paths []string, err error) {
+	table := fmt.Sprintf("/proc/%d/fd", pid)
+	entries, err := os.ReadDir(table)
+	for _, entry := range entries {
+		path, _ := os.Readlink(filepath.Join(table, entry.Name())) // it may have been closed
+		if strings.HasPrefix(path, dir+"/") && strings.HasSuffix(path, ".lock") {
+			paths = append(paths, path)
+		}
+	}
+	return paths, err
+}

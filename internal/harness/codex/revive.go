@@ -1,0 +1,78 @@
+package codex
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/heartbeat/heartbeat/internal/fault"
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/pane"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// Revive implements [harness.Host]. A host drops a thread that no terminal has,
+// so the conversation gets one, unless its own still waits for the daemon.
+//
+// Codex restores a thread's sandbox and approval policy from its log. A flag
+// could only replace them with something coarser, so none is given.
+func (Harness) Revive(site harness.Site, owner tick.Owner) (*exec.Cmd, error) {
+	if !isThreadID(owner.ID) {
+		return nil, fmt.Errorf("%q is not the id of a thread", owner.ID)
+	}
+	codex, err := program(owner.Address)
+	if err != nil {
+		return nil, err
+	}
+	h := homeOf(owner.Address)
+	cmd := exec.Command(codex)
+	cmd.Dir = site.Dir
+	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), isPerConversation), environment(h, codex)...)
+
+	n, _ := noteOf(site, owner)
+	if n.attended() && !n.crashed() && !h.daemonListens() {
+		cmd.Args = append(cmd.Args, "app-server", "daemon", "start")
+		return cmd, nil
+	}
+	if h.log(owner.ID) == "" {
+		return nil, fault.New("Codex has no log of thread %s", owner.ID).Try("start a new conversation in %s", site.Dir)
+	}
+	for _, t := range n.Terminals {
+		if t.Override != "" {
+			return nil, fault.New("Codex was started with %s, and would be resumed without it", t.Override).
+				Try("resume it yourself, or set revive in the agent's file to a command of your own")
+		}
+		if owner.SharesProcess(t.session(owner.ID)) {
+			cmd.Args = append(cmd.Args, "--no-daemon")
+		}
+	}
+	cmd.Args = append(cmd.Args, "resume", owner.ID)
+	return pane.Launch(site, owner.Address, cmd)
+}
+
+func (h home) daemonListens() bool {
+	ctx, cancel := context.WithTimeout(context.Background(), askLimit)
+	defer cancel()
+	d, err := dial(ctx, h)
+	d.close()
+	return !errors.Is(err, errNoDaemon)
+}
+
+// environment returns the variables with which codex runs for this home. From
+// npm it is a script, and a service's PATH may lack the node that is beside it.
+func environment(h home, codex string) []string {
+	return []string{homeVar + "=" + string(h), "PATH=" + os.Getenv("PATH") + string(filepath.ListSeparator) + filepath.Dir(codex)}
+}
+
+// isPerConversation reports whether a variable describes the conversation that
+// we were started from.
+func isPerConversation(variable string) bool {
+	return slices.ContainsFunc([]string{
+		"CODEX_THREAD_ID=", "CODEX_SESSION_ID=", "CODEX_TOOL_CALL_ID=", "CODEX_PERMISSION_PROFILE=", "CODEX_SANDBOX", "CODEX_CI=",
+	}, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
+}

@@ -1,0 +1,74 @@
+package codex
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/pane"
+	"github.com/heartbeat/heartbeat/tick"
+	"github.com/heartbeat/heartbeat/wake"
+)
+
+func blocked(reason tick.Reason, format string, args ...any) *wake.BlockedError {
+	return &wake.BlockedError{Reason: reason, Detail: fmt.Sprintf(format, args...)}
+}
+
+// Route implements [harness.Harness].
+func (Harness) Route(ctx context.Context, site harness.Site, owner tick.Owner) (wake.Route, error) {
+	if owner.ID == "" {
+		return nil, blocked(tick.NoOwner, "no conversation has been adopted yet; start Codex in %s", site.Dir)
+	}
+	ctx, cancel := context.WithTimeout(ctx, askLimit)
+	defer cancel()
+	s, err := reach(ctx, site, owner)
+	defer s.host.daemon.close()
+	switch {
+	case err != nil:
+		return nil, err
+	case site.Route != pane.RouteName:
+		return queued{site, owner}, nil
+	}
+	route, block := s.tmux()
+	if block != nil {
+		return nil, block
+	}
+	return route, nil
+}
+
+// reach surveys the owner, if a message sent now would run. Codex also accepts
+// one for a thread that nothing runs, and keeps it for whoever opens that next.
+func reach(ctx context.Context, site harness.Site, owner tick.Owner) (scene, error) {
+	if isStopped(owner) {
+		return scene{}, fmt.Errorf("process %d is stopped, and takes no message", owner.PID)
+	}
+	s, err := survey(ctx, site, owner)
+	switch {
+	case err != nil:
+		return s, blocked(tick.Unreadable, "%s", unreadable(err))
+	case !s.host.runs(owner.ID):
+		return s, blocked(tick.ProcessEnded, "Codex is not running the conversation; carry on with `codex resume %s`", owner.ID)
+	}
+	return s, nil
+}
+
+// tmux returns the route to the pane that shows the owner. Nothing ties a
+// thread to a terminal, so there must be only one of each.
+func (s scene) tmux() (wake.Tmux, *wake.BlockedError) {
+	const instead = `; set route = "auto" in the agent's file`
+	if len(s.others()) > 0 {
+		return wake.Tmux{}, blocked(tick.NoRoute, "Codex has other threads open, so no pane is known to show this one"+instead)
+	}
+	if s.host.daemon == nil {
+		return inPane(s.host.session(s.owner.ID)), nil
+	}
+	open := s.host.home.clients(s.site.Dir)
+	if len(open) != 1 {
+		return wake.Tmux{}, blocked(tick.NoRoute, "%d Codex terminals were found in %s, so no pane is known to show this thread"+instead, len(open), s.site.Dir)
+	}
+	return inPane(open[0].session(s.owner.ID)), nil
+}
+
+func inPane(terminal tick.Session) wake.Tmux {
+	return pane.Route(tick.Owner{Session: terminal, Address: pane.Of(terminal.PID)}, readScreen)
+}

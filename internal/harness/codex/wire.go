@@ -1,0 +1,114 @@
+package codex
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/hookfile"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// What can be wrong with the wiring, beside a missing program.
+const (
+	hooksMissing   tick.Reason = "hooks-missing"
+	hooksDisabled  tick.Reason = "hooks-disabled"
+	hooksUntrusted tick.Reason = "hooks-untrusted"
+)
+
+const hooksPath = ".codex/hooks.json"
+
+func events() []string { return []string{onStart, onPrompt, onStop, onInterrupt, onFold, onEnd} }
+
+func hookFile(site harness.Site) hookfile.File {
+	return hookfile.File{
+		Path: filepath.Join(site.Dir, hooksPath), Shell: true,
+		Agent: site.Agent, Home: site.Home, Memo: filepath.Join(site.State, "wiring.json"),
+	}
+}
+
+// hookSeconds is the longest that a hook which hangs can delay Codex.
+func hookSeconds(event string) int {
+	if event == onInterrupt || event == onEnd {
+		return 3 // Codex allows these no more, and warns at each start if asked
+	}
+	return 10
+}
+
+// Wire implements [harness.Host].
+func (h Harness) Wire(site harness.Site, program string) ([]string, error) {
+	if _, err := os.Stat(site.Dir); err != nil {
+		return nil, fmt.Errorf("the agent's folder: %w", err)
+	}
+	var hooks []hookfile.Hook
+	for _, event := range events() {
+		hooks = append(hooks, hookfile.Hook{
+			Event: event, Argv: append([]string{program}, site.HookArgs(name)...),
+			Options: map[string]any{"timeout": hookSeconds(event)},
+		})
+	}
+	file := hookFile(site)
+	if err := file.Add(hooks); err != nil {
+		return nil, err
+	}
+	notes := []string{fmt.Sprintf("Wired hooks for %s into %s.", strings.Join(events(), ", "), file.Path)}
+	for _, problem := range h.Check(site) {
+		notes = append(notes, fmt.Sprintf("They cannot work yet: %s.", problem.Detail))
+	}
+	return notes, nil
+}
+
+// Unwire implements [harness.Host]. The user's trust is theirs, and stays.
+func (Harness) Unwire(site harness.Site) error {
+	if err := hookFile(site).Remove(); err != nil {
+		return err
+	}
+	return os.RemoveAll(notes(site))
+}
+
+// Check implements [harness.Host].
+func (Harness) Check(site harness.Site) (problems []tick.Problem) {
+	report := func(reason tick.Reason, format string, args ...any) []tick.Problem {
+		return append(problems, tick.Problem{Reason: reason, Detail: fmt.Sprintf(format, args...)})
+	}
+	file, rewire := hookFile(site), "run `heartbeat add "+site.Agent+"`"
+	found, err := file.Find()
+	if err != nil {
+		return report(tick.Unreadable, "%v; mend that file, or its hooks will not run", err)
+	}
+	if plain, _ := hookfile.Decode(file.Path, new(any)); !plain && len(found) > 0 {
+		return report(tick.Unreadable, "%s has a comment or a trailing comma, so Codex ignores it; make it plain JSON", file.Path)
+	}
+	missing := slices.DeleteFunc(events(), func(event string) bool {
+		return slices.ContainsFunc(found, func(h hookfile.Hook) bool { return h.Event == event && slices.Equal(h.Argv[1:], site.HookArgs(name)) })
+	})
+	if len(missing) > 0 {
+		problems = report(hooksMissing, "%s lacks the hooks for %s; %s", file.Path, strings.Join(missing, ", "), rewire)
+	}
+	if len(found) > 0 {
+		if _, err := exec.LookPath(found[0].Argv[0]); err != nil {
+			problems = report(tick.NoProgram, "the hooks in %s run %s, which is gone or not executable; %s", file.Path, found[0].Argv[0], rewire)
+		}
+	}
+
+	h := homeOf(nil)
+	s, err := h.settings()
+	if err != nil {
+		return report(tick.Unreadable, "%s: %v; mend that file", h.configFile(), err)
+	}
+	if on := s.Features.Hooks; on != nil && !*on {
+		return report(hooksDisabled, "%s turns the hooks feature off, so no beat can be recorded; remove that setting", h.configFile())
+	}
+	reviews := s.reviews(site)
+	if slices.ContainsFunc(reviews, func(r review) bool { return !r.trusted() }) {
+		problems = report(hooksUntrusted, "Codex runs a new or changed hook only once you trust it; %s", giveTrust)
+	}
+	if i := slices.IndexFunc(reviews, review.disabled); i >= 0 {
+		problems = report(hooksDisabled, "the hook for %s is switched off; type /hooks in Codex and switch it on", reviews[i].event)
+	}
+	return problems
+}
