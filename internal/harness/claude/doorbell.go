@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -96,7 +97,8 @@ func (d door) ring() error {
 }
 
 // waiting lists the messages for a conversation. A name that starts with a dot
-// is being written or taken.
+// is being written or taken. The beat comes last: it may be a probe, and
+// stopping one silences whatever is queued behind it.
 func (d door) waiting(session string) ([]string, error) {
 	entries, err := os.ReadDir(d.tray(session))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -107,6 +109,9 @@ func (d door) waiting(session string) ([]string, error) {
 		if !strings.HasPrefix(entry.Name(), ".") {
 			names = append(names, entry.Name())
 		}
+	}
+	if i := slices.Index(names, string(tick.Beat)); i >= 0 {
+		names = append(slices.Delete(names, i, i+1), string(tick.Beat))
 	}
 	return names, nil
 }

@@ -202,7 +202,7 @@ func TestMessagesThatFallTogetherArriveOneByOneWithNoBacklog(t *testing.T) {
 	s.ring(tick.Wake, 1, "wake")
 	s.ring(tick.Test, 2, "test 2")
 	s.ring(tick.Test, 3, "test 3")
-	if got := s.answer(); !slices.Equal(got, []string{"beat\nin full", "test 2", "test 3", "wake"}) {
+	if got := s.answer(); !slices.Equal(got, []string{"test 2", "test 3", "wake", "beat\nin full"}) {
 		t.Errorf("got %q", got)
 	}
 }
