@@ -32,7 +32,7 @@ var (
 // Traits implements [harness.Harness].
 func (Harness) Traits() harness.Traits {
 	return harness.Traits{
-		Name: name, Program: name, Routes: []string{queueRoute, pane.RouteName},
+		Name: name, Program: name, Routes: []string{queueRoute, pane.RouteName}, Places: []string{homeVar},
 		Queues: true, Folds: true, Multiplexed: true, SilentFailures: true,
 	}
 }

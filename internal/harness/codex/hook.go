@@ -60,7 +60,7 @@ func (Harness) Decode(site harness.Site, input io.Reader) (harness.Event, error)
 	}
 	e.From.Address[keyLog] = c.Log
 	if c.Event != onPrompt { // the one event that a person waits for
-		set(e.From.Address, keyProgram, programOf(p.PID))
+		e.From.Address = programs(p.PID).With(e.From.Address)
 		// Hooks also run in the folders below, and those of the user's home in all.
 		e.Unattended = !sameFolder(c.Dir, site.Dir)
 	}

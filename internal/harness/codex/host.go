@@ -71,17 +71,20 @@ func (h host) session(id string) tick.Session {
 }
 
 func (h host) owner(t thread) tick.Owner {
-	o := tick.Owner{Session: h.session(t.ID), Address: tick.Address{keyHome: string(h.home)}}
+	o := tick.Owner{Session: h.session(t.ID), Address: programs(h.process.PID)}
+	o.Address[keyHome] = string(h.home)
 	set(o.Address, keyLog, t.Log)
-	set(o.Address, keyProgram, programOf(h.process.PID))
 	return o
 }
 
-// programOf returns the Codex that a process's own user would start. The name on
-// the PATH comes first, because it outlives an update.
-func programOf(pid int) string {
-	env, _ := proc.Environ(pid) // then the address has none, and our PATH is used
-	return pane.Which(env, name)
+// programs returns the address of the Codex and the tmux that a host's own user
+// would start, which a service's PATH may lack. Its pane is only that of the
+// terminal that started the host, and is never used.
+func programs(pid int) tick.Address {
+	env, _ := proc.Environ(pid) // then the address has neither, and our PATH is used
+	a := pane.FromEnviron(env)
+	set(a, keyProgram, pane.Which(env, name))
+	return a
 }
 
 func set(a tick.Address, key, value string) {

@@ -160,6 +160,15 @@ func TestQueue(t *testing.T) {
 	w.waitReason("failing", "rate-limit")
 	m.Recover()
 
+	t.Log("a restart of the daemon is no quit")
+	w.Must("codex", "app-server", "daemon", "restart")
+	w.WaitStatus(agent, "the restarted daemon", func(a rig.AgentStatus) bool { return a.Owner.PID == w.codex.Daemon() })
+	if log := w.Must("watchdog", "log", agent); strings.Contains(log, " quit ") {
+		t.Fatal(log)
+	}
+	w.Eventually("a beat to be taken", func() bool { return w.Run("heartbeat", "now", agent).Status == 0 })
+	w.WaitVerdict(agent, "alive")
+
 	t.Log("a dead daemon takes no beat, and is started again for the terminal that waits")
 	if err := syscall.Kill(w.codex.Daemon(), syscall.SIGKILL); err != nil {
 		t.Fatal(err)
