@@ -64,9 +64,12 @@ func newTable(agents []*Agent, now time.Time, width int) table {
 		t.widths[column] = t.widest(column, width)
 		room -= t.widths[column] + gap(column)
 	}
-	// A name too long to leave half a strip gets a line of its own.
-	t.widths[nameColumn] = t.widest(nameColumn, max(len("AGENT"), room-gap(nameColumn)-len(Strip{})/2))
-	room -= t.widths[nameColumn] + gap(nameColumn)
+	// A usual name comes before the strip. A longer one may take half of the
+	// strip, and past that gets a line of its own.
+	const usualName = 12
+	room -= gap(nameColumn)
+	t.widths[nameColumn] = t.widest(nameColumn, max(len("AGENT"), min(usualName, room), room-len(Strip{})/2))
+	room -= t.widths[nameColumn]
 	for _, hours := range []int{3, 2, 1} {
 		if len(Strip{})/hours <= room {
 			t.hours = hours

@@ -10,7 +10,7 @@ import (
 
 // The text is laid out for the usual terminal, and makes use of a wider one
 // only as far as a sentence stays easy to read.
-const minWidth, usualWidth, maxWidth = 40, 80, 110
+const minWidth, usualWidth, maxWidth = 60, 80, 110
 
 // indent is the margin of the sentences under a row.
 const indent = 2
