@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
+	"os"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
@@ -16,6 +18,9 @@ func (l *loop) step(ctx context.Context, name string) time.Duration {
 	file := l.Roster.Home.AgentFile(name)
 	a, err := l.Roster.Open(name)
 	if err != nil {
+		if _, missing := os.Lstat(file); errors.Is(missing, fs.ErrNotExist) {
+			err = agent.ErrNoAgent // whatever else is wrong with the name
+		}
 		l.files.follow(name, file)
 		if l.Lost != nil {
 			l.Lost(name, err)
