@@ -2,6 +2,7 @@ package manage
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
@@ -21,14 +22,19 @@ func Remove(roster *agent.Roster, name string, purge bool) error {
 	if err := roster.Unwire(name); err != nil {
 		return err
 	}
-	doomed := []string{roster.Home.AgentFile(name)}
-	if purge {
-		doomed = append(doomed, state, state+tick.LockSuffix)
+	if err := os.RemoveAll(roster.Home.AgentFile(name)); err != nil {
+		return err
 	}
-	for _, path := range doomed {
-		if err := os.RemoveAll(path); err != nil {
-			return err
-		}
+	if !purge {
+		return roster.ForgetSettings(name)
 	}
-	return roster.ForgetSettings(name)
+	// Moved aside first, or a beat that is under way could refill it as it empties.
+	aside := state + ".purged"
+	if err := os.RemoveAll(aside); err != nil {
+		return err
+	}
+	if err := os.Rename(state, aside); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return errors.Join(os.RemoveAll(aside), os.RemoveAll(state+tick.LockSuffix))
 }
