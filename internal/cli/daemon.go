@@ -16,6 +16,7 @@ import (
 	"gopkg.in/natefinch/lumberjack.v2"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/fault"
 	"github.com/heartbeat/heartbeat/internal/journal"
 	"github.com/heartbeat/heartbeat/internal/plain"
 )
@@ -30,7 +31,11 @@ func (app *App) Daemon(cmd *cobra.Command, run func(context.Context, *agent.Rost
 		// reads any more must not end the daemon.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-		log, flush := newLog(file)
+		out, err := logOutput(file)
+		if err != nil {
+			return err
+		}
+		log, flush := newLog(out)
 		defer flush()
 		roster.Echo = func(e journal.Entry) { echo(log, e) }
 		return run(cmd.Context(), roster, log)
@@ -42,23 +47,29 @@ func (app *App) Daemon(cmd *cobra.Command, run func(context.Context, *agent.Rost
 // are dropped. The journal keeps what matters; the daemon must never block.
 const logBacklog = 4096
 
-// newLog returns a log that is readable on a terminal, and JSON otherwise.
-func newLog(file string) (log zerolog.Logger, flush func()) {
+// logOutput makes a log readable on a terminal, and leaves it as JSON otherwise.
+func logOutput(file string) (io.Writer, error) {
 	var out io.Writer = struct{ io.Writer }{os.Stderr} // so that it is not closed
 	switch {
 	case file != "":
-		keepCrashes(file + ".crash")
 		out = &lumberjack.Logger{Filename: file, MaxSize: 10, MaxBackups: 1}
+		if _, err := out.Write(nil); err != nil { // it opens the file, and later errors go unseen
+			return nil, fault.Usage("--log-file: %w", err).Try("name a file that you can write")
+		}
 	case term.IsTerminal(int(os.Stderr.Fd())):
-		out = zerolog.ConsoleWriter{
+		return zerolog.ConsoleWriter{
 			Out: out, TimeFormat: time.TimeOnly, NoColor: os.Getenv("NO_COLOR") != "",
 			FormatPrepare: func(fields map[string]any) error {
 				message, _ := fields[zerolog.MessageFieldName].(string)
 				fields[zerolog.MessageFieldName] = plain.Line(message)
 				return nil
 			},
-		}
+		}, nil
 	}
+	return out, nil
+}
+
+func newLog(out io.Writer) (log zerolog.Logger, flush func()) {
 	zerolog.TimeFieldFormat = "2006-01-02T15:04:05.000Z07:00"
 	buffered := diode.NewWriter(out, logBacklog, 0, nil)
 	return zerolog.New(buffered).Level(zerolog.InfoLevel).With().Timestamp().Logger(), func() {
