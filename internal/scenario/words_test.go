@@ -13,6 +13,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/home"
+	"github.com/heartbeat/heartbeat/internal/manage"
 	"github.com/heartbeat/heartbeat/internal/schedule"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -58,6 +59,8 @@ func actions() map[string]action {
 	return map[string]action{
 		// The user. "add SETTING..." also opens the conversation A and starts both daemons.
 		"add":     (*world).add,
+		"edit":    (*world).edit,
+		"remove":  func(w *world, _ []string) { w.check(manage.Remove(w.agent().Roster, name, false)) },
 		"arm":     (*world).arm,
 		"pause":   func(w *world, args []string) { w.check(w.agent().Pause(context.Background(), w.duration(args))) },
 		"unpause": func(w *world, _ []string) { _, _, err := w.agent().Resume(context.Background()); w.check(err) },
@@ -111,7 +114,8 @@ func actions() map[string]action {
 	}
 }
 
-func (w *world) add(settings []string) {
+// edit writes the agent's file afresh, as its user would.
+func (w *world) edit(settings []string) {
 	text := "harness = \"simulated\"\nping = \"http://localhost/ping\"\ndir = '" + string(w.roster.Home) + "'\n"
 	for _, setting := range settings {
 		text += setting + "\n"
@@ -121,6 +125,16 @@ func (w *world) add(settings []string) {
 	}
 	w.check(w.roster.Home.Make())
 	w.check(home.WriteText(w.roster.Home.AgentFile(name), text))
+	w.opened = nil
+	for _, d := range w.daemons {
+		if d != nil {
+			d.poked = true
+		}
+	}
+}
+
+func (w *world) add(settings []string) {
+	w.edit(settings)
 	if gate := w.agent().Settings.Gate; gate != nil {
 		w.check(os.Chmod(string(w.roster.Home)+"/"+gate[0], 0o700))
 	}
