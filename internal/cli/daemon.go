@@ -52,6 +52,7 @@ func logOutput(file string) (io.Writer, error) {
 	var out io.Writer = struct{ io.Writer }{os.Stderr} // so that it is not closed
 	switch {
 	case file != "":
+		keepCrashes(file + ".crash")
 		out = &lumberjack.Logger{Filename: file, MaxSize: 10, MaxBackups: 1}
 		if _, err := out.Write(nil); err != nil { // it opens the file, and later errors go unseen
 			return nil, fault.Usage("--log-file: %w", err).Try("name a file that you can write")
