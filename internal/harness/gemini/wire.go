@@ -126,7 +126,8 @@ func (Harness) Check(site harness.Site) []tick.Problem {
 func distrusted(home, dir string) bool {
 	var rules map[string]string
 	_, _ = hookfile.Decode(filepath.Join(home, ".gemini", "trustedFolders.json"), &rules) // Gemini CLI reports a bad one
-	for ; rules[dir] == "" && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	for rules[dir] == "" && dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
 	}
 	return rules[dir] == "DO_NOT_TRUST"
 }
