@@ -27,6 +27,10 @@ func readScreen(screen wake.Screen) wake.Reading {
 		return wake.Reading{}
 	}
 	input := box.input()
+	// While it starts up it queues what is entered, and later joins it into one prompt.
+	if strings.Contains(screen.String(), "\n  Queued (press ") {
+		return wake.Reading{Phase: wake.InTurn, Input: input}
+	}
 	return wake.Reading{Phase: wake.AtPrompt, Input: input, Folded: pane.IsPlaceholder(input, "[Pasted Text: ")}
 }
 

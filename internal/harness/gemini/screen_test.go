@@ -45,6 +45,7 @@ func TestReadScreen(t *testing.T) {
 		{"folded", nil, wake.Reading{Phase: wake.AtPrompt, Input: "[Pasted Text: 51 lines]", Folded: true}},
 		{"folded", []string{"lines]", "lines] and [more]"}, prompt("[Pasted Text: 51 lines] and [more]")},
 		{"working", nil, wake.Reading{Phase: wake.InTurn}},
+		{"plan", []string{"ok 1", "ok 1\n  Queued (press ↑ to edit):"}, wake.Reading{Phase: wake.InTurn}},
 		{"dialog", nil, wake.Reading{Phase: wake.InDialog}},
 		{"dialog", []string{"✋  Action Required", "◇  Ready"}, wake.Reading{Phase: wake.InDialog}},
 		{"picker", nil, wake.Reading{Phase: wake.InDialog}},

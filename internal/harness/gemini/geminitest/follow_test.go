@@ -138,37 +138,34 @@ func TestOneProcessChangingConversation(t *testing.T) {
 }
 
 func TestTwoProcessesOnOneConversation(t *testing.T) {
-	r := newRoom(t)
+	r := newRoom(t, "--yolo")
 	first := r.beat()
 	id := first.Owner.Session
 
 	messages := r.gemini.Model.WaitPrompt("[heartbeat " + agent).Messages
 	r.Must("gemini", "--resume", id, "--prompt", messages[len(messages)-1].Text)
-	second := r.gemini.Start("--resume", id)
+	second := r.gemini.Start("--resume", id, "--yolo")
 	if a := r.StatusOf(agent); a.Owner != first.Owner || !a.LastTick.Equal(first.LastTick) || len(a.Strays) != 1 {
 		t.Fatalf("want the same owner and tick, and the headless run's beat as a stray; got %+v", a)
 	}
 
-	arm := func(in *geminitest.Session, file string) string {
-		in.Type("!")
-		in.WaitScreen("shell mode enabled")
-		in.Type(fmt.Sprintf("heartbeat arm; echo $? >part; mv part %s", file))
-		in.WaitScreen(file)
-		r.Eventually("arm to run", func() bool {
-			in.Press("Enter")
-			return r.Exists(file)
-		})
-		in.WaitIdle()
-		in.Press("Escape")
+	arm := func(in *geminitest.Session, file string) (status string) {
+		r.gemini.Model.CallOnce(file, "run_shell_command", map[string]any{"command": "heartbeat arm; echo $? >part; mv part " + file})
+		in.Say("arm it, and answer in " + file)
+		r.Eventually("arm to run", func() bool { return r.Exists(file) })
 		return strings.TrimSpace(r.Read(file))
 	}
-	if inCopy, inOwner := arm(second, "in-copy"), arm(r.session, "in-owner"); inCopy == "0" || inOwner != "0" {
-		t.Fatalf("arm exits %s in the copy and %s in the owner", inCopy, inOwner)
+	if status := arm(r.session, "in-owner"); status != "0" {
+		t.Fatalf("arm exits %s in the owner", status)
 	}
 	armed := r.StatusOf(agent).Generation
 
-	second.Say("now I am here")
+	// The copy is no owner until the turn in which the human spoke has ended.
+	if arm(second, "in-copy") == "0" {
+		t.Fatal("arm works in the copy")
+	}
 	r.wait("the copy to take over", func(a rig.AgentStatus) bool { return a.Owner.PID != first.Owner.PID && a.Generation == armed+1 })
+	second.WaitIdle()
 	second.Quit()
 	r.wait("the heartbeat to return", func(a rig.AgentStatus) bool { return a.Owner == first.Owner && a.Generation == armed+2 })
 	r.beat()
