@@ -64,6 +64,14 @@ func (g *Gemini) Start(args ...string) *Session {
 	g.sandbox.TB().Helper()
 	s := &Session{Pane: g.sandbox.Pane("gemini", args...), gemini: g}
 	s.WaitScreen(EmptyBox)
+	// The box is drawn a moment before it keeps what it is given.
+	g.sandbox.Eventually("gemini to take a key", func() bool {
+		s.Type("x")
+		time.Sleep(settle)
+		return !strings.Contains(s.Screen(), EmptyBox)
+	})
+	s.Press("C-u")
+	s.WaitScreen(EmptyBox)
 	s.WaitIdle()
 	return s
 }
