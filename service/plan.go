@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"github.com/heartbeat/heartbeat/internal/installed"
 	"github.com/heartbeat/heartbeat/service/unit"
 )
 
@@ -12,6 +13,7 @@ import (
 // services, or as system services of account if that is not empty. watchdog is
 // the path of that binary; the heartbeat is looked for beside it, then on PATH.
 // places names further variables to record, which must hold no secret.
+// The partner of an agent-watchdog is agent-heartbeat, and so for any prefix.
 //
 // Links in the paths are kept, so that an upgrade which moves a link to a new
 // version does not strand the service on the old one.
@@ -35,15 +37,15 @@ func Plan(ctx context.Context, watchdog, home, account string, places ...string)
 }
 
 func findHeartbeat(watchdog string) (string, error) {
-	const name = string(unit.Heartbeat)
+	name := installed.Heartbeat.NameBeside(watchdog)
 	candidates := []string{filepath.Join(filepath.Dir(watchdog), name), name}
 	if target, err := filepath.EvalSymlinks(watchdog); err == nil {
-		candidates = append(candidates, filepath.Join(filepath.Dir(target), name))
+		candidates = append(candidates, filepath.Join(filepath.Dir(target), installed.Heartbeat.NameBeside(target)))
 	}
 	for _, candidate := range candidates {
 		if path, err := exec.LookPath(candidate); err == nil {
 			return path, nil
 		}
 	}
-	return "", problem("install the two binaries in one folder", "there is no heartbeat beside %q or on PATH", watchdog)
+	return "", problem("install the two binaries in one folder", "there is no %s beside %q or on PATH", name, watchdog)
 }

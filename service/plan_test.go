@@ -70,3 +70,12 @@ func TestPlanLooksForTheHeartbeat(t *testing.T) {
 		}
 	}
 }
+
+func TestPlanPairsProgramsWithOnePrefix(t *testing.T) {
+	bin := t.TempDir()
+	program(t, filepath.Join(bin, "heartbeat"))
+	want := program(t, filepath.Join(bin, "agent-heartbeat"))
+	if got := plan(t, program(t, filepath.Join(bin, "agent-watchdog")))[0].Program; got != want {
+		t.Errorf("found %s, want %s", got, want)
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"github.com/heartbeat/heartbeat/internal/alert/spool"
+	"github.com/heartbeat/heartbeat/internal/installed"
 )
 
 // An Outbox holds alerts in a folder until each channel has taken them.
@@ -43,6 +44,7 @@ func (o *Outbox) open() {
 // delivers it.
 func (o *Outbox) Put(id string, a Alert) error {
 	o.open()
+	a.Detail = installed.Spell(a.Detail)
 	object, err := a.dated().MarshalJSON()
 	if err != nil {
 		return err

@@ -19,6 +19,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/fault"
 	"github.com/heartbeat/heartbeat/internal/harness/all"
 	"github.com/heartbeat/heartbeat/internal/home"
+	"github.com/heartbeat/heartbeat/internal/installed"
 	"github.com/heartbeat/heartbeat/internal/plain"
 	"github.com/heartbeat/heartbeat/internal/proc"
 	"github.com/heartbeat/heartbeat/internal/schedule"
@@ -43,6 +44,7 @@ type App struct {
 // New returns a program with the flags that every command has.
 func New(root *cobra.Command) *App {
 	app := &App{Root: root}
+	root.Use, root.Version = installed.Program(root.Use).Name(), version()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentFlags().StringVar(&app.home, "home", "", "the home `folder` (default $HEARTBEAT_HOME, else ~/.heartbeat)")
 	return app
@@ -50,6 +52,7 @@ func New(root *cobra.Command) *App {
 
 // Main runs the command that args name, and returns the exit status.
 func (app *App) Main(args []string) int {
+	app.finish(app.Root)
 	ran := false
 	app.Root.PersistentPreRun = func(*cobra.Command, []string) { ran = true }
 	app.Root.SetArgs(args)
@@ -71,9 +74,9 @@ func (app *App) Main(args []string) int {
 
 // Complain writes an error as its cause, and then its fix.
 func Complain(w io.Writer, program string, err error) {
-	fmt.Fprintf(w, "%s: %s\n", program, plain.Lines(err.Error()))
+	fmt.Fprintf(w, "%s: %s\n", program, plain.Lines(installed.Spell(err.Error())))
 	if hint := fault.Hint(err); hint != "" {
-		fmt.Fprintf(w, "hint: %s\n", plain.Lines(hint))
+		fmt.Fprintf(w, "hint: %s\n", plain.Lines(installed.Spell(hint)))
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/config"
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/fault"
+	"github.com/heartbeat/heartbeat/internal/installed"
 	"github.com/heartbeat/heartbeat/internal/ping"
 	"github.com/heartbeat/heartbeat/internal/plain"
 	"github.com/heartbeat/heartbeat/internal/status"
@@ -47,7 +48,7 @@ func Examine(ctx context.Context, roster *agent.Roster, name string, out io.Writ
 	}
 
 	if e.broken == 0 {
-		fmt.Fprintln(out, "\nEvery link holds. `watchdog test-wake NAME --alert` tries them for real.")
+		fmt.Fprintln(out, installed.Spell("\nEvery link holds. `watchdog test-wake NAME --alert` tries them for real."))
 	} else {
 		fmt.Fprintf(out, "\nBroken links: %d.\n", e.broken)
 	}
@@ -57,7 +58,7 @@ func Examine(ctx context.Context, roster *agent.Roster, name string, out io.Writ
 func (e *exam) heading(text string) { fmt.Fprintln(e.out, plain.Line(text)) }
 
 func (e *exam) write(mark, link, format string, args ...any) {
-	fmt.Fprintf(e.out, "  %-4s  %-9s  %s\n", mark, link, plain.Line(fmt.Sprintf(format, args...)))
+	fmt.Fprintf(e.out, "  %-4s  %-9s  %s\n", mark, link, plain.Line(installed.Spell(fmt.Sprintf(format, args...))))
 }
 
 func (e *exam) ok(link, format string, args ...any)   { e.write("ok", link, format, args...) }

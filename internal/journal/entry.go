@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/installed"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -69,7 +70,7 @@ type fields Entry
 
 // MarshalJSON returns the entry as it stands in the journal.
 func (e Entry) MarshalJSON() ([]byte, error) {
-	e.Session, e.Detail = clip(e.Session), clip(e.Detail)
+	e.Session, e.Detail = clip(e.Session), clip(installed.Spell(e.Detail))
 	return json.Marshal(struct {
 		Format int    `json:"format"`
 		Time   string `json:"time"`

@@ -18,6 +18,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/fault"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/home"
+	"github.com/heartbeat/heartbeat/internal/installed"
 	"github.com/heartbeat/heartbeat/internal/plain"
 	"github.com/heartbeat/heartbeat/internal/proc"
 	"github.com/heartbeat/heartbeat/internal/prompt"
@@ -85,7 +86,7 @@ func Add(ctx context.Context, roster *agent.Roster, add Addition, out io.Writer)
 		return err
 	}
 	for _, line := range append(summary(a, isNew, notes), nextSteps(ctx, a, state.Lease)...) {
-		fmt.Fprintln(out, plain.Line(line))
+		fmt.Fprintln(out, plain.Line(installed.Spell(line)))
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/installed"
 	"github.com/heartbeat/heartbeat/internal/plain"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -77,7 +78,7 @@ func (w Writer) Wake(stamp tick.Stamp, now, lastTick time.Time, cause tick.Probl
 		since = fmt.Sprintf("The last one arrived %s, %s ago.", lastTick.In(w.Zone).Format(clockFace), tick.Span(now.Sub(lastTick)))
 	}
 	what := fmt.Sprintf("A regular message, your heartbeat, keeps this conversation awake, and a watchdog sent this "+
-		"because it has stopped. %s The cause (%s): %s.", since, cause.Reason, cause.Detail)
+		"because it has stopped. %s The cause (%s): %s.", since, cause.Reason, installed.Spell(cause.Detail))
 	if steps == "" {
 		steps = "You have nothing to repair, and should not set a timer of your own. A beat should follow this message. " +
 			"If none does, your human is alerted. Carry on with anything that was yours to finish, or end your turn."
@@ -116,9 +117,10 @@ func (w Writer) NotCounted(reason tick.Reason) string {
 		"If a timer here sent it, delete that timer.", reason)
 }
 
-// Command returns a command line about this agent, ready for a shell.
+// Command returns a command line about this agent, ready for a shell. It has
+// the path of the program, since the agent's PATH may not be ours.
 func (w Writer) Command(verb string, flags ...string) string {
-	words := append([]string{"heartbeat", verb, w.Agent}, flags...)
+	words := append([]string{installed.Heartbeat.Path(), verb, w.Agent}, flags...)
 	if w.Home != "" {
 		words = append(words, "--home", w.Home)
 	}

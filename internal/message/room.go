@@ -3,6 +3,7 @@ package message
 import (
 	"fmt"
 
+	"github.com/heartbeat/heartbeat/internal/installed"
 	"github.com/heartbeat/heartbeat/internal/plain"
 )
 
@@ -11,9 +12,10 @@ func (w Writer) roomCommand(verb string) string {
 	return w.command("room " + verb + " --agent " + plain.Word(w.Agent))
 }
 
-// command completes a command line whose arguments are already quoted.
+// command completes a command line whose arguments are already quoted. It has
+// the program's name and not its path, so that a permission rule can match it.
 func (w Writer) command(args string) string {
-	line := "heartbeat " + args
+	line := plain.Word(installed.Heartbeat.Name()) + " " + args
 	if w.Home != "" {
 		line += " --home " + plain.Word(w.Home)
 	}

@@ -5,6 +5,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/heartbeat/heartbeat/internal/installed"
 )
 
 // A Briefing says what to tell an agent, beside what its room holds.
@@ -35,7 +37,7 @@ func (r Room) Brief(b Briefing) string {
 		r.openItems(Awaited, "What you wait on"),
 		r.facts("Newest facts"),
 		r.openItems(Todo, "Open to-dos"),
-		{Title: "Memory warnings", Source: "`watchdog doctor`", Text: strings.Join(b.Warnings, "\n")},
+		{Title: "Memory warnings", Source: installed.Spell("`watchdog doctor`"), Text: strings.Join(b.Warnings, "\n")},
 		r.latest(Diary, "Last diary entry"),
 		r.batonNotice(),
 		{Title: "Adding notes", Text: b.Help},

@@ -2,9 +2,6 @@ package scheduler
 
 import (
 	"context"
-	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -12,7 +9,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/command"
 	"github.com/heartbeat/heartbeat/internal/daemon"
-	"github.com/heartbeat/heartbeat/internal/proc"
+	"github.com/heartbeat/heartbeat/internal/installed"
 )
 
 // Run is the scheduler daemon. It returns when ctx ends.
@@ -27,7 +24,7 @@ func Run(ctx context.Context, roster *agent.Roster, log zerolog.Logger) error {
 			ctx, cancel := context.WithTimeout(ctx, reportLimit)
 			defer cancel()
 			// What a report fails to send stays in the outbox, so it is not made twice.
-			report := command.Command{Argv: []string{watchdogProgram(), "report", string(state), "--home", string(roster.Home)}}
+			report := command.Command{Argv: []string{installed.Watchdog.Path(), "report", string(state), "--home", string(roster.Home)}}
 			if _, err := report.Run(ctx); err != nil {
 				log.Error().Err(err).Msg("the human may not have heard")
 			}
@@ -38,18 +35,3 @@ func Run(ctx context.Context, roster *agent.Roster, log zerolog.Logger) error {
 
 // reportLimit is long enough for a channel or two to time out.
 const reportLimit = 2 * time.Minute
-
-// watchdogProgram returns the watchdog that was installed with us, under the
-// same prefix if we have one. PATH comes last: Debian has a watchdog too.
-func watchdogProgram() string {
-	self, _ := proc.Self()
-	resolved, _ := os.Executable()
-	for _, path := range []string{resolved, self} {
-		dir, name := filepath.Split(path)
-		beside := dir + strings.Replace(name, string(daemon.Heartbeat), string(daemon.Watchdog), 1)
-		if _, err := os.Stat(beside); err == nil && beside != path {
-			return beside
-		}
-	}
-	return string(daemon.Watchdog)
-}

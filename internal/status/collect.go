@@ -14,6 +14,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/fault"
 	"github.com/heartbeat/heartbeat/internal/home"
+	"github.com/heartbeat/heartbeat/internal/installed"
 	"github.com/heartbeat/heartbeat/internal/prompt"
 	"github.com/heartbeat/heartbeat/internal/scheduler"
 	"github.com/heartbeat/heartbeat/service/unit"
@@ -70,7 +71,23 @@ func Collect(ctx context.Context, roster *agent.Roster, name string) (Report, er
 		r.addPage(roster.Home)
 	}
 	r.Time = Time{roster.Now().Wall}
+	r.spell()
 	return r, nil
+}
+
+// spell gives the commands in the report their installed names.
+func (r *Report) spell() {
+	spell := func(problems []tick.Problem) {
+		for i := range problems {
+			problems[i].Detail = installed.Spell(problems[i].Detail)
+		}
+	}
+	spell(r.Warnings)
+	for i := range r.Agents {
+		a := &r.Agents[i]
+		a.Detail = installed.Spell(a.Detail)
+		spell(a.Warnings)
+	}
 }
 
 func pick(roster *agent.Roster, name string) ([]string, error) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/installed"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -67,7 +68,9 @@ func Clock(t, now time.Time) string {
 
 // NextStep says what the human should do about an agent. The detail of most
 // problems ends with their fix, so this adds what the detail cannot know.
-func (r Report) NextStep(a *Agent) string {
+func (r Report) NextStep(a *Agent) string { return installed.Spell(r.nextStep(a)) }
+
+func (r Report) nextStep(a *Agent) string {
 	recent := slices.IndexFunc(a.Strays, func(s Stray) bool { return s.Recent })
 	switch missing := r.Daemons.Missing(); {
 	case a.Verdict == tick.Paused && a.Reason == tick.ByUser:

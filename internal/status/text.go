@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/heartbeat/heartbeat/internal/installed"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -27,7 +28,7 @@ func (r Report) Table(style Style) string {
 	s.problems(alarm, r.Daemons.Missing())
 	s.endLine()
 	if len(r.Agents) == 0 {
-		s.flow(normal, 0, "Add one with `heartbeat add NAME`.")
+		s.flow(normal, 0, installed.Spell("Add one with `heartbeat add NAME`."))
 		s.endLine()
 	}
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/daemon"
+	"github.com/heartbeat/heartbeat/internal/installed"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -107,7 +108,7 @@ func (d Daemons) Missing() []tick.Problem {
 		if d.State == daemon.Frozen {
 			fix = "run `watchdog restart`"
 		}
-		found = append(found, tick.Problem{Reason: tick.Reason(fmt.Sprintf("%s-%s", role, d.State)), Detail: loss + "; " + fix})
+		found = append(found, tick.Problem{Reason: tick.Reason(fmt.Sprintf("%s-%s", role, d.State)), Detail: loss + "; " + installed.Spell(fix)})
 	}
 	check(daemon.Heartbeat, d.Heartbeat, "no beats are sent")
 	check(daemon.Watchdog, d.Watchdog, "no wakes or alerts are sent")

@@ -10,6 +10,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/alert"
 	"github.com/heartbeat/heartbeat/internal/daemon"
+	"github.com/heartbeat/heartbeat/internal/installed"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -36,7 +37,7 @@ func (m *machine) daemonChanged(role daemon.Role, state daemon.State) bool {
 	if len(agents) == 0 {
 		return state == daemon.Running
 	}
-	m.log.Warn().Msg(news.Detail)
+	m.log.Warn().Msg(installed.Spell(news.Detail))
 
 	told := map[string]bool{}
 	for _, a := range agents {

@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/heartbeat/heartbeat/internal/home"
+	"github.com/heartbeat/heartbeat/internal/installed"
+)
+
+// release is set by the linker; see .goreleaser.yaml.
+var release string
+
+// version returns the release, or else what Go recorded of the checkout.
+func version() string {
+	if release != "" {
+		return release
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return strings.TrimPrefix(info.Main.Version, "v")
+	}
+	return "(devel)"
+}
+
+// finish gives cmd and those below it the installed names in their help, and
+// the completions that their usage lines imply.
+func (app *App) finish(cmd *cobra.Command) {
+	cmd.Long, cmd.Example = installed.Spell(cmd.Long), installed.SpellExamples(cmd.Example)
+	switch {
+	case cmd.ValidArgsFunction != nil, cmd.ValidArgs != nil:
+	case strings.HasPrefix(cmd.Use, cmd.Name()+" [NAME]"):
+		cmd.ValidArgsFunction = app.completeAgent
+	case cmd.Use == cmd.Name():
+		cmd.ValidArgsFunction = cobra.NoFileCompletions
+	}
+	for _, sub := range cmd.Commands() {
+		app.finish(sub)
+	}
+}
+
+// completeAgent offers the agents' names as the first argument. A shell has no
+// place for an error, so a home folder that cannot be read offers nothing.
+func (app *App) completeAgent(_ *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	var names []string
+	if h, err := home.Resolve(app.home); err == nil && len(args) == 0 {
+		names, _ = h.Names()
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, typed) }), cobra.ShellCompDirectiveNoFileComp
+}
