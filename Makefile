@@ -1,5 +1,7 @@
 GO ?= go
 PREFIX ?= $(HOME)/.local
+# PROGRAM_PREFIX=agent- installs the names that the packages use.
+INSTALLED = $(PREFIX)/bin/$(PROGRAM_PREFIX)
 
 # Tests see none of your environment, home folder or conversations.
 ISOLATED = scratch=$$(mktemp -d /tmp/heartbeat.XXXXXX) && trap 'rm -rf "$$scratch"' EXIT && \
@@ -16,7 +18,9 @@ build:
 
 install: build
 	install -d "$(PREFIX)/bin"
-	install bin/heartbeat bin/watchdog "$(PREFIX)/bin"
+	install bin/heartbeat "$(INSTALLED)heartbeat"
+	install bin/watchdog "$(INSTALLED)watchdog"
+	CGO_ENABLED=0 $(GO) run -trimpath ./packaging/manual "$(PREFIX)/share" "$(INSTALLED)heartbeat" "$(INSTALLED)watchdog"
 
 demo: build
 	@CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./internal/demo
@@ -46,3 +50,18 @@ GUEST_IMAGE ?= .tools/guest
 .PHONY: test-systemd
 test-systemd:
 	service/guest/run.sh $(GUEST_IMAGE)
+
+# Archives and packages in dist/: a release at a tag, and otherwise a snapshot.
+.PHONY: dist test-install
+dist:
+	goreleaser release --clean --skip=publish $(if $(shell git tag --points-at HEAD),,--snapshot)
+
+# Uses what `make dist` built, and a clone of HEAD. It installs nothing outside /tmp.
+test-install: .tools/debian
+	$(GO) mod download
+	@$(ISOLATED) $(GO) test -count=1 -timeout=30m -v ./packaging -dist="$(CURDIR)/dist" -debian="$(CURDIR)/$<"
+
+# The packages that ours must not clash with.
+.tools/debian:
+	mkdir -p $@.part && cd $@.part && apt-get download watchdog heartbeat
+	mv $@.part $@
