@@ -1,0 +1,3 @@
+// Package packaging holds the tests of what `make dist` builds. Run them with
+// `make test-install`.
+package packaging
