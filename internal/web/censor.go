@@ -3,6 +3,7 @@ package web
 import (
 	"regexp"
 
+	"github.com/heartbeat/heartbeat/internal/installed"
 	"github.com/heartbeat/heartbeat/internal/plain"
 	"github.com/heartbeat/heartbeat/internal/status"
 	"github.com/heartbeat/heartbeat/tick"
@@ -21,7 +22,7 @@ func newCensor() censor {
 }
 
 func (c censor) text(text string) string {
-	text = c.output.ReplaceAllString(plain.Line(text), "$1; `watchdog status` shows its output")
+	text = c.output.ReplaceAllString(plain.Line(text), "$1; "+installed.Spell("`watchdog status` shows its output"))
 	return c.secret.ReplaceAllString(text, "…")
 }
 

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/heartbeat/heartbeat/internal/installed"
 	"github.com/heartbeat/heartbeat/internal/journal"
 	"github.com/heartbeat/heartbeat/internal/status"
 	"github.com/heartbeat/heartbeat/tick"
@@ -61,6 +62,7 @@ type card struct {
 func helpers() template.FuncMap {
 	return template.FuncMap{
 		"relative": status.Relative, "clock": status.Clock, "compact": status.Compact, "path": url.PathEscape,
+		"heartbeat": installed.Heartbeat.Name,
 		// code splits a sentence at its backticks, so that odd pieces are commands.
 		"code": func(text string) []string { return strings.Split(text, "`") },
 		"odd":  func(i int) bool { return i%2 == 1 },
