@@ -3,8 +3,8 @@ PREFIX ?= $(HOME)/.local
 # PROGRAM_PREFIX=agent- installs the names that the packages use.
 INSTALLED = $(PREFIX)/bin/$(PROGRAM_PREFIX)
 
-# Tests see none of your environment, home folder or conversations.
-ISOLATED = scratch=$$(mktemp -d /tmp/heartbeat.XXXXXX) && trap 'rm -rf "$$scratch"' EXIT && \
+# Tests see none of your environment, home folder or conversations. On macOS /tmp is a link.
+ISOLATED = scratch=$$(mktemp -d "$(realpath /tmp)/heartbeat.XXXXXX") && trap 'rm -rf "$$scratch"' EXIT && \
 	env -i PATH="$$PATH" HOME="$$scratch" TMPDIR="$$scratch" LANG=C.UTF-8 \
 	GOCACHE="$$($(GO) env GOCACHE)" GOMODCACHE="$$($(GO) env GOMODCACHE)" GOFLAGS="$$($(GO) env GOFLAGS)" \
 	GOPROXY=off HEARTBEAT_TEST_BIN="$(CURDIR)/bin" HEARTBEAT_TEST_AGENTS="$(AGENTS)" HEARTBEAT_TEST_STRICT="$(STRICT)"
