@@ -1,0 +1,58 @@
+name: Test
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+
+      # Agent programs are run only in namespaces, so macOS skips their tests.
+      - if: runner.os == 'Linux'
+        uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - if: runner.os == 'Linux'
+        name: Install tmux and the agent programs, and allow user namespaces
+        run: |
+          sudo apt-get update -qq
+          sudo apt-get install -qq -y tmux
+          npm install --prefix .ci/agents --no-package-lock --no-audit --no-fund
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - if: runner.os == 'macOS'
+        name: Install tmux
+        run: brew install tmux
+
+      - run: make test TESTFLAGS=-race
+
+  install:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      - uses: goreleaser/goreleaser-action@v6
+        with:
+          version: v2.11.2
+          install-only: true
+      - run: sudo apt-get update -qq && sudo apt-get install -qq -y libarchive-tools
+      - run: make dist test-install
