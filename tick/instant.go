@@ -92,4 +92,3 @@ func significant(d time.Duration) time.Duration {
 	}
 	return d
 }
-

@@ -40,7 +40,9 @@ func (e *exam) agent(ctx context.Context, report status.Agent) {
 	e.check("state", v.Err, "generation %d, prompt %s", report.Generation, report.Prompt)
 	if v.Err == nil {
 		e.reach(ctx, a, v)
-		e.revive(a, v.State.Lease)
+		if v.Activity != tick.Absent { // preparing a real revive may clear the way for it
+			e.revive(a, v.State.Lease)
+		}
 		if v.Activity != tick.Unseen { // or the verdict only repeats the route's fault
 			e.beats(report)
 		}
