@@ -17,7 +17,6 @@ import (
 func TestMain(m *testing.M) { rig.Main(m) }
 
 func TestConformance(t *testing.T) {
-	t.Parallel()
 	conformance.Run(t, opencode.Harness{}, func(s *rig.Sandbox) conformance.Driver {
 		o := opencodetest.New(s)
 		return &driver{Terminal: o.Start(), sandbox: s, opencode: o}

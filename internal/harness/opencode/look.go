@@ -14,13 +14,9 @@ import (
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-const (
-	// startLimit is how long an idle session may take to start on a stored message.
-	startLimit = 10 * time.Second
-	// longRetry is the wait from which a retry counts as a failure. OpenCode
-	// gives up after a few short ones, but waits as long as a provider asks.
-	longRetry = time.Minute
-)
+// longRetry is the wait from which a retry counts as a failure. OpenCode gives
+// up after a few short ones, but waits as long as a provider asks.
+const longRetry = time.Minute
 
 // Look implements [harness.Harness].
 func (Harness) Look(ctx context.Context, site harness.Site, owner tick.Owner) harness.Sight {
@@ -94,13 +90,10 @@ func (f facts) working() tick.Presence {
 
 // failure returns what is going wrong with no event to say so.
 func (f facts) failure(now time.Time) *tick.Problem {
-	switch stored := f.Unanswered.At; {
-	case f.Retry.Next.time().Sub(now) > longRetry:
-		return new(turnError{Message: f.Retry.Message}.problem())
-	case f.Since == 0 && stored != 0 && now.Sub(stored.time()) > startLimit:
-		return new(neverAnswered())
+	if f.Retry.Next.time().Sub(now) <= longRetry {
+		return nil
 	}
-	return nil
+	return new(turnError{Message: f.Retry.Message}.problem())
 }
 
 func (r report) checkPane(ctx context.Context, id string) tick.Presence {

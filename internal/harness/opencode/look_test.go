@@ -83,13 +83,10 @@ func TestASessionNamedByHandIsFoundInItsTerminal(t *testing.T) {
 	}
 }
 
-func TestFailuresThatNoEventReports(t *testing.T) {
+func TestOnlyALongWaitForARetryIsAFailure(t *testing.T) {
 	now := time.UnixMilli(1_000_000)
 	for members, want := range map[string]tick.Reason{
-		``:                                     "",
-		`"unanswered":{"at":999000}`:           "",
-		`"unanswered":{"at":900000}`:           unanswered,
-		`"unanswered":{"at":900000},"since":1`: "",
+		``: "",
 		`"since":1,"retry":{"next":1002000,"message":"Too Many Requests"}`: "",
 		`"since":1,"retry":{"next":9000000,"message":"Too Many Requests"}`: tick.RateLimit,
 		`"since":1,"retry":{"next":9000000,"message":"Overloaded"}`:        tick.ServerError,

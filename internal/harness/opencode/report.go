@@ -67,10 +67,6 @@ type facts struct {
 		Next    millis `json:"next"`
 		Message string `json:"message"`
 	} `json:"retry"`
-	// Unanswered is a message of ours that no call of the model has included.
-	Unanswered struct {
-		At millis `json:"at"`
-	} `json:"unanswered"`
 	Last turn `json:"last"`
 }
 

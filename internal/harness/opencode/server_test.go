@@ -2,6 +2,7 @@ package opencode_test
 
 import (
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -20,9 +21,15 @@ func planPrompt(text string) object {
 	}
 }
 
+// slowPlugin keeps every prompt from its turn while a file named gate exists.
+const slowPlugin = `import fs from "node:fs"
+export default async () => ({ "chat.message": async () => { while (fs.existsSync("gate")) await Bun.sleep(20) } })
+`
+
 func TestAServerWithAPassword(t *testing.T) {
 	const password = "made-up-password"
 	s := newStory(t)
+	s.Write(filepath.Join(s.Config, "plugins", "slow.js"), slowPlugin)
 	server := s.Serve(password)
 	create := func() string { return server.Post("/session", object{}) }
 	say := func(session, text string) { server.Post("/session/"+session+"/message", planPrompt(text)) }
@@ -55,6 +62,16 @@ func TestAServerWithAPassword(t *testing.T) {
 	}
 	s.Model.Release()
 	s.beatsIn(first, 1)
+
+	s.step("a beat that OpenCode has taken, and not yet started on, keeps the next one out")
+	gate, answers := s.Write("gate", ""), s.count(answer)
+	s.send()
+	s.waitReport(server.PID, `"since"`)
+	s.refuses("middle of a turn")
+	if err := os.Remove(gate); err != nil {
+		t.Fatal(err)
+	}
+	s.Eventually("its answer", func() bool { return s.count(answer) == answers+1 })
 
 	s.step("a fork has no link to its source, and still takes over once spoken to")
 	fork := server.Post("/session/"+first+"/fork", object{})

@@ -13,7 +13,10 @@ import (
 	"github.com/heartbeat/heartbeat/internal/rig/model"
 )
 
-const agent = "brian"
+const (
+	agent  = "brian"
+	answer = `"event":"answer"` // in the journal
+)
 
 // A story is one agent whose beats are all sent by hand. OpenCode is slow to
 // start, so each story takes one process through many steps.
@@ -26,7 +29,6 @@ type story struct {
 
 func newStory(t *testing.T) *story {
 	t.Helper()
-	t.Parallel()
 	sandbox := rig.New(t)
 	s := &story{sandbox, opencodetest.New(sandbox), t, filepath.Join(sandbox.Root, "heartbeat")}
 	if err := os.Symlink(s.Binary("heartbeat"), s.program); err != nil {
@@ -64,7 +66,6 @@ func (s *story) send() {
 // beat sends a beat, waits for its answer, and returns what the model got.
 func (s *story) beat() model.Request {
 	s.t.Helper()
-	const answer = `"event":"answer"`
 	before := s.count(answer)
 	s.send()
 	s.Eventually("the beat's answer", func() bool { return s.count(answer) > before })

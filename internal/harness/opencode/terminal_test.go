@@ -13,9 +13,9 @@ import (
 func TestBeatsStayOnScreen(t *testing.T) {
 	s := newStory(t)
 	term := s.OpenCode.Start("--agent", "plan", "--model", "mock/"+opencodetest.OtherModel)
-	term.Say("hello")
-	first := s.SessionID()
+	term.Submit("hello")
 	term.WaitScreen("Heartbeat brian keeps")
+	first := opencodetest.Sent(s.Model.WaitPrompt("hello")).Session
 
 	s.step("a beat keeps the mode and the model, and is short until a fold")
 	s.keepsMode(s.beatsIn(first, 1))

@@ -10,6 +10,7 @@ import { isMainThread } from "node:worker_threads"
 
 const STAMP = /^.*\[(heartbeat|wake|test) \S+ \S+ gen=\d+ .*\]\s*(\n|$)/
 const JUST_MADE = 60_000 // a long conversation takes a while to fork
+const START_LIMIT = 120_000 // the first turn of a process loads the provider
 const PROGRESS_STEP = 10_000
 const MEND_EVERY = 2_000
 
@@ -83,6 +84,14 @@ function openTurn(s) {
   return (s.turn ??= { id: randomBytes(6).toString("hex"), human: false, calls: new Map() })
 }
 
+// OpenCode stays idle for a while after it has taken a message. That counts as
+// work, or messages would pile up in it.
+function expectTurn(s) {
+  if (s.facts.since) return
+  s.facts.since = Date.now()
+  s.starting = true
+}
+
 async function prompted(id, { message, parts }) {
   const s = await session(id)
   if (s.id !== id) return []
@@ -90,8 +99,12 @@ async function prompted(id, { message, parts }) {
   notePrompt(s, message)
   s.facts.used = true
   const turn = openTurn(s)
-  if (STAMP.test(text)) s.facts.unanswered = { id: message.id, at: Date.now() }
-  else turn.human ||= text !== ""
+  if (STAMP.test(text)) {
+    turn.unanswered = message.id
+    expectTurn(s)
+  } else {
+    turn.human ||= text !== ""
+  }
   await hook("prompt", s, { text })
   return s.context
 }
@@ -100,7 +113,7 @@ function noteReply(s, message) {
   if (!s.turn) return // a fork is being filled
   s.turn.calls.set(message.id, message.tokens)
   if (message.sessionID !== s.id) return
-  if (message.parentID >= s.facts.unanswered?.id) delete s.facts.unanswered
+  if (message.parentID >= s.turn.unanswered) delete s.turn.unanswered
   s.turn.finish = message.finish
   if (message.finish) {
     Object.assign(s.turn, { error: message.error, newest: message.tokens })
@@ -109,20 +122,29 @@ function noteReply(s, message) {
 }
 
 async function noteStatus(s, status) {
+  // After an error, idle comes twice, and the next message may be in between.
+  if (status.type === "idle") return s.starting || endTurn(s)
+  openTurn(s)
+  s.starting = false
+  s.facts.since ??= Date.now()
+  if (status.type === "retry") s.facts.retry = { next: status.next, message: status.message }
+}
+
+async function noteError(s, error) {
+  if (s.turn) s.turn.error = error
+  if (s.starting) await endTurn(s)
+}
+
+async function endTurn(s) {
   const { facts, turn } = s
-  if (status.type !== "idle") {
-    openTurn(s)
-    facts.since ??= Date.now()
-    if (status.type === "retry") facts.retry = { next: status.next, message: status.message }
-    return
-  }
+  s.starting = false
   Object.assign(facts, { since: undefined, retry: undefined, dialogs: [] })
-  if (!turn) return // after an error, idle comes twice
+  if (!turn) return
   s.turn = undefined
   facts.last = { id: turn.id, human: turn.human, calls: [...turn.calls.values()], newest: turn.newest, window: s.window }
   const { name, data } = turn.error ?? {}
   const error = name && { name, status: data?.statusCode, message: data?.message }
-  await hook("idle", s, { turn: turn.id, finish: turn.finish, error, unanswered: !!facts.unanswered })
+  await hook("idle", s, { turn: turn.id, finish: turn.finish, error, unanswered: !!turn.unanswered })
 }
 
 const opened = (s, { id }) => s.facts.dialogs.push(id)
@@ -141,7 +163,7 @@ const familyEvents = {
 }
 const ownEvents = {
   "session.status": (s, { status }) => noteStatus(s, status),
-  "session.error": (s, { error }) => s.turn && (s.turn.error = error),
+  "session.error": (s, { error }) => noteError(s, error),
   "session.compacted": (s) => hook("compacted", s),
   "session.updated": (s, { info }) => (s.facts.undone = !!info.revert),
   "session.created": (s) => report.role === "server" && ((s.facts.used = true), hook("start", s, { origin: "new" })),
@@ -183,6 +205,7 @@ async function submit({ session: id, text }) {
   const { agent = s.info.agent, model, system } = s.prompt ?? {}
   const { providerID, modelID, variant } = model ?? { ...s.info.model, modelID: s.info.model?.id }
   await ask("promptAsync", id, { agent, model: modelID && { providerID, modelID }, variant, system, parts: [{ type: "text", text }] })
+  expectTurn(s)
   return {}
 }
 
@@ -217,6 +240,12 @@ async function readSpool() {
     if (pid === process.pid) name.endsWith(".mail") && (await takeMail(name))
     else if (pid > 0 && !isRunning(pid)) fs.rmSync(spool(name), { force: true })
   }
+}
+
+// mend does what no event prompts. A watch goes deaf when its folder is replaced.
+async function mend() {
+  for (const s of known.values()) if (s.starting && Date.now() - s.facts.since > START_LIMIT) await endTurn(s)
+  if (fs.existsSync(site.spool)) await readSpool()
 }
 
 const hooks = {
@@ -254,10 +283,9 @@ export default {
     } catch {
       return {}
     }
-    // A watch is a hint, and goes deaf when its folder is replaced.
-    if (!client) setInterval(() => fs.existsSync(site.spool) && enqueue(readSpool), MEND_EVERY).unref()
+    if (!client) setInterval(() => enqueue(mend), MEND_EVERY).unref()
     client = input.client
-    for (const s of known.values()) enqueue(() => noteStatus(s, { type: "idle" })) // a reload ends every turn
+    for (const s of known.values()) enqueue(() => endTurn(s)) // a reload ends every turn
     enqueue(readSpool)
     return hooks
   },
