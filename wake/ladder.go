@@ -56,6 +56,8 @@ type Situation struct {
 type Ladder struct {
 	Policy    tick.Policy
 	MayRevive bool
+	// StartUp is the least time that a revive is given before the next.
+	StartUp time.Duration
 }
 
 // Next returns the next step. Ask again after each action, until it is Rest.
@@ -138,7 +140,7 @@ func (l Ladder) gone(r Record, s Situation) Step {
 	if len(recent) == 0 {
 		return Step{Action: Revive}
 	}
-	last, wait := recent[len(recent)-1], min(l.Policy.Schedule.Cadence(), 30*time.Second)
+	last, wait := recent[len(recent)-1], max(l.StartUp, min(l.Policy.Schedule.Cadence(), 30*time.Second))
 	if len(recent) >= maxRevives {
 		return s.at(s.after(last, wait), GiveUp)
 	}

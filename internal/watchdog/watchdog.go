@@ -74,11 +74,17 @@ func (w *Watchdog) recall(a *agent.Agent, v agent.View) *memory {
 	return m
 }
 
+// hostStartUp is what an agent program may need to start, however short the cadence.
+const hostStartUp = 15 * time.Second
+
 // Step does what is due for an agent, and returns when to call again. The zero
 // time means that only an event can bring work.
 func (w *Watchdog) Step(ctx context.Context, a *agent.Agent, v agent.View) (time.Time, error) {
 	c := climb{Outside: w.outside, agent: a, view: v, memory: w.recall(a, v)}
 	ladder := wake.Ladder{Policy: a.Policy(), MayRevive: a.Settings.Revive.On}
+	if _, hosted := a.Host(); hosted {
+		ladder.StartUp = hostStartUp
+	}
 	for ctx.Err() == nil {
 		step := ladder.Next(c.Record, c.situation())
 		if step.Action == wake.Rest {
