@@ -41,6 +41,7 @@ nfpms:
     maintainer: the heartbeat authors
     license: MIT
     section: utils
+    mtime: "{{ .CommitDate }}"
     description: |-
       heartbeat and liveness watchdog for long-running AI agents
       agent-heartbeat keeps an agent's conversation awake. agent-watchdog proves

@@ -41,14 +41,21 @@ func release(t *testing.T) (version, archive string) {
 	return strings.Split(filepath.Base(archive), "_")[1], archive
 }
 
+// unpackingPlace leaves the version out. A unit needs escapes for its "~", and
+// the test reads units with a shell.
+func unpackingPlace(s *rig.Sandbox, file string) string {
+	name, _, _ := strings.Cut(filepath.Base(file), ".")
+	return s.Mkdir(name + filepath.Ext(file))
+}
+
 func unpackDeb(s *rig.Sandbox, file string) (root string) {
-	root = s.Mkdir(filepath.Base(file))
+	root = unpackingPlace(s, file)
 	s.Must(s.Tool("dpkg-deb"), "--extract", file, root)
 	return root
 }
 
 func unpackRPM(s *rig.Sandbox, file string) (root string) {
-	root = s.Mkdir(filepath.Base(file))
+	root = unpackingPlace(s, file)
 	s.Must(s.Tool("bsdtar"), "-xf", file, "-C", root)
 	return root
 }
