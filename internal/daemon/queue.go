@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"runtime/debug"
 	"sync"
 	"time"
 )
@@ -13,6 +14,8 @@ const (
 	// A step that takes longer than laneTime gives its lane up and goes on, so
 	// that slow agents cannot hold up the rest.
 	laneTime = 250 * time.Millisecond
+	// After a rush of so many steps, such as a start, their memory is given back.
+	rush = 200
 )
 
 // A queue runs each agent's steps one at a time, when they are due. An agent
@@ -26,6 +29,7 @@ type queue struct {
 	agents  map[string]*entry
 	ready   []string
 	busy    int // lanes
+	steps   int // since the lanes were last all free
 	running sync.WaitGroup
 }
 
@@ -100,7 +104,13 @@ func (q *queue) run(name string) {
 		q.mu.Lock()
 		defer q.mu.Unlock()
 		q.busy--
-		q.dispatch()
+		q.steps++
+		if q.dispatch(); q.busy == 0 {
+			if q.steps >= rush {
+				q.running.Go(debug.FreeOSMemory)
+			}
+			q.steps = 0
+		}
 	})
 	overdue := time.AfterFunc(laneTime, leave)
 	wait := q.step(q.ctx, name)

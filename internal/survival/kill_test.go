@@ -95,9 +95,9 @@ func newGallery(t *testing.T) *gallery {
 
 func (g *gallery) targets() map[string]target {
 	rose := func(before, after tick.State) bool { return after.Lease.Generation > before.Lease.Generation }
-	plain := func(done func(before, after tick.State) bool, program string, args ...string) target {
+	plain := func(done func(before, after tick.State) bool, args ...string) target {
 		return func() (*exec.Cmd, string, func(before, after tick.State) bool) {
-			return g.Command(program, args...), "loop", done
+			return g.Command("heartbeat", args...), "loop", done
 		}
 	}
 	arrival := func(name, wrapper string, args ...string) target {
@@ -121,13 +121,13 @@ func (g *gallery) targets() map[string]target {
 		}
 	}
 	return map[string]target{
-		"arm":          plain(rose, "heartbeat", "arm", "loop"),
-		"prompt use 1": plain(rose, "heartbeat", "prompt", "use", "loop", "1"),
-		"prompt use 2": plain(rose, "heartbeat", "prompt", "use", "loop", "2"),
-		"add":          plain(nil, "heartbeat", "add", "hooked", "--every", "20m"),
-		"now":          plain(nil, "heartbeat", "now", "loop"),
-		"pause":        plain(func(_, s tick.State) bool { return !s.Lease.Pause.At.IsZero() }, "heartbeat", "pause", "loop"),
-		"resume":       plain(func(_, s tick.State) bool { return s.Lease.Pause.At.IsZero() }, "heartbeat", "resume", "loop"),
+		"arm":          plain(rose, "arm", "loop"),
+		"prompt use 1": plain(rose, "prompt", "use", "loop", "1"),
+		"prompt use 2": plain(rose, "prompt", "use", "loop", "2"),
+		"add":          plain(nil, "add", "hooked", "--every", "20m"),
+		"now":          plain(nil, "now", "loop"),
+		"pause":        plain(func(_, s tick.State) bool { return !s.Lease.Pause.At.IsZero() }, "pause", "loop"),
+		"resume":       plain(func(_, s tick.State) bool { return s.Lease.Pause.At.IsZero() }, "resume", "loop"),
 		"tick":         arrival("loop", "%s", "tick", "loop"),
 		"hook": arrival("hooked", `{"hook_event_name":"UserPromptSubmit","session_id":"s","prompt":"%s"}`,
 			"hook", "claude-code", "--agent", "hooked"),
