@@ -111,7 +111,7 @@ func (p Policy) Line(then Instant, now Moment) time.Time {
 		// is tied to the clock, where only sleep after its time can excuse it.
 		due = later(
 			p.Schedule.Next(now.Place(then).Add(slept)),
-			p.Schedule.Opens(due.Add(min(slept, resumed.Sub(due)))),
+			p.Schedule.Opens(due.Add(min(slept, max(0, resumed.Sub(due))))),
 		)
 	}
 	grace := p.Grace

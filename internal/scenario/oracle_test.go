@@ -106,8 +106,9 @@ func (o *oracle) heard(in *talk, stamp tick.Stamp, speaker harness.Speaker) {
 	o.excused = o.faults > 0
 }
 
-// occasion notes something that may bring one beat out of turn.
-func (o *oracle) occasion() { o.occasions = append(o.occasions, o.now.Wall) }
+// occasion notes something that may bring one beat out of turn, now or once the
+// machine is properly awake.
+func (o *oracle) occasion() { o.occasions = append(o.occasions, o.now.Wall.Add(afterSleep)) }
 
 // restart notes something after which the count may begin afresh.
 func (o *oracle) restart() {
