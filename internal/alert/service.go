@@ -16,6 +16,7 @@ import (
 	"github.com/nicholas-fedor/shoutrrr/pkg/services/push/ntfy"
 	"github.com/nicholas-fedor/shoutrrr/pkg/types"
 
+	"github.com/heartbeat/heartbeat/internal/fault"
 	"github.com/heartbeat/heartbeat/internal/redact"
 )
 
@@ -70,11 +71,11 @@ func (s serviceURL) send(ctx context.Context, a Alert) error {
 func (s serviceURL) use(do func(types.Service, *url.URL) error) (err error) {
 	u, err := url.Parse(string(s))
 	if err != nil {
-		return &urlError{"not a valid URL", "percent-encode special characters in passwords and tokens"}
+		return fault.New("not a valid URL").Try("percent-encode special characters in passwords and tokens")
 	}
 	name := s.name()
 	if name == unknownService || u.Scheme == "" {
-		return &urlError{"not a known notification service", `write "desktop", a URL such as "ntfy://ntfy.sh/TOPIC", or for a webhook "generic+https://HOST/PATH"`}
+		return fault.New("not a known notification service").Try(`write "desktop", a URL such as "ntfy://ntfy.sh/TOPIC", or for a webhook "generic+https://HOST/PATH"`)
 	}
 	defer func() {
 		if p := recover(); p != nil {
@@ -127,9 +128,3 @@ func takesTitle(u *url.URL) bool {
 	}
 	return false
 }
-
-// A urlError says what is wrong with a URL without quoting it.
-type urlError struct{ cause, hint string }
-
-func (e *urlError) Error() string { return e.cause }
-func (e *urlError) Hint() string  { return e.hint }

@@ -8,6 +8,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"github.com/heartbeat/heartbeat/internal/fault"
 	"github.com/heartbeat/heartbeat/internal/textfile"
 )
 
@@ -89,7 +90,7 @@ func (d *document) blame(key string, err error) error {
 	if value := d.text[e.start:e.end]; fitToShow(key, value) {
 		key += " = " + value
 	}
-	return d.errorAt(e.line, key+": "+err.Error(), hintOf(err))
+	return d.errorAt(e.line, key+": "+err.Error(), fault.Hint(err))
 }
 
 // fitToShow reports whether a value is short and unlikely to be a secret. Lists

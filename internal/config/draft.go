@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/fault"
 	"github.com/heartbeat/heartbeat/internal/schedule"
 )
 
@@ -123,15 +124,15 @@ func (d *draft) finish(doc *document) error {
 	case d.Harness == "":
 		return doc.errorAt(0, "harness is not set", `add harness = "NAME", with one of: `+strings.Join(d.harnessNames(), ", "))
 	case h.NeedsDeliver && d.Deliver == nil:
-		return doc.blame("harness", fault("needs a deliver command", `add one that takes each message on its standard input, such as deliver = ["my-program", "--stdin"]`))
+		return doc.blame("harness", refuse("needs a deliver command", `add one that takes each message on its standard input, such as deliver = ["my-program", "--stdin"]`))
 	case !h.NeedsDeliver && d.Deliver != nil:
-		return doc.blame("deliver", fault(h.Name+" has its own routes, and would not run it", "remove the line, or change the harness"))
+		return doc.blame("deliver", refuse(h.Name+" has its own routes, and would not run it", "remove the line, or change the harness"))
 	}
 
 	if d.Dir == "" {
 		home, err := d.parsePath("~")
 		if err != nil {
-			return doc.errorAt(0, err.Error(), hintOf(err))
+			return doc.errorAt(0, err.Error(), fault.Hint(err))
 		}
 		d.Dir = home
 	}
@@ -154,7 +155,7 @@ func (d *draft) buildSchedule(doc *document) (err error) {
 	key := "cron"
 	switch _, hasCron := doc.find(key); {
 	case hasCron && hasEvery:
-		err = fault(fmt.Sprintf("every is set too, on line %d", every.line), "remove one of the two")
+		err = refuse(fmt.Sprintf("every is set too, on line %d", every.line), "remove one of the two")
 	case hasCron:
 		d.Schedule, err = schedule.Cron(d.cron, d.hours, d.zone)
 	default:

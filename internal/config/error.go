@@ -1,7 +1,6 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -32,17 +31,8 @@ func (e *Error) Error() string {
 // Hint returns the fix.
 func (e *Error) Hint() string { return e.Fix }
 
-// fault returns an error that does not know its place yet.
-func fault(cause, fix string) error { return &Error{Cause: cause, Fix: fix} }
-
-// hintOf returns the fix for err, or "".
-func hintOf(err error) string {
-	var hinter interface{ Hint() string }
-	if errors.As(err, &hinter) {
-		return hinter.Hint()
-	}
-	return ""
-}
+// refuse returns an error that does not know its place yet.
+func refuse(cause, fix string) error { return &Error{Cause: cause, Fix: fix} }
 
 // printable escapes whatever in text a terminal would act on or hide.
 func printable(text string) string {

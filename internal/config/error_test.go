@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"unicode"
+
+	"github.com/heartbeat/heartbeat/internal/fault"
 )
 
 // wantError checks how an error starts, and that its hint holds the given words.
@@ -128,8 +130,8 @@ func TestErrorsKeepSecrets(t *testing.T) {
 		_, agentErr := ParseAgent("a.toml", claude+line, harnesses)
 		_, machineErr := ParseMachine("config.toml", line)
 		for _, err := range []error{agentErr, machineErr} {
-			if err == nil || strings.Contains(err.Error()+hintOf(err), secret) {
-				t.Errorf("%s: got %v, hint %q", line, err, hintOf(err))
+			if err == nil || strings.Contains(err.Error()+fault.Hint(err), secret) {
+				t.Errorf("%s: got %v, hint %q", line, err, fault.Hint(err))
 			}
 		}
 	}
@@ -150,8 +152,8 @@ func FuzzParseAgent(f *testing.F) {
 			return
 		}
 		wantError(t, err, "a.toml:", "")
-		if strings.ContainsFunc(err.Error()+hintOf(err), unicode.IsControl) {
-			t.Errorf("a control character in %q, hint %q", err, hintOf(err))
+		if strings.ContainsFunc(err.Error()+fault.Hint(err), unicode.IsControl) {
+			t.Errorf("a control character in %q, hint %q", err, fault.Hint(err))
 		}
 	})
 }

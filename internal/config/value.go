@@ -22,11 +22,11 @@ const (
 func parseText(value any) (string, error) {
 	text, ok := value.(string)
 	if !ok {
-		return "", fault("must be text", "write one value, in double quotes")
+		return "", refuse("must be text", "write one value, in double quotes")
 	}
 	text = strings.TrimSpace(text)
 	if strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\t' }) {
-		return "", fault("must be one line, with no control characters", `remove the line break or the escape; a plain backslash is \\`)
+		return "", refuse("must be one line, with no control characters", `remove the line break or the escape; a plain backslash is \\`)
 	}
 	return text, nil
 }
@@ -51,13 +51,13 @@ func oneOf[T ~string](choices ...T) func(any) (T, error) {
 				return choice, nil
 			}
 		}
-		return "", fault("unknown value", suggest(text, names))
+		return "", refuse("unknown value", suggest(text, names))
 	})
 }
 
 func parseOpening(text string) (string, error) {
 	if utf8.RuneCountInString(text) > maxOpening {
-		return "", fault(fmt.Sprintf("longer than %d characters", maxOpening), "move the rest to the prompt file")
+		return "", refuse(fmt.Sprintf("longer than %d characters", maxOpening), "move the rest to the prompt file")
 	}
 	return text, nil
 }
@@ -74,9 +74,9 @@ func parseCount(value any) (int64, error) {
 	n, ok := value.(int64)
 	switch {
 	case !ok:
-		return 0, fault("not a whole number", countExample)
+		return 0, refuse("not a whole number", countExample)
 	case n <= 0:
-		return 0, fault("must be above zero", "for no limit, remove the line")
+		return 0, refuse("must be above zero", "for no limit, remove the line")
 	}
 	return n, nil
 }
@@ -92,7 +92,7 @@ func parseZone(name string) (*time.Location, error) {
 			return loc, nil
 		}
 	}
-	return nil, fault("unknown time zone", `write a name such as "Asia/Shanghai" or "UTC"; if it is right, install the tzdata package`)
+	return nil, refuse("unknown time zone", `write a name such as "Asia/Shanghai" or "UTC"; if it is right, install the tzdata package`)
 }
 
 func titleCase(name string) string {
@@ -113,15 +113,15 @@ func resolvePath(base, path string) (string, error) {
 	case filepath.IsAbs(path):
 		return filepath.Clean(path), nil
 	case first == "$HOME" || first == "${HOME}":
-		return "", fault("variables are not expanded", `write "~" for the home folder`)
+		return "", refuse("variables are not expanded", `write "~" for the home folder`)
 	case first != "~" && strings.HasPrefix(first, "~"):
-		return "", fault(`"~" stands only for your own home folder`, `write "~/" and the rest, or the whole path`)
+		return "", refuse(`"~" stands only for your own home folder`, `write "~/" and the rest, or the whole path`)
 	case first != "~":
 		return resolvePath("", base+"/"+path)
 	}
 	home, err := os.UserHomeDir()
 	if err != nil || !filepath.IsAbs(home) {
-		return "", fault("the home folder is unknown, because HOME is not set to a whole path", "set HOME, or write whole paths for dir and the rest")
+		return "", refuse("the home folder is unknown, because HOME is not set to a whole path", "set HOME, or write whole paths for dir and the rest")
 	}
 	return filepath.Join(home, path[1:]), nil
 }
@@ -149,18 +149,18 @@ func parseCommand(value any) ([]string, error) {
 		if words := strings.Fields(text); len(words) > 0 && fitToShow("", text) && !strings.ContainsAny(text, `"'|&;<>$\`) {
 			fix = "write " + quoteList(words)
 		}
-		return nil, fault("must be a list, because no shell is there to split it", fix)
+		return nil, refuse("must be a list, because no shell is there to split it", fix)
 	}
 	argv, ok := parseList(value)
 	switch {
 	case !ok:
-		return nil, fault("must be a list of text", example)
+		return nil, refuse("must be a list of text", example)
 	case len(argv) == 0:
 		return nil, nil
 	case strings.TrimSpace(argv[0]) == "":
-		return nil, fault("the program's name is empty", example)
+		return nil, refuse("the program's name is empty", example)
 	case strings.Contains(strings.Join(argv, ""), "\x00"):
-		return nil, fault("holds a NUL character, which no program can be given", "remove it")
+		return nil, refuse("holds a NUL character, which no program can be given", "remove it")
 	case strings.HasPrefix(argv[0], "~/"):
 		var err error
 		argv[0], err = resolvePath("~", argv[0])
@@ -174,7 +174,7 @@ func parseRevive(value any) (Revive, error) {
 		return Revive{On: on}, nil
 	}
 	if _, ok := value.([]any); !ok {
-		return Revive{}, fault("must be true, false or a list", `write true with no quotes, or a command such as ["my-program", "--resume"]`)
+		return Revive{}, refuse("must be true, false or a list", `write true with no quotes, or a command such as ["my-program", "--resume"]`)
 	}
 	argv, err := parseCommand(value)
 	return Revive{On: argv != nil, Command: argv}, err

@@ -1,9 +1,10 @@
 package schedule
 
 import (
-	"fmt"
 	"slices"
 	"time"
+
+	"github.com/heartbeat/heartbeat/internal/fault"
 )
 
 // CronLine returns the schedule as five cron fields in the machine's zone, for
@@ -17,10 +18,8 @@ func (s Schedule) cronLine(machine *time.Location, now time.Time) (string, error
 	if err != nil {
 		return "", err
 	}
-	otherZone := &problem{
-		fmt.Sprintf("a timer follows this machine's clock, on which no one cron line gives these times in %s all year", s.Location()),
-		`remove timezone and write the times in this machine's zone, or use timer = "scheduler"`,
-	}
+	otherZone := fault.New("a timer follows this machine's clock, on which no one cron line gives these times in %s all year", s.Location()).
+		Try(`remove timezone and write the times in this machine's zone, or use timer = "scheduler"`)
 
 	// Take the smallest line that fires at every wanted time, all year round.
 	shifts := s.shiftsTo(machine, now)
@@ -57,10 +56,8 @@ func (s Schedule) dailyPattern() (times []int, days string, err error) {
 		return s.hours.filter(s.cron.timesOfDay()), s.cron.days, nil
 	}
 	if !fitsCron(s.cadence) {
-		return nil, "", &problem{
-			"cron cannot say every " + FormatDuration(s.cadence),
-			fmt.Sprintf(`use a cadence that divides an hour or a day, such as %q, or timer = "scheduler"`, FormatDuration(nearestFit(s.cadence))),
-		}
+		return nil, "", fault.New("cron cannot say every %s", FormatDuration(s.cadence)).
+			Try(`use a cadence that divides an hour or a day, such as %q, or timer = "scheduler"`, FormatDuration(nearestFit(s.cadence)))
 	}
 	step, start := int(s.cadence/time.Minute), s.hours.open
 	// A beat is due as the hours open, and a slow timer cannot be late for it.

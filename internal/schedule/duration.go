@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/heartbeat/heartbeat/internal/fault"
 )
 
 const (
@@ -41,7 +43,7 @@ func units() []unit {
 func ParseDuration(text string) (time.Duration, error) {
 	rest := strings.ToLower(strings.TrimSpace(text))
 	if strings.HasPrefix(rest, "-") {
-		return 0, &problem{"must be above zero", durationExample}
+		return 0, fault.New("must be above zero").Try(durationExample)
 	}
 	var total float64
 	all := units()
@@ -52,13 +54,13 @@ func ParseDuration(text string) (time.Duration, error) {
 		i := slices.IndexFunc(all, func(u unit) bool { return slices.Contains(u.names, name) })
 		switch {
 		case err != nil || name == "" && tail != "":
-			return 0, &problem{"not a length of time", durationExample}
+			return 0, fault.New("not a length of time").Try(durationExample)
 		case name == "":
 			return 0, missingUnit(total, n, last)
 		case i < 0:
-			return 0, &problem{fmt.Sprintf("unknown unit %q", name), durationExample}
+			return 0, fault.New("unknown unit %q", name).Try(durationExample)
 		case i <= last:
-			return 0, &problem{"units must go from longest to shortest, once each", durationExample}
+			return 0, fault.New("units must go from longest to shortest, once each").Try(durationExample)
 		}
 		total += n * float64(all[i].length.Milliseconds())
 		if last, rest = i, tail; rest == "" {
@@ -89,17 +91,17 @@ func missingUnit(total, n float64, last int) error {
 	}
 	d, err := fromMilliseconds(total + n*float64(guess.Milliseconds()))
 	if err != nil {
-		return &problem{"no unit", durationExample}
+		return fault.New("no unit").Try(durationExample)
 	}
-	return &problem{"no unit", fmt.Sprintf("write %q", FormatDuration(d))}
+	return fault.New("no unit").Try("write %q", FormatDuration(d))
 }
 
 func fromMilliseconds(ms float64) (time.Duration, error) {
 	switch ms = math.Round(ms); {
 	case ms == 0:
-		return 0, &problem{"must be above zero", durationExample}
+		return 0, fault.New("must be above zero").Try(durationExample)
 	case ms > float64(maxDuration.Milliseconds()):
-		return 0, &problem{"longer than ten years", durationExample}
+		return 0, fault.New("longer than ten years").Try(durationExample)
 	}
 	return time.Duration(ms) * time.Millisecond, nil
 }

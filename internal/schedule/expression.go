@@ -1,12 +1,13 @@
 package schedule
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/robfig/cron/v3"
+
+	"github.com/heartbeat/heartbeat/internal/fault"
 )
 
 const cronExample = `write minute, hour, day of month, month and weekday, such as "*/30 8-22 * * mon-fri"`
@@ -33,20 +34,18 @@ func parseExpression(expr string) (*expression, error) {
 	}
 	if monthDay, weekday := words[2], words[4]; strings.HasPrefix(monthDay, "*/") && weekday != "*" ||
 		strings.HasPrefix(weekday, "*/") && monthDay != "*" {
-		return nil, &problem{
-			"crons disagree on whether both the day of the month and the weekday must match",
-			`write "*" for one of them, or list the days to fire when either matches`,
-		}
+		return nil, fault.New("crons disagree on whether both the day of the month and the weekday must match").
+			Try(`write "*" for one of them, or list the days to fire when either matches`)
 	}
 
 	parsed, err := cron.ParseStandard(strings.Join(words, " "))
 	if err != nil {
-		return nil, &problem{err.Error(), cronExample}
+		return nil, fault.New("%v", err).Try(cronExample)
 	}
 	e := &expression{source: source, days: strings.Join(words[2:], " "), spec: *parsed.(*cron.SpecSchedule)}
 	e.spec.Location = time.UTC
 	if e.spec.Next(beforeLeapYear()).IsZero() {
-		return nil, &problem{"never fires: that month has no such day", "check the third and fourth fields: the day of the month, then the month"}
+		return nil, fault.New("never fires: that month has no such day").Try("check the third and fourth fields: the day of the month, then the month")
 	}
 	return e, nil
 }
@@ -67,17 +66,17 @@ func splitFields(expr string) ([]string, error) {
 	}
 	words := strings.Fields(expr)
 	if d, err := ParseDuration(strings.TrimPrefix(expr, "@every")); err == nil {
-		return nil, &problem{"a cadence, not a cron expression", fmt.Sprintf("write every = %q instead", FormatDuration(d))}
+		return nil, fault.New("a cadence, not a cron expression").Try("write every = %q instead", FormatDuration(d))
 	}
 	switch {
 	case strings.HasPrefix(expr, "tz=") || strings.HasPrefix(expr, "cron_tz="):
-		return nil, &problem{"a time zone does not go in the expression", `give it a line of its own, such as timezone = "Asia/Shanghai"`}
+		return nil, fault.New("a time zone does not go in the expression").Try(`give it a line of its own, such as timezone = "Asia/Shanghai"`)
 	case strings.HasPrefix(expr, "@"):
-		return nil, &problem{"unknown shorthand", "use @hourly, @daily, @weekly, @monthly or @yearly"}
+		return nil, fault.New("unknown shorthand").Try("use @hourly, @daily, @weekly, @monthly or @yearly")
 	case len(words) == 6:
-		return nil, &problem{"needs 5 fields, and has 6", "leave out the seconds, the year or the command"}
+		return nil, fault.New("needs 5 fields, and has 6").Try("leave out the seconds, the year or the command")
 	case len(words) != 5:
-		return nil, &problem{fmt.Sprintf("needs 5 fields, and has %d", len(words)), cronExample}
+		return nil, fault.New("needs 5 fields, and has %d", len(words)).Try(cronExample)
 	}
 	return words, nil
 }

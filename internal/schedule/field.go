@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/heartbeat/heartbeat/internal/fault"
 )
 
 // A field describes one of the five fields of a cron expression.
@@ -98,7 +100,7 @@ func (f field) parseValue(text string) (int, error) {
 	if f.names != "" {
 		fix += fmt.Sprintf(", or a name such as %q", f.names[:3])
 	}
-	return 0, &problem{fmt.Sprintf("%q is not a valid %s", text, f.name), fix}
+	return 0, fault.New("%q is not a valid %s", text, f.name).Try("%s", fix)
 }
 
 // parseStep refuses the steps that read as a cadence and are not one: cron
@@ -106,7 +108,7 @@ func (f field) parseValue(text string) (int, error) {
 func (f field) parseStep(text string, wholeField bool) (int, error) {
 	step, ok := parseNumber(text)
 	if !ok || step == 0 {
-		return 0, &problem{fmt.Sprintf("%q is not a valid step", text), `write a number above 0 after the "/"`}
+		return 0, fault.New("%q is not a valid step", text).Try(`write a number above 0 after the "/"`)
 	}
 	lopsided := wholeField && f.unit != "" && f.size()/2 < step && step < f.size()
 	if step <= f.size() && !lopsided {
@@ -114,9 +116,9 @@ func (f field) parseStep(text string, wholeField bool) (int, error) {
 	}
 	cause := fmt.Sprintf("a step of %d does not give even gaps, because the %s starts again after %d", step, f.name, f.high)
 	if f.unit == "" {
-		return 0, &problem{cause, `write a cadence instead, such as every = "45d"`}
+		return 0, fault.New("%s", cause).Try(`write a cadence instead, such as every = "45d"`)
 	}
-	return 0, &problem{cause, fmt.Sprintf(`write every = "%d%s" instead`, step, f.unit)}
+	return 0, fault.New("%s", cause).Try(`write every = "%d%s" instead`, step, f.unit)
 }
 
 // format writes set in the shortest of the forms that any cron reads.

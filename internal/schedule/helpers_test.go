@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 	_ "time/tzdata" // for machines without a zone database
+
+	"github.com/heartbeat/heartbeat/internal/fault"
 )
 
 const (
@@ -39,7 +41,7 @@ func build(when, hours, zoneName string) Schedule {
 // wantProblem checks that err has a cause and a fix that hold the given words.
 func wantProblem(t *testing.T, input string, err error, cause, fix string) {
 	t.Helper()
-	p, ok := errors.AsType[*problem](err)
+	p, ok := errors.AsType[*fault.Error](err)
 	if !ok {
 		t.Errorf("%q: got error %v, want one with a hint", input, err)
 	} else if !strings.Contains(p.Error(), cause) || !strings.Contains(p.Hint(), fix) || p.Hint() == "" {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/heartbeat/heartbeat/internal/fault"
 )
 
 const (
@@ -33,7 +35,7 @@ func ParseHours(text string) (Hours, error) {
 	}
 	from, to, ok := strings.Cut(text, "-")
 	if !ok || strings.Contains(to, "-") {
-		return Hours{}, &problem{"not one range of times", hoursExample}
+		return Hours{}, fault.New("not one range of times").Try(hoursExample)
 	}
 	open, err := parseClock(from)
 	if err != nil {
@@ -53,7 +55,7 @@ func ParseHours(text string) (Hours, error) {
 	case open.maybePM && strings.HasSuffix(to, "pm") && open.minute+12*60 < end.minute: // "1-5pm"
 		return Hours{}, ambiguous(h, Hours{h.open + 12*60, h.close})
 	case h.always():
-		return Hours{}, &problem{"opens and closes at the same time", "for the whole day, leave the hours out"}
+		return Hours{}, fault.New("opens and closes at the same time").Try("for the whole day, leave the hours out")
 	}
 	return h, nil
 }
@@ -63,7 +65,7 @@ func ambiguous(literal, likely Hours) error {
 	if !literal.always() {
 		fix += fmt.Sprintf(" or %q", literal)
 	}
-	return &problem{"could mean morning or afternoon", fix}
+	return fault.New("could mean morning or afternoon").Try("%s", fix)
 }
 
 // A clock is a time of day as someone wrote it.
@@ -95,7 +97,7 @@ func parseClock(text string) (clock, error) {
 		hour += 12
 	}
 	if !hourOK || !minuteOK || len(minuteText) != 2 || minute > 59 || hour*60+minute > minutesPerDay {
-		return clock{}, &problem{fmt.Sprintf("%q is not a time of day", text), hoursExample}
+		return clock{}, fault.New("%q is not a time of day", text).Try(hoursExample)
 	}
 	return clock{
 		minute:  hour*60 + minute,

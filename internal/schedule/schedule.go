@@ -9,6 +9,8 @@ import (
 	"cmp"
 	"fmt"
 	"time"
+
+	"github.com/heartbeat/heartbeat/internal/fault"
 )
 
 // A Schedule is a cadence or a cron expression, limited to certain hours in a
@@ -24,7 +26,7 @@ type Schedule struct {
 // A nil loc means the machine's zone.
 func Every(d time.Duration, hours Hours, loc *time.Location) (Schedule, error) {
 	if d < time.Second {
-		return Schedule{}, &problem{"shorter than a second", `write "1s" or more`}
+		return Schedule{}, fault.New("shorter than a second").Try(`write "1s" or more`)
 	}
 	return Schedule{cadence: d, hours: hours, loc: loc}, nil
 }
@@ -39,10 +41,8 @@ func Cron(expr string, hours Hours, loc *time.Location) (Schedule, error) {
 	}
 	times := hours.filter(e.timesOfDay())
 	if len(times) == 0 {
-		return Schedule{}, &problem{
-			"never fires inside the hours " + hours.String(),
-			"move it or widen the hours; the closing minute is outside them",
-		}
+		return Schedule{}, fault.New("never fires inside the hours %s", hours.String()).
+			Try("move it or widen the hours; the closing minute is outside them")
 	}
 	return Schedule{cadence: e.smallestGap(times), cron: e, hours: hours, loc: loc}, nil
 }
@@ -100,9 +100,3 @@ func (s Schedule) String() string {
 }
 
 func (s Schedule) followsClock() bool { return s.cron != nil || !s.hours.always() }
-
-// A problem is an error with a fix.
-type problem struct{ cause, fix string }
-
-func (p *problem) Error() string { return p.cause }
-func (p *problem) Hint() string  { return p.fix }

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/command"
+	"github.com/heartbeat/heartbeat/internal/fault"
 )
 
 // A Note is the text of a notification.
@@ -26,10 +27,10 @@ type Note struct {
 func Available() error {
 	program := Note{}.argv(runtime.GOOS)[0]
 	if (command.Command{Argv: []string{program}}).Find() != nil {
-		return &unavailable{program + " is not installed"}
+		return unavailable(program + " is not installed")
 	}
 	if runtime.GOOS != "darwin" && bus() == "" {
-		return &unavailable{"there is no desktop session"}
+		return unavailable("there is no desktop session")
 	}
 	return nil
 }
@@ -86,10 +87,6 @@ func bus() string {
 	return "unix:path=" + socket
 }
 
-type unavailable struct{ cause string }
-
-func (e *unavailable) Error() string { return e.cause }
-
-func (*unavailable) Hint() string {
-	return `set notify to a URL that reaches you, such as ["ntfy://ntfy.sh/YOUR-TOPIC"]`
+func unavailable(cause string) error {
+	return fault.New("%s", cause).Try(`set notify to a URL that reaches you, such as ["ntfy://ntfy.sh/YOUR-TOPIC"]`)
 }
