@@ -11,8 +11,8 @@ import (
 	"time"
 )
 
-// IndexName is the name of a memory index: a page of pointers to other notes.
-const IndexName = "MEMORY.md"
+// indexName is the name of a memory index: a page of pointers to other notes.
+const indexName = "MEMORY.md"
 
 // Bounds on a survey, which may run inside a hook, in a room of any size.
 const (
@@ -85,7 +85,7 @@ func (s *surveyor) visit(ctx context.Context, path string, entry fs.DirEntry, er
 	case entry.IsDir() && !strings.HasSuffix(path, "/") && (strings.HasPrefix(name, ".") || name == "node_modules"):
 		return fs.SkipDir
 	case entry.IsDir() || !isMarkdown(name):
-	case strings.EqualFold(name, IndexName):
+	case strings.EqualFold(name, indexName):
 		s.mark(path)
 		s.mark(filepath.Dir(path))
 		s.Warnings = slices.Insert(s.Warnings, 0, s.name(path, checkIndex(path))...)

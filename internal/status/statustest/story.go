@@ -133,13 +133,6 @@ func (s *Story) Pauses() *Story {
 	return s
 }
 
-// Rearms starts a new generation.
-func (s *Story) Rearms() *Story {
-	_, err := s.agent.Arm(s.home.tb.Context(), agent.Arming{})
-	s.home.must(err)
-	return s
-}
-
 // Forks hands the heartbeat to another session.
 func (s *Story) Forks(session string) *Story {
 	_, err := s.agent.Arm(s.home.tb.Context(), agent.Arming{Owner: owner(session)})
