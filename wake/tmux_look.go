@@ -127,7 +127,7 @@ func (t Tmux) checkTerminal(path string) *BlockedError {
 		return t.blocked(tick.Unreadable, "cannot be checked: %v", err)
 	}
 	defer tty.Close()
-	inFront, frontErr := inForeground(t.Owner.PID, tty)
+	inFront, frontErr := proc.InForeground(t.Owner.PID, tty)
 	modes, modesErr := unix.IoctlGetTermios(int(tty.Fd()), getTermios)
 	args, argsErr := proc.Args(t.Owner.PID)
 	switch err := cmp.Or(frontErr, modesErr, argsErr); {

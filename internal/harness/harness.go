@@ -107,11 +107,6 @@ type Sight struct {
 	Failure *tick.Problem
 }
 
-// Passing is the reason of a Working sight that ends by itself within seconds,
-// such as a start-up or a move between two processes. The caller looks again
-// soon, and does not take the end of the owner's process for a death.
-const Passing tick.Reason = "passing"
-
 // A Host is a harness with conversations of its own, and hooks that tell us
 // what happens in them. It cannot be reached until the agent has an owner.
 type Host interface {

@@ -4,8 +4,11 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -33,6 +36,29 @@ func Lookup(pid int) (Info, error) {
 		Started: fmt.Sprintf("%d.%06d", p.Proc.P_starttime.Sec, p.Proc.P_starttime.Usec),
 		Stopped: p.Proc.P_stat == stopped,
 	}, nil
+}
+
+// StartTime returns when the process started, to the second, or the zero time.
+func (p Info) StartTime() time.Time {
+	whole, _, _ := strings.Cut(p.Started, ".")
+	seconds, err := strconv.ParseInt(whole, 10, 64)
+	if err != nil {
+		return time.Time{}
+	}
+	return time.Unix(seconds, 0)
+}
+
+// InForeground reports whether a process is in the group that may read tty.
+func InForeground(pid int, tty *os.File) (bool, error) {
+	var device unix.Stat_t
+	if err := unix.Fstat(int(tty.Fd()), &device); err != nil {
+		return false, err
+	}
+	p, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return false, fmt.Errorf("process %d: %w", pid, err)
+	}
+	return p.Eproc.Tdev == device.Rdev && p.Eproc.Pgid == p.Eproc.Tpgid, nil
 }
 
 // Args returns the command line of a process.

@@ -9,21 +9,21 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/heartbeat/heartbeat/tick"
 )
 
+// The places of fields in the result of [stat].
+const state, parent, group, terminal, foreground, startTicks = 0, 1, 2, 4, 5, 19
+
 // Lookup returns the process that has this pid now, or [ErrGone].
 func Lookup(pid int) (Info, error) {
-	stat, err := read(pid, "stat")
+	fields, err := stat(pid)
 	if err != nil {
 		return Info{}, err
-	}
-	// The program's name may hold anything, so count fields from its end.
-	const state, parent, startTicks = 0, 1, 19
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-	if len(fields) <= startTicks {
-		return Info{}, fmt.Errorf("process %d: short stat file", pid)
 	}
 	if fields[state] == "Z" || fields[state] == "X" {
 		return Info{}, ErrGone
@@ -38,6 +38,36 @@ func Lookup(pid int) (Info, error) {
 		Started: fields[startTicks] + "@" + tick.Now().Boot,
 		Stopped: strings.EqualFold(fields[state], "T"),
 	}, nil
+}
+
+// StartTicks is when the process started, in the kernel's clock ticks since boot.
+func (p Info) StartTicks() string {
+	ticks, _, _ := strings.Cut(p.Started, "@")
+	return ticks
+}
+
+// StartTime returns when the process started, or the zero time.
+func (p Info) StartTime() time.Time {
+	const clockTick = 10 * time.Millisecond // USER_HZ is 100 wherever Go runs
+	var up unix.Timespec
+	ticks, err := strconv.ParseInt(p.StartTicks(), 10, 64)
+	if err != nil || unix.ClockGettime(unix.CLOCK_BOOTTIME, &up) != nil {
+		return time.Time{}
+	}
+	return time.Now().Add(time.Duration(ticks)*clockTick - time.Duration(up.Nano()))
+}
+
+// InForeground reports whether a process is in the group that may read tty.
+func InForeground(pid int, tty *os.File) (bool, error) {
+	var device unix.Stat_t
+	if err := unix.Fstat(int(tty.Fd()), &device); err != nil {
+		return false, err
+	}
+	fields, err := stat(pid)
+	if err != nil {
+		return false, err
+	}
+	return fields[terminal] == strconv.Itoa(int(int32(device.Rdev))) && fields[group] == fields[foreground], nil
 }
 
 // Args returns the command line of a process.
@@ -66,6 +96,19 @@ func all() (pids []int) {
 }
 
 func workingDir(pid int) string { return fmt.Sprintf("/proc/%d/cwd", pid) }
+
+// stat returns the fields after the program's name, which may hold anything.
+func stat(pid int) ([]string, error) {
+	line, err := read(pid, "stat")
+	if err != nil {
+		return nil, err
+	}
+	fields := strings.Fields(string(line[bytes.LastIndexByte(line, ')')+1:]))
+	if len(fields) <= startTicks {
+		return nil, fmt.Errorf("process %d: short stat file", pid)
+	}
+	return fields, nil
+}
 
 func read(pid int, name string) ([]byte, error) {
 	data, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, name))

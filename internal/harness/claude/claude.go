@@ -52,9 +52,3 @@ func (Harness) TimerSteps(cron string) string {
 		`Then call CronCreate once, with cron "` + cron + `", recurring true, durable false, ` +
 		"and as its prompt exactly this text:"
 }
-
-// A hintedError is an error with a way out.
-type hintedError struct{ cause, hint string }
-
-func (e *hintedError) Error() string { return e.cause }
-func (e *hintedError) Hint() string  { return e.hint }

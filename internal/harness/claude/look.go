@@ -38,12 +38,12 @@ func look(ctx context.Context, site harness.Site, owner tick.Owner, now time.Tim
 	case err == nil || isGone(err):
 		return follow(owner, s, now)
 	}
-	if began := startTime(s.process); within(now, began, moment) {
-		return harness.Sight{Presence: passing(began, "Claude Code is starting")}
+	if began := s.process.StartTime(); within(now, began, moment) {
+		return harness.Sight{Presence: harness.InPassing(began, "Claude Code is starting")}
 	}
 	// The file is removed before the last hooks run, and that dates its folder.
 	if dir, statErr := os.Stat(statusDir(configDir(owner.Address))); statErr == nil && errors.Is(err, fs.ErrNotExist) && within(now, dir.ModTime(), moment) {
-		return harness.Sight{Presence: passing(dir.ModTime(), "Claude Code seems to be ending")}
+		return harness.Sight{Presence: harness.InPassing(dir.ModTime(), "Claude Code seems to be ending")}
 	}
 	return harness.Sight{Presence: unseen(err)}
 }
@@ -51,11 +51,6 @@ func look(ctx context.Context, site harness.Site, owner tick.Owner, now time.Tim
 // within reports whether t is less than d away. A step of the clock can put t
 // in the future, and must not stretch a short wait into a long one.
 func within(now, t time.Time, d time.Duration) bool { return now.Sub(t).Abs() < d }
-
-// passing is a state that ends by itself, and that no message should meet.
-func passing(since time.Time, detail string) tick.Presence {
-	return tick.Presence{Activity: tick.Working, Reason: harness.Passing, Detail: detail, Since: since, Progress: since}
-}
 
 func unseen(err error) tick.Presence {
 	return tick.Presence{Activity: tick.Unseen, Reason: tick.Unreadable, Detail: unreadable(err)}
@@ -76,7 +71,7 @@ func presence(ctx context.Context, site harness.Site, owner tick.Owner, s status
 		return tick.Presence{Activity: tick.Obstructed, Reason: tick.Dialog, Detail: detail, Since: since}
 	default:
 		if began := s.StartedAt.time(); s.State == "" && within(now, began, moment) {
-			return passing(began, "Claude Code is starting")
+			return harness.InPassing(began, "Claude Code is starting")
 		}
 		return unseen(fmt.Errorf("process %d reports the unknown status %.80q", s.PID, s.State))
 	}
@@ -104,7 +99,7 @@ func follow(owner tick.Owner, s status, now time.Time) harness.Sight {
 	for _, next := range live {
 		if next.holds(handover.to) || parked && next.Job == s.ParkedJob ||
 			owner.PID == 0 && next.holds(owner.ID) && !isHeadless(next.Entrypoint) {
-			return harness.Sight{Presence: passing(now, "the conversation has moved"), MovedTo: new(next.successor(owner))}
+			return harness.Sight{Presence: harness.InPassing(now, "the conversation has moved"), MovedTo: new(next.successor(owner))}
 		}
 	}
 
@@ -115,17 +110,17 @@ func follow(owner tick.Owner, s status, now time.Time) harness.Sight {
 	gone := tick.Presence{Activity: tick.Absent, Reason: tick.ProcessEnded}
 	switch {
 	case within(now, handover.at, relaunch):
-		return harness.Sight{Presence: passing(handover.at, "the conversation is moving to the background")}
+		return harness.Sight{Presence: harness.InPassing(handover.at, "the conversation is moving to the background")}
 	case parked || handover.to != "":
 		gone.Detail = "the conversation moved to the background, and has ended there"
 	case s.Session == "":
 		// The background service restarts a job that has crashed.
 		if j, _ := jobOf(owner); j.State == "crashed" && within(now, j.Updated, relaunch) {
-			return harness.Sight{Presence: passing(j.Updated, "Claude Code is restarting the conversation after a crash")}
+			return harness.Sight{Presence: harness.InPassing(j.Updated, "Claude Code is restarting the conversation after a crash")}
 		}
 		gone.Detail = fmt.Sprintf("the process of %s has ended", owner.Session)
 	case within(now, switched, moment):
-		return harness.Sight{Presence: passing(switched, "Claude Code is changing conversation")}
+		return harness.Sight{Presence: harness.InPassing(switched, "Claude Code is changing conversation")}
 	default:
 		gone.Detail = fmt.Sprintf("process %d now runs another conversation", s.PID)
 	}

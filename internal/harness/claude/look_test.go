@@ -82,7 +82,7 @@ func TestStartingAndEndingAreNoAlarm(t *testing.T) {
 	must(t, err)
 	long := time.Now().Add(time.Hour)
 	must(t, os.Chtimes(statusDir(s.config), long, long))
-	s.expectAt(startTime(info).Add(time.Second), tick.Working)
+	s.expectAt(info.StartTime().Add(time.Second), tick.Working)
 	s.expectAt(long.Add(time.Second), tick.Working)
 	s.expectAt(long.Add(time.Minute), tick.Unseen)
 }

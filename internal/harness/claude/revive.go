@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/heartbeat/heartbeat/internal/fault"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/proc"
 	"github.com/heartbeat/heartbeat/tick"
@@ -50,10 +51,8 @@ func vacate(o tick.Owner) error {
 	live, _ := running(config) // then Claude Code cannot list them either
 	for _, s := range live {
 		if s.holds(o.ID) {
-			return &hintedError{
-				fmt.Sprintf("the conversation is open in process %d, so reviving it would start a copy", s.PID),
-				"end that process, or give it the heartbeat with `heartbeat arm --session " + o.ID + "`",
-			}
+			return fault.New("the conversation is open in process %d, so reviving it would start a copy", s.PID).
+				Try("end that process, or give it the heartbeat with `heartbeat arm --session %s`", o.ID)
 		}
 	}
 	if _, err := readStatus(config, proc.Info{PID: o.PID, Started: o.Started}); err == nil {
@@ -67,9 +66,6 @@ func vacate(o tick.Owner) error {
 // resumeArgs returns the arguments that bring o's conversation back under its
 // own id, or an error if it would come back with more permissions.
 func resumeArgs(o tick.Owner) ([]string, error) {
-	wider := func(format string, args ...any) error {
-		return &hintedError{fmt.Sprintf(format, args...), "resume it yourself, or set revive in the agent's file to a command of your own"}
-	}
 	mode := narrowest(o.Address[keyMode], lastMode(o.Address[keyLog]))
 	o.ID = cmp.Or(lastHandover(o).to, o.ID)
 	if o.ID == "" || strings.HasPrefix(o.ID, "-") {
@@ -78,7 +74,7 @@ func resumeArgs(o tick.Owner) ([]string, error) {
 	j, isJob := jobOf(o)
 	for flag := range strings.FieldsSeq(o.Address[keyLimits]) {
 		if !slices.Contains(limits(j.Flags), flag) {
-			return nil, wider("the conversation was started with %s, and would be resumed without it", flag)
+			return nil, harness.WouldWiden("the conversation was started with %s, and would be resumed without it", flag)
 		}
 	}
 	switch {
@@ -86,7 +82,7 @@ func resumeArgs(o tick.Owner) ([]string, error) {
 		// Without the flag it gets the default mode, however narrow its own was.
 		return []string{"--bg", "--resume", o.ID, "--permission-mode", mode}, nil
 	case narrowest(mode, j.mode()) != narrowest(j.mode()):
-		return nil, wider("the conversation was in %s mode, and its background job would restart in %s mode", mode, j.mode())
+		return nil, harness.WouldWiden("the conversation was in %s mode, and its background job would restart in %s mode", mode, j.mode())
 	}
 	// A job keeps its saved flags. Resuming it with others would start a copy.
 	return []string{"respawn", j.id}, nil

@@ -2,7 +2,6 @@ package claude
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
@@ -13,14 +12,10 @@ import (
 // armDoorbell is how a running conversation gets its doorbell.
 const armDoorbell = "quit the conversation and resume it with `claude --resume`, or run /compact in it"
 
-func blocked(reason tick.Reason, format string, args ...any) *wake.BlockedError {
-	return &wake.BlockedError{Reason: reason, Detail: fmt.Sprintf(format, args...)}
-}
-
 // Route implements [harness.Harness].
 func (Harness) Route(ctx context.Context, site harness.Site, owner tick.Owner) (wake.Route, error) {
 	if owner.ID == "" {
-		return nil, blocked(tick.NoOwner, "no conversation has been adopted yet; start Claude Code in %s", site.Dir)
+		return nil, harness.Blocked(tick.NoOwner, "no conversation has been adopted yet; start Claude Code in %s", site.Dir)
 	}
 	s, err := reach(ctx, owner)
 	if err != nil {
@@ -39,11 +34,11 @@ func reach(ctx context.Context, owner tick.Owner) (status, error) {
 	s, err := statusOf(ctx, owner)
 	switch {
 	case isGone(err):
-		return s, blocked(tick.ProcessEnded, "the process of %s has ended; resume the conversation", owner.Session)
+		return s, harness.Blocked(tick.ProcessEnded, "the process of %s has ended; resume the conversation", owner.Session)
 	case err != nil:
-		return s, blocked(tick.Unreadable, "%s", unreadable(err))
+		return s, harness.Blocked(tick.Unreadable, "%s", unreadable(err))
 	case !s.holds(owner.ID):
-		return s, blocked(tick.NoRoute, "process %d no longer runs conversation %s; resume the conversation", owner.PID, owner.ID)
+		return s, harness.Blocked(tick.NoRoute, "process %d no longer runs conversation %s; resume the conversation", owner.PID, owner.ID)
 	}
 	return s, nil
 }
@@ -55,7 +50,7 @@ func choose(ctx context.Context, site harness.Site, owner tick.Owner, s status) 
 	p := policyOf(site, owner, s)
 	bell := doorbell{doorOf(site, owner.Session), owner}
 	noBell := func(why string) *wake.BlockedError {
-		return blocked(tick.NoRoute, "%s, and this process has no doorbell yet; %s", why, armDoorbell)
+		return harness.Blocked(tick.NoRoute, "%s, and this process has no doorbell yet; %s", why, armDoorbell)
 	}
 
 	switch {
@@ -66,7 +61,7 @@ func choose(ctx context.Context, site harness.Site, owner tick.Owner, s status) 
 	case site.Route == doorbellRoute:
 		return nil, noBell(`the agent's route is "doorbell"`)
 	case p.closed != "":
-		return nil, blocked(tick.InboundHeld, `%s, so no message is sent; remove that setting, or let only the heartbeat in with route = "doorbell" in the agent's file`, p.closed)
+		return nil, harness.Blocked(tick.InboundHeld, `%s, so no message is sent; remove that setting, or let only the heartbeat in with route = "doorbell" in the agent's file`, p.closed)
 	}
 
 	reason, why := tick.InboundHeld, p.risk
@@ -81,7 +76,7 @@ func choose(ctx context.Context, site harness.Site, owner tick.Owner, s status) 
 	case p.accepts && s.Socket != "":
 		return inbox{owner}, nil
 	case site.Route == inboxRoute:
-		return nil, blocked(reason, `%s; set route = "auto" in the agent's file to use the doorbell`, why)
+		return nil, harness.Blocked(reason, `%s; set route = "auto" in the agent's file to use the doorbell`, why)
 	}
 	return nil, noBell(why)
 }

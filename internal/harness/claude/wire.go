@@ -61,9 +61,7 @@ func (h Harness) Wire(site harness.Site, program string) ([]string, error) {
 		return nil, err
 	}
 	notes := []string{fmt.Sprintf("Wired hooks for %s into %s.", hookfile.Events(wanted), file.Path)}
-	for _, problem := range h.Check(site) {
-		notes = append(notes, fmt.Sprintf("They cannot work yet: %s.", problem.Detail))
-	}
+	notes = append(notes, hookfile.Obstacles(h.Check(site))...)
 
 	// A running conversation picks up the hooks, but starts no file watcher.
 	ctx := context.Background()

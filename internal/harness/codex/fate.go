@@ -23,10 +23,6 @@ func (s scene) within(d time.Duration, t time.Time) bool { return s.now.Sub(t).A
 
 func (s scene) closing() bool { return s.within(moment, s.note.Closed) }
 
-func passing(since time.Time, detail string) tick.Presence {
-	return tick.Presence{Activity: tick.Working, Reason: harness.Passing, Detail: detail, Since: since, Progress: since}
-}
-
 // fate says what became of a thread that no host runs. It is a quit only on
 // evidence, because nobody is told of a quit.
 func (s scene) fate() harness.Sight {
@@ -38,13 +34,13 @@ func (s scene) fate() harness.Sight {
 	hostLives := s.owner.SharesProcess(s.host.session(s.owner.ID))
 	switch {
 	case s.closing():
-		return harness.Sight{Presence: passing(n.Closed, "Codex is closing or reloading the thread")}
+		return harness.Sight{Presence: harness.InPassing(n.Closed, "Codex is closing or reloading the thread")}
 	case n.crashed():
 		return absent(tick.ProcessEnded, "the conversation's terminal was killed or hung up")
 	case closed && n.deserted():
 		return absent(tick.Quit, "the conversation was quit")
 	case !hostLives && n.attended() && s.within(relaunch, n.Closed):
-		return harness.Sight{Presence: passing(n.Closed, "the Codex daemon is restarting")}
+		return harness.Sight{Presence: harness.InPassing(n.Closed, "the Codex daemon is restarting")}
 	case !hostLives && n.attended():
 		sight := absent(tick.ProcessEnded, "")
 		sight.Detail = "the Codex daemon has ended, and the terminal waits for it; run `codex app-server daemon start`"

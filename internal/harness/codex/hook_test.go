@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/hookfile"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -121,7 +122,7 @@ func TestCheckNamesWhatStopsTheHooks(t *testing.T) {
 			t.Errorf("got %v, want %v", got, want)
 		}
 	}
-	expect(hooksMissing)
+	expect(hookfile.Missing)
 	said, err := Harness{}.Wire(site, "/bin/sh")
 	if err != nil || !strings.Contains(fmt.Sprint(said), giveTrust) {
 		t.Fatalf("Wire said %q, %v", said, err)
@@ -138,9 +139,9 @@ func TestCheckNamesWhatStopsTheHooks(t *testing.T) {
 			t.Errorf("trust in group %d: %+v, %v", group, s, err)
 		}
 	}
-	expect(hooksUntrusted, hooksDisabled)
+	expect(hooksUntrusted, hookfile.Disabled)
 	write(t, homeOf(nil).configFile(), "features.hooks = false\n")
-	expect(hooksDisabled)
+	expect(hookfile.Disabled)
 	write(t, homeOf(nil).configFile(), "[broken\n")
 	expect(tick.Unreadable)
 

@@ -87,7 +87,7 @@ func (s scene) presence(ctx context.Context, t thread, last row) tick.Presence {
 	}
 	switch {
 	case s.closing():
-		return passing(s.note.Closed, "Codex is closing or reloading the thread")
+		return harness.InPassing(s.note.Closed, "Codex is closing or reloading the thread")
 	case s.host.daemon == nil:
 		// A turn that an earlier host left open will never end.
 		if open && s.host.startedBefore(last.Time) {

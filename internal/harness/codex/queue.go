@@ -123,10 +123,10 @@ func (s scene) held(last row, waiting []entry) *wake.BlockedError {
 	t := s.host.thread(s.owner.ID)
 	switch {
 	case s.host.daemon == nil && last.Payload.Type == turnAborted:
-		return blocked(tick.InboundHeld, cause+"; send any prompt in the conversation")
+		return harness.Blocked(tick.InboundHeld, cause+"; send any prompt in the conversation")
 	case last.Payload.Type == "", last.Payload.Type == turnComplete, t.Status.Type == active:
 	case slices.ContainsFunc(waiting, entry.foreign):
-		return blocked(tick.InboundHeld, cause+", and a message in it is not ours; any prompt in the conversation lets them all run")
+		return harness.Blocked(tick.InboundHeld, cause+", and a message in it is not ours; any prompt in the conversation lets them all run")
 	}
 	return nil
 }

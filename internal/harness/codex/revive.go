@@ -44,8 +44,7 @@ func (Harness) Revive(site harness.Site, owner tick.Owner) (*exec.Cmd, error) {
 	}
 	for _, t := range n.Terminals {
 		if t.Override != "" {
-			return nil, fault.New("Codex was started with %s, and would be resumed without it", t.Override).
-				Try("resume it yourself, or set revive in the agent's file to a command of your own")
+			return nil, harness.WouldWiden("Codex was started with %s, and would be resumed without it", t.Override)
 		}
 		if owner.SharesProcess(t.session(owner.ID)) {
 			cmd.Args = append(cmd.Args, "--no-daemon")

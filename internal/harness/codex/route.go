@@ -10,14 +10,10 @@ import (
 	"github.com/heartbeat/heartbeat/wake"
 )
 
-func blocked(reason tick.Reason, format string, args ...any) *wake.BlockedError {
-	return &wake.BlockedError{Reason: reason, Detail: fmt.Sprintf(format, args...)}
-}
-
 // Route implements [harness.Harness].
 func (Harness) Route(ctx context.Context, site harness.Site, owner tick.Owner) (wake.Route, error) {
 	if owner.ID == "" {
-		return nil, blocked(tick.NoOwner, "no conversation has been adopted yet; start Codex in %s", site.Dir)
+		return nil, harness.Blocked(tick.NoOwner, "no conversation has been adopted yet; start Codex in %s", site.Dir)
 	}
 	ctx, cancel := context.WithTimeout(ctx, askLimit)
 	defer cancel()
@@ -45,9 +41,9 @@ func reach(ctx context.Context, site harness.Site, owner tick.Owner) (scene, err
 	s, err := survey(ctx, site, owner)
 	switch {
 	case err != nil:
-		return s, blocked(tick.Unreadable, "%s", unreadable(err))
+		return s, harness.Blocked(tick.Unreadable, "%s", unreadable(err))
 	case !s.host.runs(owner.ID):
-		return s, blocked(tick.ProcessEnded, "Codex is not running the conversation; carry on with `codex resume %s`", owner.ID)
+		return s, harness.Blocked(tick.ProcessEnded, "Codex is not running the conversation; carry on with `codex resume %s`", owner.ID)
 	}
 	return s, nil
 }
@@ -57,14 +53,14 @@ func reach(ctx context.Context, site harness.Site, owner tick.Owner) (scene, err
 func (s scene) tmux() (wake.Tmux, *wake.BlockedError) {
 	const instead = `; set route = "auto" in the agent's file`
 	if len(s.others()) > 0 {
-		return wake.Tmux{}, blocked(tick.NoRoute, "Codex has other threads open, so no pane is known to show this one"+instead)
+		return wake.Tmux{}, harness.Blocked(tick.NoRoute, "Codex has other threads open, so no pane is known to show this one"+instead)
 	}
 	if s.host.daemon == nil {
 		return inPane(s.host.session(s.owner.ID)), nil
 	}
 	open := s.host.home.clients(s.site.Dir)
 	if len(open) != 1 {
-		return wake.Tmux{}, blocked(tick.NoRoute, "%d Codex terminals were found in %s, so no pane is known to show this thread"+instead, len(open), s.site.Dir)
+		return wake.Tmux{}, harness.Blocked(tick.NoRoute, "%d Codex terminals were found in %s, so no pane is known to show this thread"+instead, len(open), s.site.Dir)
 	}
 	return inPane(open[0].session(s.owner.ID)), nil
 }

@@ -13,12 +13,8 @@ import (
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// What can be wrong with the wiring, beside a missing program.
-const (
-	hooksMissing   tick.Reason = "hooks-missing"
-	hooksDisabled  tick.Reason = "hooks-disabled"
-	hooksUntrusted tick.Reason = "hooks-untrusted"
-)
+// hooksUntrusted is the problem of hooks that the user has not yet approved in Codex.
+const hooksUntrusted tick.Reason = "hooks-untrusted"
 
 const hooksPath = ".codex/hooks.json"
 
@@ -55,11 +51,8 @@ func (h Harness) Wire(site harness.Site, program string) ([]string, error) {
 	if err := file.Add(hooks); err != nil {
 		return nil, err
 	}
-	notes := []string{fmt.Sprintf("Wired hooks for %s into %s.", strings.Join(events(), ", "), file.Path)}
-	for _, problem := range h.Check(site) {
-		notes = append(notes, fmt.Sprintf("They cannot work yet: %s.", problem.Detail))
-	}
-	return notes, nil
+	notes := []string{fmt.Sprintf("Wired hooks for %s into %s.", hookfile.Events(hooks), file.Path)}
+	return append(notes, hookfile.Obstacles(h.Check(site))...), nil
 }
 
 // Unwire implements [harness.Host]. The user's trust is theirs, and stays.
@@ -78,7 +71,7 @@ func (Harness) Check(site harness.Site) (problems []tick.Problem) {
 	file, rewire := hookFile(site), "run `heartbeat add "+site.Agent+"`"
 	found, err := file.Find()
 	if err != nil {
-		return report(tick.Unreadable, "%v; mend that file, or its hooks will not run", err)
+		return []tick.Problem{hookfile.Unreadable(err)}
 	}
 	if plain, _ := hookfile.Decode(file.Path, new(any)); !plain && len(found) > 0 {
 		return report(tick.Unreadable, "%s has a comment or a trailing comma, so Codex ignores it; make it plain JSON", file.Path)
@@ -87,7 +80,7 @@ func (Harness) Check(site harness.Site) (problems []tick.Problem) {
 		return slices.ContainsFunc(found, func(h hookfile.Hook) bool { return h.Event == event && slices.Equal(h.Argv[1:], site.HookArgs(name)) })
 	})
 	if len(missing) > 0 {
-		problems = report(hooksMissing, "%s lacks the hooks for %s; %s", file.Path, strings.Join(missing, ", "), rewire)
+		problems = report(hookfile.Missing, "%s lacks the hooks for %s; %s", file.Path, strings.Join(missing, ", "), rewire)
 	}
 	if len(found) > 0 {
 		if _, err := exec.LookPath(found[0].Argv[0]); err != nil {
@@ -101,14 +94,14 @@ func (Harness) Check(site harness.Site) (problems []tick.Problem) {
 		return report(tick.Unreadable, "%s: %v; mend that file", h.configFile(), err)
 	}
 	if on := s.Features.Hooks; on != nil && !*on {
-		return report(hooksDisabled, "%s turns the hooks feature off, so no beat can be recorded; remove that setting", h.configFile())
+		return report(hookfile.Disabled, "%s turns the hooks feature off, so no beat can be recorded; remove that setting", h.configFile())
 	}
 	reviews := s.reviews(site)
 	if slices.ContainsFunc(reviews, func(r review) bool { return !r.trusted() }) {
 		problems = report(hooksUntrusted, "Codex runs a new or changed hook only once you trust it; %s", giveTrust)
 	}
 	if i := slices.IndexFunc(reviews, review.disabled); i >= 0 {
-		problems = report(hooksDisabled, "the hook for %s is switched off; type /hooks in Codex and switch it on", reviews[i].event)
+		problems = report(hookfile.Disabled, "the hook for %s is switched off; type /hooks in Codex and switch it on", reviews[i].event)
 	}
 	return problems
 }

@@ -60,7 +60,7 @@ func (Harness) Look(ctx context.Context, _ harness.Site, owner tick.Owner) harne
 // Route implements [harness.Harness].
 func (Harness) Route(_ context.Context, site harness.Site, owner tick.Owner) (wake.Route, error) {
 	if owner.ID == "" {
-		return nil, &wake.BlockedError{Reason: tick.NoOwner, Detail: "no conversation has been adopted yet; start Gemini CLI in tmux, in " + site.Dir}
+		return nil, harness.Blocked(tick.NoOwner, "no conversation has been adopted yet; start Gemini CLI in tmux, in %s", site.Dir)
 	}
 	return pane.Route(owner, readScreen), nil
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/heartbeat/heartbeat/internal/fault"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
 	"github.com/heartbeat/heartbeat/tick"
@@ -36,8 +35,7 @@ func resume(owner tick.Owner) (*exec.Cmd, error) {
 		return nil, fmt.Errorf("%q is not the id of a conversation", owner.ID)
 	}
 	if a[keyLimits] != "" {
-		return nil, fault.New("the conversation was started with %s, and would be resumed without it", a[keyLimits]).
-			Try("resume it yourself, or set revive in the agent's file to a command of your own")
+		return nil, harness.WouldWiden("the conversation was started with %s, and would be resumed without it", a[keyLimits])
 	}
 	program, err := exec.LookPath(a[keyProgram])
 	if err != nil {

@@ -59,9 +59,7 @@ func (h Harness) Wire(site harness.Site, program string) ([]string, error) {
 		fmt.Sprintf("Wired hooks for %s into %s. Gemini CLI warns of them once.", hookfile.Events(wanted), file.Path),
 		"Beats are typed into its terminal, so it must run inside tmux.",
 	}
-	for _, problem := range h.Check(site) {
-		notes = append(notes, fmt.Sprintf("They cannot work yet: %s.", problem.Detail))
-	}
+	notes = append(notes, hookfile.Obstacles(h.Check(site))...)
 	for _, p := range processesIn(site.Dir) {
 		if registerOf(site).lookup(p.session("")).ID == "" {
 			notes = append(notes, fmt.Sprintf("Gemini CLI reads hooks only as it starts, so process %d cannot be adopted. "+

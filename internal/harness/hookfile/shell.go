@@ -1,16 +1,16 @@
 package hookfile
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/heartbeat/heartbeat/internal/plain"
+)
 
 // quote returns a command line that a POSIX shell splits into exactly argv.
 func quote(argv []string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./"
 	words := make([]string, len(argv))
 	for i, word := range argv {
-		if word == "" || strings.Trim(word, plain) != "" {
-			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-		words[i] = word
+		words[i] = plain.Word(word)
 	}
 	return strings.Join(words, " ")
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/heartbeat/heartbeat/internal/fault"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
 	"github.com/heartbeat/heartbeat/tick"
@@ -41,8 +40,7 @@ func resume(site harness.Site, owner tick.Owner) (*exec.Cmd, error) {
 		return nil, fmt.Errorf("%q is not the id of an OpenCode session", owner.ID)
 	}
 	if withheld := owner.Address[keyWithheld]; withheld != "" {
-		return nil, fault.New("OpenCode was started with %s, which may limit its permissions, and would be resumed without it", withheld).
-			Try("resume it yourself, or set revive in the agent's file to a command of your own")
+		return nil, harness.WouldWiden("OpenCode was started with %s, which may limit its permissions, and would be resumed without it", withheld)
 	}
 	program, err := exec.LookPath(owner.Address[keyProgram])
 	if err != nil {

@@ -24,7 +24,7 @@ import (
 func (h Harness) Route(ctx context.Context, site harness.Site, owner tick.Owner) (wake.Route, error) {
 	switch sight := h.Look(ctx, site, owner); {
 	case sight.Activity == tick.Working:
-		return nil, &wake.BlockedError{Reason: tick.OpenTurn, Detail: "OpenCode is in the middle of a turn; try again when it has ended"}
+		return nil, harness.Blocked(tick.OpenTurn, "OpenCode is in the middle of a turn; try again when it has ended")
 	case sight.Activity != tick.Idle:
 		return nil, &wake.BlockedError{Reason: sight.Reason, Detail: sight.Detail}
 	case site.Route == pane.RouteName:
@@ -96,7 +96,7 @@ func parseReceipt(data []byte) error {
 	case err != nil:
 		return fmt.Errorf("read the plugin's receipt: %w", err)
 	case r.Held:
-		return &wake.BlockedError{Reason: tick.OpenTurn, Detail: "the conversation has just become busy, or left the screen; try again"}
+		return harness.Blocked(tick.OpenTurn, "the conversation has just become busy, or left the screen; try again")
 	case r.Error != "":
 		return fmt.Errorf("OpenCode refused the message: %.200q", r.Error)
 	}

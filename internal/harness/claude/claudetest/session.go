@@ -24,13 +24,7 @@ type Session struct {
 // prompt. The permission mode is manual unless args name another.
 func (c *Claude) Start(args ...string) *Session {
 	c.sandbox.TB().Helper()
-	return c.StartIn(c.sandbox.Work, args...)
-}
-
-// StartIn is [Claude.Start] in another folder.
-func (c *Claude) StartIn(dir string, args ...string) *Session {
-	c.sandbox.TB().Helper()
-	pane := c.sandbox.PaneIn(dir, "claude", withMode(args)...)
+	pane := c.sandbox.PaneIn(c.sandbox.Work, "claude", withMode(args)...)
 	return c.await(pane, pane.PID())
 }
 
