@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"strings"
-	"syscall"
 
 	"github.com/heartbeat/heartbeat/internal/textfile"
 )
@@ -21,22 +20,9 @@ type file struct {
 	size int64
 }
 
-// open refuses anything but a regular file, and never waits: a pipe would hold
-// the hook for ever.
 func open(path string, flag int) (file, error) {
-	f, err := os.OpenFile(path, flag|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
-	if err != nil {
-		return file{}, err
-	}
-	info, err := f.Stat()
-	if err == nil && !info.Mode().IsRegular() {
-		err = &fs.PathError{Op: "open", Path: path, Err: textfile.ErrNotRegular}
-	}
-	if err != nil {
-		f.Close()
-		return file{}, err
-	}
-	return file{f, info.Size()}, nil
+	f, size, err := textfile.Open(path, flag)
+	return file{f, size}, err
 }
 
 func (f file) first(limit int64) ([]byte, error) { return f.part(0, min(limit, f.size)) }

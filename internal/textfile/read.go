@@ -29,30 +29,47 @@ func (e *TooLargeError) Hint() string {
 	return "check that this is the right file, and shorten it"
 }
 
-// Read returns the text of a regular file of at most limit bytes, as [Decode]
-// gives it. The error for a missing file matches [fs.ErrNotExist].
-func Read(path string, limit int64) (string, error) {
-	// Without O_NONBLOCK, opening a pipe waits for a writer.
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+// Open opens a regular file and returns its size. It refuses anything else
+// without waiting: a named pipe would block its reader for ever.
+func Open(path string, flag int) (f *os.File, size int64, err error) {
+	f, err = os.OpenFile(path, flag|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
 	if err != nil {
-		return "", err
+		return nil, 0, err
+	}
+	info, err := f.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = &fs.PathError{Op: "open", Path: path, Err: ErrNotRegular}
+	}
+	if err != nil {
+		f.Close()
+		return nil, 0, err
+	}
+	return f, info.Size(), nil
+}
+
+// Bytes returns the whole of a regular file of at most limit bytes. The error
+// for a missing file matches [fs.ErrNotExist].
+func Bytes(path string, limit int64) ([]byte, error) {
+	f, size, err := Open(path, os.O_RDONLY)
+	if err != nil {
+		return nil, err
 	}
 	defer f.Close()
-
-	info, err := f.Stat()
-	if err != nil {
-		return "", err
+	if size > limit {
+		return nil, &TooLargeError{Path: path, Limit: limit}
 	}
-	if !info.Mode().IsRegular() {
-		return "", &fs.PathError{Op: "read", Path: path, Err: ErrNotRegular}
-	}
-
 	data, err := io.ReadAll(io.LimitReader(f, limit+1))
+	if int64(len(data)) > limit { // it has grown meanwhile
+		return nil, &TooLargeError{Path: path, Limit: limit}
+	}
+	return data, err
+}
+
+// Read is [Bytes] as text, as [Decode] gives it.
+func Read(path string, limit int64) (string, error) {
+	data, err := Bytes(path, limit)
 	if err != nil {
 		return "", err
-	}
-	if int64(len(data)) > limit {
-		return "", &TooLargeError{Path: path, Limit: limit}
 	}
 	return Decode(data), nil
 }

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/heartbeat/heartbeat/internal/harness/jsonl"
+	"github.com/heartbeat/heartbeat/internal/textfile"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -29,7 +29,7 @@ func readJob(config, id string) job {
 		return job{}
 	}
 	j := job{id: id}
-	data, err := jsonl.ReadFile(filepath.Join(config, "jobs", id, "state.json"), maxStatus)
+	data, err := textfile.Bytes(filepath.Join(config, "jobs", id, "state.json"), maxStatus)
 	if err != nil || json.Unmarshal(data, &j) != nil {
 		return job{}
 	}

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/heartbeat/heartbeat/internal/harness/jsonl"
 	"github.com/heartbeat/heartbeat/internal/proc"
+	"github.com/heartbeat/heartbeat/internal/textfile"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -76,7 +76,7 @@ func unreadable(err error) string {
 func readStatus(config string, process proc.Info) (status, error) {
 	s := status{process: process}
 	path := statusFile(config, process.PID)
-	data, err := jsonl.ReadFile(path, maxStatus)
+	data, err := textfile.Bytes(path, maxStatus)
 	if err != nil {
 		return s, err
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/heartbeat/heartbeat/internal/fault"
-	"github.com/heartbeat/heartbeat/internal/harness/jsonl"
+	"github.com/heartbeat/heartbeat/internal/textfile"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -72,7 +72,7 @@ type settings struct {
 
 func (h home) settings() (s settings, err error) {
 	const maxSize = 4 << 20
-	text, err := jsonl.ReadFile(h.configFile(), maxSize)
+	text, err := textfile.Bytes(h.configFile(), maxSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return s, nil
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/tailscale/hujson"
 
-	"github.com/heartbeat/heartbeat/internal/harness/jsonl"
+	"github.com/heartbeat/heartbeat/internal/textfile"
 )
 
 // maxSize is far above any settings that a person keeps.
@@ -52,7 +52,7 @@ type document struct {
 
 // load reads a settings file. A missing or blank one reads as an empty object.
 func load(path string) (*document, error) {
-	saved, err := jsonl.ReadFile(path, maxSize)
+	saved, err := textfile.Bytes(path, maxSize)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}

@@ -15,7 +15,8 @@ import (
 	"iter"
 	"os"
 	"slices"
-	"syscall"
+
+	"github.com/heartbeat/heartbeat/internal/textfile"
 )
 
 // MaxLine is the length of the longest line that is yielded. Longer ones hold
@@ -90,7 +91,7 @@ type scan func(f io.ReaderAt, size int64, emit func(line []byte) bool) error
 
 func read(path string, lines scan) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		f, size, err := open(path)
+		f, size, err := textfile.Open(path, os.O_RDONLY)
 		if err != nil {
 			yield(nil, err)
 			return
@@ -103,36 +104,4 @@ func read(path string, lines scan) iter.Seq2[[]byte, error] {
 			yield(nil, fmt.Errorf("read %s: %w", path, err))
 		}
 	}
-}
-
-// open opens a regular file and returns its size. It refuses anything else
-// without waiting: a named pipe would block its reader for ever.
-func open(path string) (*os.File, int64, error) {
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, 0, err
-	}
-	info, err := f.Stat()
-	if err == nil && !info.Mode().IsRegular() {
-		err = fmt.Errorf("%s is not a regular file", path)
-	}
-	if err != nil {
-		f.Close()
-		return nil, 0, err
-	}
-	return f, info.Size(), nil
-}
-
-// ReadFile returns the whole of a small regular file, such as a harness's
-// settings. It refuses one that is larger than limit.
-func ReadFile(path string, limit int64) ([]byte, error) {
-	f, size, err := open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	if size > limit {
-		return nil, fmt.Errorf("%s is larger than %d bytes", path, limit)
-	}
-	return io.ReadAll(io.LimitReader(f, limit))
 }

@@ -105,9 +105,6 @@ func TestWhatIsNoLogIsRefused(t *testing.T) {
 	if _, err := collect(Head(filepath.Join(dir, "none"), 10)); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a missing log gives %v", err)
 	}
-	if _, err := ReadFile(write(t, "12345"), 4); err == nil {
-		t.Error("ReadFile took a file over its limit")
-	}
 }
 
 func FuzzReadersAgreeWithAPlainSplit(f *testing.F) {

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
-	"github.com/heartbeat/heartbeat/internal/harness/jsonl"
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
 	"github.com/heartbeat/heartbeat/internal/proc"
+	"github.com/heartbeat/heartbeat/internal/textfile"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -86,7 +86,7 @@ func spool(site harness.Site) string { return filepath.Join(site.State, name) }
 // the same pid left behind counts as missing.
 func readReport(dir string, pid int, started string) (report, error) {
 	path := filepath.Join(dir, strconv.Itoa(pid)+".json")
-	data, err := jsonl.ReadFile(path, maxReport)
+	data, err := textfile.Bytes(path, maxReport)
 	if err != nil {
 		return report{}, err
 	}

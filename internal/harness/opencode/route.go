@@ -12,9 +12,9 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/fault"
 	"github.com/heartbeat/heartbeat/internal/harness"
-	"github.com/heartbeat/heartbeat/internal/harness/jsonl"
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
 	"github.com/heartbeat/heartbeat/internal/home"
+	"github.com/heartbeat/heartbeat/internal/textfile"
 	"github.com/heartbeat/heartbeat/tick"
 	"github.com/heartbeat/heartbeat/wake"
 )
@@ -79,7 +79,7 @@ func (b mailbox) Send(ctx context.Context, m wake.Message) error {
 	poll := time.NewTicker(receiptInterval)
 	defer poll.Stop()
 	for {
-		if data, err := jsonl.ReadFile(path+".receipt", maxReceipt); err == nil {
+		if data, err := textfile.Bytes(path+".receipt", maxReceipt); err == nil {
 			return cmp.Or(parseReceipt(data), os.Remove(path+".receipt"))
 		}
 		select {
