@@ -112,7 +112,10 @@ func (s *State) count(stamp Stamp, from Owner, now Instant) {
 		s.Ledger.Turn.Primes = stamp.Generation
 	}
 	s.Ledger.Strays = s.Ledger.RecentStrays(strayLife, now)
-	s.Ledger.Hold = Hold{}
+	// A timer's beat counts when its turn ends, and that turn may have held the next back.
+	if !now.Follows(s.Ledger.Hold.Seen, now) {
+		s.Ledger.Hold = Hold{}
+	}
 	s.Ledger.Wanted = false
 	if stamp.N == 0 {
 		s.Ledger.Timer.fired(now)

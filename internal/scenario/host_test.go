@@ -31,6 +31,7 @@ type talk struct {
 	fails    tick.Reason   // how its turns end, or ""
 	stubborn bool          // does not do as it is told
 	lag      time.Duration // of the next message
+	lasts    time.Duration // the next turn
 	doubles  bool          // the next message
 	inbox    []later
 	timers   []*later
@@ -103,6 +104,12 @@ func (t *talk) turn(text string, speaker harness.Speaker) {
 		t.read = append(t.read, text)
 	} else {
 		t.obey(text)
+	}
+	if d := t.lasts; d > 0 {
+		t.lasts = 0
+		t.become([]string{"working"})
+		t.world.wait(d)
+		t.become([]string{"idle"})
 	}
 	for {
 		end := harness.Event{Kind: harness.Answered, ListsTimers: true}

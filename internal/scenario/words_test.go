@@ -106,6 +106,8 @@ func actions() map[string]action {
 		"divert": on(func(t *talk, args []string) { t.world.labelled(args[0]).inbox, t.inbox = t.inbox, nil }),
 		"chat":   on((*talk).chat),
 		"is":     on((*talk).become),
+		// "next-turn A 3h": the next turn lasts that long, and no story goes on until it ends.
+		"next-turn": on(func(t *talk, args []string) { t.lasts = t.world.duration(args) }),
 
 		// Its own timers.
 		"lose-timer":   on(func(t *talk, _ []string) { t.timers = nil }),
