@@ -54,6 +54,15 @@ func (p Pause) Holds(t time.Time) bool {
 	return !p.At.IsZero() && (p.Until.IsZero() || t.Before(p.Until))
 }
 
+// GoodTick returns when the last beat counted, or never while beats are
+// failing. Failed beats tick too, and a verdict such as paused can hide that.
+func (s *State) GoodTick() Instant {
+	if s.Ledger.Failure.Count > 0 {
+		return Instant{}
+	}
+	return s.Tick.At
+}
+
 // Arm starts a new generation with the named prompt. Only the first arming
 // after a tick restarts the count, or an agent that re-arms without ever
 // beating could put the line off for good.

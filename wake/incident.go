@@ -28,9 +28,9 @@ type Incident struct {
 // IsOpen reports whether there is an incident.
 func (i Incident) IsOpen() bool { return !i.Opened.IsZero() }
 
-// EndedBy reports whether the last tick, and the verdict with it, end the incident.
+// EndedBy reports whether the last good tick, and the verdict with it, end the incident.
 func (i Incident) EndedBy(ticked tick.Instant, j tick.Judgement, now tick.Instant) bool {
-	return i.IsOpen() && now.Follows(ticked, i.Opened) && !j.Urgent && j.Verdict != tick.Failing
+	return i.IsOpen() && now.Follows(ticked, i.Opened) && !j.Urgent
 }
 
 // Did notes that an action is being taken.

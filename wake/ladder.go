@@ -43,7 +43,7 @@ type Step struct {
 type Situation struct {
 	Now       tick.Moment
 	Judgement tick.Judgement
-	Ticked    tick.Instant // the last tick
+	Ticked    tick.Instant // see [tick.State.GoodTick]
 	Woken     tick.Instant // the last receipt for a wake
 	// Occupied is set if a turn or a dialog would keep a wake waiting.
 	Occupied bool

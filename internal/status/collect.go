@@ -152,7 +152,7 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 		r.Strays = append(r.Strays, Stray{Owner{s.ID, s.PID}, s.Generation, s.Reason, s.Count, place(s.Last), slices.Contains(recent, s)})
 	}
 	// A record that cannot be read is the watchdog's to replace.
-	if watch, _ := a.LoadWatch(); watch.Incident.IsOpen() && !watch.Incident.EndedBy(v.State.Tick.At, j, v.Now.Instant) {
+	if watch, _ := a.LoadWatch(); watch.Incident.IsOpen() && !watch.Incident.EndedBy(v.State.GoodTick(), j, v.Now.Instant) {
 		i := watch.Incident
 		r.Incident = &Incident{place(i.Opened), i.Verdict, i.Reason, i.Wakes, place(i.Alerted)}
 	}

@@ -28,7 +28,7 @@ func (c *climb) reviving() bool { return c.Revived.PID != 0 && !c.agent.Ended(c.
 func (c *climb) situation() wake.Situation {
 	v := c.view
 	return wake.Situation{
-		Now: v.Now, Judgement: v.Judgement, Ticked: v.State.Tick.At, Woken: v.State.Ledger.Woken.At,
+		Now: v.Now, Judgement: v.Judgement, Ticked: v.State.GoodTick(), Woken: v.State.Ledger.Woken.At,
 		Occupied: v.Occupied(), Reviving: c.reviving(),
 	}
 }
@@ -116,7 +116,7 @@ func (c *climb) rest(ctx context.Context) {
 		c.Await(a.Name, c.Revived)
 	}
 
-	if ticked := v.State.Tick.At; v.Now.Follows(ticked, c.pinged) && !c.Incident.IsOpen() && v.Judgement.Verdict != tick.Failing {
+	if ticked := v.State.GoodTick(); v.Now.Follows(ticked, c.pinged) && !c.Incident.IsOpen() {
 		c.pinged = ticked
 		c.Ping(a.Settings.Ping, true, fmt.Sprintf("generation %d, beat %d", v.State.Tick.Generation, v.State.Tick.N))
 	}
