@@ -83,6 +83,7 @@ type Turn struct {
 type Failure struct {
 	Problem
 	Since Instant `json:"since"`
+	Last  Instant `json:"last,omitzero"`
 	Count int     `json:"count"`
 }
 
@@ -123,7 +124,7 @@ func (l *Ledger) Fail(cause Problem) bool {
 	if l.Failure.Count == 0 {
 		l.Failure.Since = l.Turn.At
 	}
-	l.Failure.Problem = cause
+	l.Failure.Problem, l.Failure.Last = cause, l.Turn.At
 	l.Failure.Count++
 	l.Turn = Turn{}
 	return true

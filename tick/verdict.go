@@ -53,7 +53,7 @@ func Judge(s State, p Policy, seen Presence, now Moment) Judgement {
 		return Judgement{Verdict: Gone, Problem: seen.Problem(), Urgent: true, Line: t.line}
 	case seen.Activity == Obstructed && t.beatWaits():
 		return t.polled(Blocked, seen.Problem(), t.past(t.line))
-	case s.Ledger.Failure.Count > 0:
+	case s.Ledger.Failure.Count > 0 && !t.lacksRetry():
 		return t.failing()
 	case seen.Activity == Working && t.turnHoldsBeat():
 		return t.busy()
@@ -134,10 +134,19 @@ func (t trial) busy() Judgement {
 	return t.polled(Busy, Problem{OpenTurn, "a beat waits for the open turn to end"}, false)
 }
 
+// lacksRetry reports whether a failed beat is worth another try, and no timer
+// is left to make one. Only a wake can bring the timer back.
+func (t trial) lacksRetry() bool {
+	return t.policy.OwnTimer && t.Ledger.Wanted && t.Ledger.Timer.lost(t.now.Instant)
+}
+
 func (t trial) failing() Judgement {
 	f := t.Ledger.Failure
 	// Failed beats tick too, so the line is that of the beat before the first of them.
 	lastGood := t.now.latest(t.Ledger.Answered, f.Since.Add(-t.policy.Schedule.Cadence()))
+	if t.now.Follows(t.Lease.Restarted, f.Last) {
+		lastGood = t.Lease.Restarted // no beat has failed since the fresh start
+	}
 	j := Judgement{Verdict: Failing, Problem: f.Problem, Line: t.policy.Line(lastGood, t.now)}
 	j.Detail = fmt.Sprintf("beats have failed for %s (%s); they are retried, more slowly", t.ago(f.Since), f.Detail)
 	if j.Urgent = t.past(j.Line); !j.Urgent {
