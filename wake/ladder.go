@@ -45,6 +45,8 @@ type Situation struct {
 	Judgement tick.Judgement
 	Ticked    tick.Instant // see [tick.State.GoodTick]
 	Woken     tick.Instant // the last receipt for a wake
+	// Blind is when the verdict last turned unknown, if it still is.
+	Blind tick.Instant
 	// Occupied is set if a turn or a dialog would keep a wake waiting.
 	Occupied bool
 	// Reviving is set while the last revive's process is running.
@@ -78,7 +80,11 @@ func (l Ladder) Next(r Record, s Situation) Step {
 		return Step{Until: j.Review}
 	case j.Verdict == tick.Unknown:
 		// A harness caught in the middle of writing a file is not news.
-		return s.at(s.after(i.Opened, l.Policy.Settle()), Alert)
+		since := i.Opened
+		if s.Now.Follows(s.Blind, since) {
+			since = s.Blind
+		}
+		return s.at(s.after(since, l.Policy.Settle()), Alert)
 	default:
 		return Step{Action: Alert}
 	}

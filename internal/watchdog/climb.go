@@ -25,11 +25,20 @@ type climb struct {
 
 func (c *climb) reviving() bool { return c.Revived.PID != 0 && !c.agent.Ended(c.Revived) }
 
+// noteSight times a spell in which we cannot check. One incident can hold several.
+func (c *climb) noteSight() {
+	if c.view.Judgement.Verdict != tick.Unknown {
+		c.blind = tick.Instant{}
+	} else if c.blind.IsZero() {
+		c.blind = c.view.Now.Instant
+	}
+}
+
 func (c *climb) situation() wake.Situation {
 	v := c.view
 	return wake.Situation{
 		Now: v.Now, Judgement: v.Judgement, Ticked: v.State.GoodTick(), Woken: v.State.Ledger.Woken.At,
-		Occupied: v.Occupied(), Reviving: c.reviving(),
+		Occupied: v.Occupied(), Reviving: c.reviving(), Blind: c.blind,
 	}
 }
 

@@ -39,6 +39,7 @@ type Watchdog struct {
 type memory struct {
 	agent.Watch
 	pinged      tick.Instant // the last tick that was reported
+	blind       tick.Instant // since when the verdict has been unknown
 	reviveError error
 }
 
@@ -86,6 +87,7 @@ func (w *Watchdog) Step(ctx context.Context, a *agent.Agent, v agent.View) (time
 		ladder.StartUp = hostStartUp
 	}
 	for ctx.Err() == nil {
+		c.noteSight()
 		step := ladder.Next(c.Record, c.situation())
 		if step.Action == wake.Rest {
 			c.rest(ctx)
