@@ -135,6 +135,11 @@ func (l Ladder) stale(i Incident, s Situation) Step {
 }
 
 func (l Ladder) gone(r Record, s Situation) Step {
+	// Each revive moves the line, and crashes that are far apart never use the
+	// revives up. The incident's own age bounds the silence.
+	if i := r.Incident; i.Alerted.IsZero() && s.Now.Since(i.Opened) >= reviveWindow && !s.Now.Wall.Before(l.Policy.Line(i.Opened, s.Now)) {
+		return Step{Action: Alert}
+	}
 	if s.Reviving {
 		// It has worked only when a tick follows.
 		if r.Incident.Alerted.IsZero() {
