@@ -60,10 +60,14 @@ func needsModel(s *tick.State, now tick.Instant) bool {
 }
 
 // needsProof reports whether the route is in doubt, so that a skipped beat
-// would move the line over an outage.
-func needsProof(s *tick.State, now tick.Instant) bool {
-	sent := s.Ledger.Sent
-	return sent.N > s.Tick.N && !sent.At.IsZero() || now.Follows(s.Ledger.Woken.At, s.Tick.At)
+// would move the line over an outage, or keep an incident open.
+func needsProof(a *agent.Agent, v agent.View) bool {
+	s := &v.State
+	if sent := s.Ledger.Sent; sent.N > s.Tick.N && !sent.At.IsZero() || v.Now.Follows(s.Ledger.Woken.At, s.Tick.At) {
+		return true
+	}
+	watch, _ := a.LoadWatch() // a record that cannot be read holds no incident
+	return watch.Incident.IsOpen() && !v.Now.Follows(s.Tick.At, watch.Incident.Opened)
 }
 
 func canProbe(ctx context.Context, a *agent.Agent, v agent.View) bool {

@@ -62,7 +62,7 @@ func serve(ctx context.Context, a *agent.Agent, v agent.View) (time.Time, error)
 	}
 	spare := w.spare.Reason != ""
 	probe := spare && canProbe(ctx, a, v)
-	if spare && !probe && !needsProof(&v.State, v.Now.Instant) {
+	if spare && !probe && !needsProof(a, v) {
 		slot, err := skip(ctx, a, w.spare, func(t *agent.Txn) {
 			t.Ledger.Excused, t.Ledger.Wanted, t.Ledger.GateError = t.Now, false, ""
 		})
