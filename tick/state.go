@@ -29,6 +29,7 @@ type Lease struct {
 	Generation Generation `json:"generation"`
 	Prompt     string     `json:"prompt"`
 	Owner      Owner      `json:"owner,omitzero"`
+	Terms      Terms      `json:"terms,omitzero"`
 	// Former lists past owners, oldest first. None wins the lease back by talking.
 	Former []Former `json:"former,omitempty"`
 	// Restarted is when the count towards the line last began afresh.

@@ -29,6 +29,7 @@ func (a *Agent) Arm(ctx context.Context, req Arming) (tick.State, error) {
 		if req.Fresh {
 			t.Reset()
 		}
+		t.agree()
 		lease := t.Lease
 		if req.Caller != nil && lease.Owned() && !lease.Owner.Is(*req.Caller) {
 			return fault.New("this conversation does not own the heartbeat %q", a.Name).

@@ -14,9 +14,9 @@ import (
 )
 
 // Tend brings the state up to date with the world, and returns the view of it:
-// it arms a new agent, takes in a saved prompt, ends a timed pause, and follows
-// the owner. If a prompt is still being saved, or the conversation is between
-// two states, again says how soon to call again.
+// it arms a new agent, takes in new terms and a saved prompt, ends a timed pause,
+// and follows the owner. If a prompt is still being saved, or the conversation
+// is between two states, again says how soon to call again.
 func (a *Agent) Tend(ctx context.Context) (v View, again time.Duration) {
 	s, err := a.Load(ctx)
 	if err != nil {
@@ -27,6 +27,9 @@ func (a *Agent) Tend(ctx context.Context) (v View, again time.Duration) {
 		if err == nil {
 			s = next
 		}
+	}
+	if s.Lease.Terms != a.Terms() {
+		keep(a.Update(ctx, (*Txn).takeTerms))
 	}
 	text, again, err := prompt.Read(a.Settings.Prompt)
 	if err == nil && !a.isCurrent(s.Lease, text) {
@@ -106,6 +109,7 @@ func (a *Agent) Load(ctx context.Context) (tick.State, error) {
 			if whole {
 				return nil // the other daemon was first
 			}
+			t.agree()
 			return t.arm("a new agent")
 		})
 	}

@@ -58,8 +58,9 @@ func Add(ctx context.Context, roster *agent.Roster, add Addition, out io.Writer)
 		return fault.Usage("%s is not a folder", a.Settings.Dir).Try("name the agent's working folder with --dir")
 	}
 	lease, _ := a.Store.Lease() // if it cannot be read, arming below mends it
+	rehosted := lease.Terms.Host != "" && lease.Terms.Host != a.Settings.Harness
 	owner, err := add.Claim.resolve(ctx, a)
-	if err == nil && owner == nil && (isNew || !lease.Owned()) {
+	if err == nil && owner == nil && (isNew || rehosted || !lease.Owned()) {
 		owner, err = obviousOwner(ctx, a)
 	}
 	if err != nil {
@@ -77,12 +78,8 @@ func Add(ctx context.Context, roster *agent.Roster, add Addition, out io.Writer)
 	if err != nil {
 		return err
 	}
-	state, err := add.arm(ctx, a, owner, isNew)
+	state, err := save(ctx, a, text, agent.Arming{Owner: owner, Fresh: isNew})
 	if err != nil {
-		return err
-	}
-	// The file comes last, because it sets the daemons to work.
-	if err := home.WriteText(roster.Home.AgentFile(a.Name), text); err != nil {
 		return err
 	}
 	for _, line := range append(summary(a, isNew, notes), nextSteps(ctx, a, state.Lease)...) {
@@ -103,17 +100,30 @@ func (add Addition) refusal(roster *agent.Roster, bad *config.Error) error {
 	return fault.Usage("%s", bad.Cause).Try("%s", fix)
 }
 
-func (Addition) arm(ctx context.Context, a *agent.Agent, owner *tick.Owner, isNew bool) (tick.State, error) {
-	if isNew {
-		if err := a.DropWatch(); err != nil {
-			return tick.State{}, err
-		}
-	}
+// save writes the agent's file, and arms it if there is cause to. The file comes
+// last, because it sets the daemons to work, except that they would undo new
+// terms while it still held the old.
+func save(ctx context.Context, a *agent.Agent, text string, req agent.Arming) (tick.State, error) {
+	write := func() error { return home.WriteText(a.Home.AgentFile(a.Name), text) }
 	state, err := a.Store.Load()
-	if err != nil || isNew || owner != nil {
-		return a.Arm(ctx, agent.Arming{Owner: owner, Fresh: isNew})
+	switch {
+	case req.Fresh:
+		if err := a.DropWatch(); err != nil {
+			return state, err
+		}
+	case err != nil:
+	case state.Lease.Terms != a.Terms():
+		if err := write(); err != nil {
+			return state, err
+		}
+		return a.Arm(ctx, req)
+	case req.Owner == nil:
+		return state, write()
 	}
-	return state, nil
+	if state, err = a.Arm(ctx, req); err != nil {
+		return state, err
+	}
+	return state, write()
 }
 
 // settings returns the text of the agent's file, as it is to be.
