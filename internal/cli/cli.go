@@ -53,6 +53,7 @@ func New(root *cobra.Command) *App {
 // Main runs the command that args name, and returns the exit status.
 func (app *App) Main(args []string) int {
 	app.finish(app.Root)
+	app.checkHelpTopics()
 	ran := false
 	app.Root.PersistentPreRun = func(*cobra.Command, []string) { ran = true }
 	app.Root.SetArgs(args)

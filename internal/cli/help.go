@@ -41,6 +41,19 @@ func (app *App) finish(cmd *cobra.Command) {
 	}
 }
 
+// checkHelpTopics makes help for a command that does not exist bad usage.
+func (app *App) checkHelpTopics() {
+	app.Root.InitDefaultHelpCmd()
+	help, _, _ := app.Root.Find([]string{"help"}) // it has just been added
+	help.Args = func(_ *cobra.Command, topic []string) error {
+		cmd, rest, err := app.Root.Find(topic)
+		if err != nil || !cmd.HasSubCommands() {
+			return err
+		}
+		return cobra.NoArgs(cmd, rest)
+	}
+}
+
 // completeAgent offers the agents' names as the first argument. A shell has no
 // place for an error, so a home folder that cannot be read offers nothing.
 func (app *App) completeAgent(_ *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {

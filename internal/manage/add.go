@@ -49,7 +49,7 @@ func Add(ctx context.Context, roster *agent.Roster, add Addition, out io.Writer)
 		return roster.Home.Full()
 	}
 	a, err := roster.Draft(add.Name, text)
-	if bad, ok := errors.AsType[*config.Error](err); ok && isNew {
+	if bad, ok := errors.AsType[*config.Error](err); ok && (isNew || isSound(roster, add.Name)) {
 		return add.refusal(roster, bad)
 	} else if err != nil {
 		return err
@@ -88,8 +88,14 @@ func Add(ctx context.Context, roster *agent.Roster, add Addition, out io.Writer)
 	return nil
 }
 
-// refusal puts a fault of a new agent's settings in terms of the command line,
-// since its file was never written.
+// isSound reports whether an agent's file is good as it stands.
+func isSound(roster *agent.Roster, name string) bool {
+	a, err := roster.Open(name)
+	return err == nil && a.Fault == nil
+}
+
+// refusal puts a fault that the flags brought in terms of the command line,
+// since no file holds it.
 func (add Addition) refusal(roster *agent.Roster, bad *config.Error) error {
 	fix := bad.Fix
 	if h := roster.Named(add.Harness); h != nil && len(add.Deliver) == 0 {
