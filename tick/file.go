@@ -46,7 +46,9 @@ func ReadFile(path string, v any) error {
 	}
 	defer f.Close()
 	data, err := io.ReadAll(io.LimitReader(f, maxFile))
-	if err != nil {
+	if errors.Is(err, syscall.EISDIR) {
+		return &DamagedError{path, errors.New("it is a folder")}
+	} else if err != nil {
 		return err
 	}
 

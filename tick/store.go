@@ -145,7 +145,7 @@ func (st Store) apply(s State, change func(*State) error, all bool) error {
 		case p.name == tickFile && s.Tick.At.IsZero():
 			err = os.RemoveAll(st.path(p.name))
 		default:
-			err = replace(st.path(p.name), after[i])
+			err = overwrite(st.path(p.name), after[i])
 		}
 		if err != nil {
 			break
@@ -156,4 +156,14 @@ func (st Store) apply(s State, change func(*State) error, all bool) error {
 		st.Touch()
 	}
 	return err
+}
+
+// overwrite is replace for a place that damage may have left a folder in.
+func overwrite(path string, data []byte) error {
+	if info, err := os.Lstat(path); err == nil && info.IsDir() {
+		if err := os.RemoveAll(path); err != nil {
+			return err
+		}
+	}
+	return replace(path, data)
 }
