@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -101,6 +102,25 @@ func TestNothingMakesAHookFailOrHang(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAFatalErrorInAHookIsNotStatusTwo(t *testing.T) {
+	t.Parallel()
+	box := newSandbox(t)
+	box.Must("heartbeat", "add", "brian", "--harness", "claude-code")
+	call := hookCall{box.Command("heartbeat", "hook", "claude-code"), t, box}
+	r, w := call.pipe()
+	call.Stdin = r
+	if err := call.Start(); err != nil {
+		t.Fatal(err)
+	}
+	r.Close()
+	// More than a pipe holds, so the hook is under way when this returns.
+	_, _ = w.WriteString(strings.Repeat(" ", 1<<20))
+	_ = call.Process.Signal(syscall.SIGABRT) // the runtime takes it as a fatal error
+	if err := call.Wait(); call.ProcessState.ExitCode() > 0 {
+		t.Errorf("the hook ended with %v, want a signal", err)
 	}
 }
 

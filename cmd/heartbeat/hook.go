@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -63,6 +64,7 @@ func runAsHook(args []string) (status int, ok bool) {
 		return 0, false
 	}
 	signal.Ignore(syscall.SIGPIPE)
+	dieBySignal()
 	ctx, cancel := context.WithTimeout(context.Background(), hookLimit)
 	defer cancel()
 
@@ -87,6 +89,13 @@ func runAsHook(args []string) (status int, ok bool) {
 		complain("heartbeat "+args[i], err)
 	}
 	return 0, true
+}
+
+// dieBySignal has what no recover can catch, such as running out of memory, end
+// in SIGABRT and not in status 2. It leaves no core, which would hold the prompt.
+func dieBySignal() {
+	_ = syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{}) // lowering a limit cannot fail
+	debug.SetTraceback("crash")
 }
 
 // complain does not wait for a standard error that nobody reads.
