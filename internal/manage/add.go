@@ -122,7 +122,11 @@ func save(ctx context.Context, a *agent.Agent, text string, req agent.Arming) (t
 		if err := write(); err != nil {
 			return state, err
 		}
-		return a.Arm(ctx, req)
+		if req.Owner != nil {
+			return a.Arm(ctx, req)
+		}
+		v, _ := a.Tend(ctx)
+		return v.State, v.Err
 	case req.Owner == nil:
 		return state, write()
 	}
