@@ -96,7 +96,7 @@ func (s *State) counted(kind Kind) uint64 {
 	case Test:
 		return s.Ledger.Tested.N
 	default:
-		return s.Tick.N
+		return max(s.Tick.N, s.Ledger.Counted)
 	}
 }
 
@@ -106,6 +106,7 @@ func (s *State) count(stamp Stamp, from Owner, now Instant) {
 		At: now, Generation: stamp.Generation, Prompt: stamp.Prompt,
 		N: max(stamp.N, s.Tick.N), Session: from.Session,
 	}
+	s.Ledger.Counted = s.Tick.N
 	s.Ledger.land(stamp.N)
 	s.Ledger.Turn = Turn{At: now}
 	if sent := s.Ledger.Sent; sent.N == stamp.N && sent.Form == Full {

@@ -15,6 +15,8 @@ const (
 // and what went astray. Nothing in it can make an agent alive.
 type Ledger struct {
 	Sent Attempt `json:"sent,omitzero"` // the last beat
+	// Counted repeats the tick's number, so that deleting the tick lets no old beat count.
+	Counted uint64 `json:"counted,omitempty"`
 	// Slot is when the last scheduled beat was due. It keeps the phase.
 	Slot Instant `json:"slot,omitzero"`
 	// Flying lists the beats that were handed over and have not arrived.

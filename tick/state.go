@@ -91,15 +91,6 @@ func (s *State) Resume(now Instant) {
 	s.Restart(now)
 }
 
-// Reschedule restarts the count for a new schedule. Beats that it would have
-// sent before now were never due, so they are neither missed nor late.
-func (s *State) Reschedule(p Policy, now Instant) {
-	s.Lease.Restarted = now
-	if slot := s.Ledger.Slot; !slot.IsZero() && p.Due(slot, now).Before(now.Wall) {
-		s.Ledger.Slot = Instant{}
-	}
-}
-
 // Restart begins the count afresh and asks for a beat at once. What was in
 // flight to the conversation as it was is no longer waited for.
 func (s *State) Restart(now Instant) {

@@ -116,3 +116,20 @@ func TestAFailedChangeSavesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestDeletingTheTickLetsNoOldBeatCount(t *testing.T) {
+	store := armed(t)
+	var beat Stamp
+	owner := Owner{Session: Session{ID: "a"}}
+	must(t, store.Update(t.Context(), func(s *State) error {
+		beat = s.Issue(Beat, Now())
+		s.Admit(beat, owner, Now())
+		return nil
+	}))
+	must(t, os.Remove(store.path(tickFile)))
+	s, err := store.Load()
+	must(t, err)
+	if r := s.Rule(beat, owner.Session); r.Reason != Replay {
+		t.Errorf("the beat is ruled %+v", r)
+	}
+}

@@ -5,15 +5,25 @@ type Terms struct {
 	// Host names the program that the owner runs in. It is only compared.
 	Host     string `json:"host"`
 	OwnTimer bool   `json:"own_timer,omitempty"`
+	// Schedule describes when beats are due. It is only compared.
+	Schedule string `json:"schedule"`
 }
 
 // Agree puts the lease on new terms, and drops what held only under the old.
 // If it reports that the generation is void, the caller must [State.Arm].
-func (s *State) Agree(terms Terms, now Instant) (void bool) {
+func (s *State) Agree(terms Terms, p Policy, now Instant) (void bool) {
 	lease, ledger := &s.Lease, &s.Ledger
 	old := lease.Terms
 	if lease.Terms = terms; old == terms || old == (Terms{}) {
 		return false
+	}
+	if old.Host == terms.Host && old.OwnTimer == terms.OwnTimer {
+		// Beats that the new schedule would have sent before now were never due.
+		lease.Restarted = now
+		if !ledger.Slot.IsZero() && p.Due(ledger.Slot, now).Before(now.Wall) {
+			ledger.Slot = Instant{}
+		}
+		return terms.OwnTimer // a timer keeps the pace that it was set with
 	}
 	s.Restart(now)
 	ledger.Slot, ledger.Timer = Instant{}, Timer{}

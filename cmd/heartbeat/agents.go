@@ -66,7 +66,7 @@ func removeCommand(app *cli.App) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := manage.Remove(roster, name, purge); err != nil {
+			if err := manage.Remove(cmd.Context(), roster, name, purge); err != nil {
 				return err
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Removed %s.\n", name)

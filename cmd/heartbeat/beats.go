@@ -63,7 +63,7 @@ func resumeCommand(app *cli.App) *cobra.Command {
 	return &cobra.Command{
 		Use:     "resume [NAME]",
 		Short:   "End a pause",
-		Long:    "End a pause. The count towards the line starts afresh, and a beat follows.",
+		Long:    "End a pause. The count towards the deadline starts afresh, and a beat follows.",
 		Example: "  heartbeat resume brian",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: app.WithAnyAgent(func(cmd *cobra.Command, a *agent.Agent) error {

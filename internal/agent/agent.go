@@ -68,10 +68,19 @@ type Store interface {
 // while the file itself is bad.
 const lastGood = "settings.toml"
 
-// ForgetSettings drops the last good settings of an agent that is being
-// removed, or they would serve a bad file of the next to have its name.
-func (r *Roster) ForgetSettings(name string) error {
-	return os.RemoveAll(filepath.Join(r.Home.State(name), lastGood))
+// ForgetSettings drops the settings of an agent that is being removed. The last
+// good ones would serve a bad file of the next to have its name, and the time
+// in between would count as silence.
+func (r *Roster) ForgetSettings(ctx context.Context, name string) error {
+	a, err := r.bare(name)
+	if err != nil {
+		return err
+	}
+	_ = a.Store.Update(ctx, func(s *tick.State) error { // a state that cannot be read is armed afresh
+		s.Lease.Terms.Schedule = ""
+		return nil
+	})
+	return os.RemoveAll(a.File(lastGood))
 }
 
 // Open reads an agent's settings.

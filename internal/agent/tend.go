@@ -92,18 +92,7 @@ func (a *Agent) Refresh(ctx context.Context) (View, error) {
 
 // Load reads the state. An agent that has none is armed first.
 func (a *Agent) Load(ctx context.Context) (tick.State, error) {
-	rescheduled := a.rescheduled() // first, because the other daemon saves the state first
 	s, err := a.Store.Load()
-	if err == nil && rescheduled {
-		next, err := a.Update(ctx, func(t *Txn) error {
-			t.Reschedule(a.Policy(), t.Now)
-			return nil
-		})
-		if err != nil {
-			return s, nil // tried again at each load
-		}
-		s = next
-	}
 	if errors.Is(err, tick.ErrNotArmed) {
 		s, err = a.rebuild(ctx, func(t *Txn, whole bool) error {
 			if whole {
@@ -118,20 +107,6 @@ func (a *Agent) Load(ctx context.Context) (tick.State, error) {
 	}
 	a.keepSettings()
 	return s, nil
-}
-
-// rescheduled reports whether the settings that were last in use had another
-// schedule. An agent that was removed had none.
-func (a *Agent) rescheduled() bool {
-	if a.kept {
-		return false
-	}
-	text, _ := textfile.Read(a.File(lastGood), 3*config.MaxFile)
-	if a.kept = text == a.text; a.kept {
-		return false
-	}
-	old, err := a.Draft(a.Name, text)
-	return err != nil || old.Settings.Schedule.String() != a.Settings.Schedule.String()
 }
 
 func (a *Agent) keepSettings() {

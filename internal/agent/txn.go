@@ -15,7 +15,9 @@ func (a *Agent) Log(entries ...journal.Entry) {
 	}
 	now := a.Now().Wall
 	for i := range entries {
-		entries[i].Time, entries[i].Agent = now, a.Name
+		if entries[i].Agent = a.Name; entries[i].Time.IsZero() {
+			entries[i].Time = now
+		}
 		if a.Echo != nil {
 			a.Echo(entries[i])
 		}
@@ -38,6 +40,7 @@ func (t *Txn) Note(e journal.Entry) {
 	if e.Generation == 0 {
 		e.Generation, e.Prompt = t.Lease.Generation, t.Lease.Prompt
 	}
+	e.Time = t.Now.Wall // before anything that the change sets off
 	t.notes = append(t.notes, e)
 }
 

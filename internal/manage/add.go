@@ -59,8 +59,9 @@ func Add(ctx context.Context, roster *agent.Roster, add Addition, out io.Writer)
 	}
 	lease, _ := a.Store.Lease() // if it cannot be read, arming below mends it
 	rehosted := lease.Terms.Host != "" && lease.Terms.Host != a.Settings.Harness
+	fresh := isNew || leavesItsFolder(a)
 	owner, err := add.Claim.resolve(ctx, a)
-	if err == nil && owner == nil && (isNew || rehosted || !lease.Owned()) {
+	if err == nil && owner == nil && (fresh || rehosted || !lease.Owned()) {
 		owner, err = obviousOwner(ctx, a)
 	}
 	if err != nil {
@@ -78,7 +79,7 @@ func Add(ctx context.Context, roster *agent.Roster, add Addition, out io.Writer)
 	if err != nil {
 		return err
 	}
-	state, err := save(ctx, a, text, agent.Arming{Owner: owner, Fresh: isNew})
+	state, err := save(ctx, a, text, agent.Arming{Owner: owner, Fresh: fresh})
 	if err != nil {
 		return err
 	}
@@ -86,6 +87,14 @@ func Add(ctx context.Context, roster *agent.Roster, add Addition, out io.Writer)
 		fmt.Fprintln(out, plain.Line(installed.Spell(line)))
 	}
 	return nil
+}
+
+// leavesItsFolder reports whether a draft moves an agent away from the folder
+// whose hooks its owner runs.
+func leavesItsFolder(draft *agent.Agent) bool {
+	old, err := draft.Open(draft.Name)
+	_, hosted := draft.Host()
+	return err == nil && hosted && old.Settings.Dir != draft.Settings.Dir
 }
 
 // isSound reports whether an agent's file is good as it stands.

@@ -1,6 +1,7 @@
 package manage
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -11,7 +12,7 @@ import (
 
 // Remove unwires an agent and deletes its file. With purge, its prompts and
 // history go too, also those of an agent that was removed before.
-func Remove(roster *agent.Roster, name string, purge bool) error {
+func Remove(ctx context.Context, roster *agent.Roster, name string, purge bool) error {
 	state := roster.Home.State(name)
 	if _, err := roster.Open(name); errors.Is(err, agent.ErrNoAgent) {
 		if _, missing := os.Stat(state); missing != nil || !purge {
@@ -26,7 +27,7 @@ func Remove(roster *agent.Roster, name string, purge bool) error {
 		return err
 	}
 	if !purge {
-		return roster.ForgetSettings(name)
+		return roster.ForgetSettings(ctx, name)
 	}
 	// Moved aside first, or a beat that is under way could refill it as it empties.
 	aside := state + ".purged"

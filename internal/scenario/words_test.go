@@ -58,9 +58,11 @@ func actions() map[string]action {
 	}
 	return map[string]action{
 		// The user. "add SETTING..." also opens the conversation A and starts both daemons.
-		"add":     (*world).add,
-		"edit":    (*world).edit,
-		"remove":  func(w *world, _ []string) { w.check(manage.Remove(w.agent().Roster, name, false)) },
+		"add":  (*world).add,
+		"edit": (*world).edit,
+		"remove": func(w *world, _ []string) {
+			w.check(manage.Remove(context.Background(), w.agent().Roster, name, false))
+		},
 		"arm":     (*world).arm,
 		"pause":   func(w *world, args []string) { w.check(w.agent().Pause(context.Background(), w.duration(args))) },
 		"unpause": func(w *world, _ []string) { _, _, err := w.agent().Resume(context.Background()); w.check(err) },
