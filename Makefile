@@ -11,7 +11,7 @@ ISOLATED = scratch=$$(mktemp -d "$(realpath /tmp)/heartbeat.XXXXXX") && trap 'rm
 AGENTS ?= $(CURDIR)/.ci/agents/node_modules/.bin
 PACKAGES ?= ./...
 
-.PHONY: build install demo test simulate bench lint
+.PHONY: build install demo test simulate kills fuzz bench lint
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./cmd/...
@@ -34,7 +34,18 @@ test: build
 # 1,000 agent-years, and then the faults that the oracle must catch.
 simulate:
 	$(GO) mod download
-	@$(ISOLATED) $(GO) test -count=1 -timeout=2h -v ./internal/scenario -run Simulation -years 1000 -planted
+	@$(ISOLATED) GOGC=400 $(GO) test -count=1 -timeout=2h -v ./internal/scenario -run Simulation -years 1000 -planted
+
+kills:
+	@$(MAKE) test PACKAGES='./internal/survival -v -run SIGKILL -kills 10000'
+
+FUZZTIME ?= 10s
+fuzz:
+	$(GO) mod download
+	@set -e; git grep -o '^func Fuzz[A-Za-z0-9]*' | while IFS=': ' read -r file _ target; do \
+		echo "$$target"; \
+		($(ISOLATED) $(GO) test -run='^$$' -fuzz="^$$target$$" -fuzztime=$(FUZZTIME) -fuzzminimizetime=1s "./$${file%/*}"); \
+	done
 
 bench: build
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./internal/bench/empty

@@ -240,8 +240,8 @@ func (s *simulation) passTo(t *talk) {
 // outage breaks something, lets the weather go on, mends it, and waits for the
 // heartbeat to recover by itself.
 func (s *simulation) outage() {
-	mend := s.sabotage()
 	s.faults, s.excused = 1, true
+	mend := s.sabotage()
 	s.settle()
 	for range s.rand.IntN(4) {
 		s.wait(s.upTo(2 * day))
@@ -262,12 +262,29 @@ func (s *simulation) outage() {
 
 func (s *simulation) sabotage() (mend func()) {
 	t := s.owner
-	fault := pick(s.rand, "dropping", "stopped", "failing", "late", "scheduler", "timer", "crash", "reboot")
+	fault := pick(s.rand, "dropping", "stopped", "failing", "late", "astray", "scheduler", "timer", "crash", "reboot")
 	s.note("fault: %s", fault)
 	switch {
 	case fault == "late":
 		t.lag = s.upTo(3 * s.cadence) // long enough to be overtaken
 		return func() { t.lag = 0; s.wait(4 * s.cadence) }
+	case fault == "astray":
+		// The next message is held up. It then lands in the wrong session, or after an arming.
+		t.lag = s.cadence / 2
+		for waited := time.Duration(0); len(t.inbox) == 0 && waited < 2*s.cadence; waited += s.cadence / 4 {
+			s.wait(s.cadence / 4)
+		}
+		if s.rand.IntN(2) == 0 {
+			t.lag = s.cadence // so that the new generation's first beat comes second
+			s.arm(nil)
+			s.passTo(t)
+			return func() { t.lag = 0 }
+		}
+		other := s.open("other", s.newID(), 0)
+		other.inbox, t.inbox = t.inbox, nil
+		s.wait(s.cadence)
+		delete(s.processes, other.PID)
+		return func() { t.lag = 0 }
 	case fault == "scheduler", fault == "timer" && !s.ownTimer:
 		s.crash([]string{"scheduler"})
 		return func() { s.occasion(); s.start("scheduler") }
