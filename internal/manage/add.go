@@ -6,24 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"os/exec"
-	"path/filepath"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
-	"github.com/heartbeat/heartbeat/internal/alert/desktop"
 	"github.com/heartbeat/heartbeat/internal/config"
-	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/fault"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/home"
 	"github.com/heartbeat/heartbeat/internal/installed"
 	"github.com/heartbeat/heartbeat/internal/plain"
 	"github.com/heartbeat/heartbeat/internal/proc"
-	"github.com/heartbeat/heartbeat/internal/prompt"
-	"github.com/heartbeat/heartbeat/internal/status"
-	"github.com/heartbeat/heartbeat/internal/textfile"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -143,126 +135,4 @@ func save(ctx context.Context, a *agent.Agent, text string, req agent.Arming) (t
 		return state, err
 	}
 	return state, write()
-}
-
-// settings returns the text of the agent's file, as it is to be.
-func (add Addition) settings(ctx context.Context, roster *agent.Roster) (text string, isNew bool, err error) {
-	if err := config.CheckName(add.Name); err != nil {
-		return "", false, fault.Usage("%w", err)
-	}
-	text, err = textfile.Read(roster.Home.AgentFile(add.Name), config.MaxFile)
-	if isNew = errors.Is(err, fs.ErrNotExist); err != nil && !isNew {
-		return "", false, err
-	}
-	if isNew || add.Dir != "" {
-		if add.Dir, err = filepath.Abs(add.Dir); err != nil {
-			return "", false, err
-		}
-	}
-	if isNew {
-		if add.Harness == "" {
-			add.Harness = add.recognise(ctx, roster)
-		}
-		text = config.NewAgentFile(add.Harness, add.Dir, add.Every, add.Deliver)
-	}
-
-	set := func(key string, value any, given bool) {
-		if given && err == nil {
-			text, err = config.Set(text, key, value)
-		}
-	}
-	err = nil
-	set("harness", add.Harness, add.Harness != "")
-	set("dir", add.Dir, add.Dir != "")
-	set("every", add.Every, add.Every != "")
-	set("prompt", add.Prompt, add.Prompt != "")
-	set("timer", add.Timer, add.Timer != "")
-	set("deliver", add.Deliver, len(add.Deliver) > 0)
-	if err != nil {
-		return "", false, fault.Usage("%s: %w", roster.Home.AgentFile(add.Name), err)
-	}
-	return text, isNew, nil
-}
-
-// recognise returns the harness that the user most likely means: the one that
-// takes a command, the one we were run from, one that is open in the folder,
-// or one that is installed.
-func (add Addition) recognise(ctx context.Context, roster *agent.Roster) string {
-	signs := []func(harness.Host) bool{
-		func(h harness.Host) bool {
-			_, inside := h.Caller()
-			return inside
-		},
-		func(h harness.Host) bool {
-			live, _ := h.Conversations(ctx, harness.Site{Agent: add.Name, Home: string(roster.Home), Dir: add.Dir})
-			spotter, spots := h.(harness.Spotter)
-			return len(live) > 0 || spots && spotter.RunsIn(add.Dir)
-		},
-		func(h harness.Host) bool {
-			_, err := exec.LookPath(h.Traits().Program)
-			return err == nil
-		},
-	}
-	for _, sign := range signs {
-		for _, h := range roster.Harnesses {
-			host, hosts := h.(harness.Host)
-			if len(add.Deliver) > 0 && !hosts || len(add.Deliver) == 0 && hosts && sign(host) {
-				return h.Traits().Name
-			}
-		}
-	}
-	return roster.Harnesses[0].Traits().Name
-}
-
-func summary(a *agent.Agent, isNew bool, notes []string) []string {
-	verb := "Updated"
-	if isNew {
-		verb = "Added"
-	}
-	return append([]string{
-		fmt.Sprintf("%s %s: %s in %s, %s.", verb, a.Name, a.Settings.Harness, a.Settings.Dir, a.Settings.Schedule),
-		fmt.Sprintf("Its settings are in %s.", a.Home.AgentFile(a.Name)),
-	}, notes...)
-}
-
-func nextSteps(ctx context.Context, a *agent.Agent, lease tick.Lease) []string {
-	var lines []string
-	say := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
-	switch _, hosted := a.Host(); {
-	case lease.Owned():
-		say("Session %s has the heartbeat.", lease.Owner.Session)
-	case hosted:
-		say("No conversation is open there. The next one to start gets the heartbeat.")
-	default:
-		say("Once its model has answered a message, the program must pipe it to: %s", a.Writer().Command("tick"))
-	}
-	if _, asks := a.Harness.(harness.Timekeeper); a.OwnTimer() && !asks {
-		say("For the text of its timer, run: %s", a.Writer().Command("arm"))
-	}
-
-	if v := a.Observe(ctx); v.Reason == tick.NoProgram {
-		say("Warning: %s.", v.Detail)
-	}
-	if _, _, err := prompt.Read(a.Settings.Prompt); err != nil {
-		say("Warning: %s; beats carry the prompt %s until that is mended.", fault.Sentence(err), lease.Prompt)
-	}
-	machine, _ := a.Home.Machine() // status reports a bad file
-	if warning, ok := status.Unreachable(a, machine, desktop.Available); ok {
-		say("Warning: %s.", warning.Detail)
-	}
-	missing := ""
-	for _, role := range []daemon.Role{daemon.Heartbeat, daemon.Watchdog} {
-		if role.Serves(a, lease) && daemon.Ask(ctx, a.Home, role) != daemon.Running {
-			if missing != "" {
-				missing += " and "
-			}
-			missing += fmt.Sprintf("`%s run`", role)
-		}
-	}
-	if missing != "" {
-		say("Next: `watchdog install`, or %s in the foreground. Then `watchdog test-wake %s`.", missing, a.Name)
-	} else {
-		say("Next: `watchdog test-wake %s` proves the route.", a.Name)
-	}
-	return lines
 }
