@@ -111,10 +111,11 @@ func words(text string, limit int) (pieces []string) {
 }
 
 // unbroken returns how much at the start of text belongs on one line: a
-// `command`, so that it can be copied, or a number and the space before its unit.
+// `command` or a "path", so that it can be copied, or a number and the space
+// before its unit.
 func unbroken(text string) int {
-	if rest, ok := strings.CutPrefix(text, "`"); ok {
-		return 1 + strings.IndexByte(rest, '`') + 1
+	if quote := text[0]; quote == '`' || quote == '"' {
+		return 1 + strings.IndexByte(text[1:], quote) + 1
 	}
 	if rest := strings.TrimLeft(text, "0123456789"); strings.HasPrefix(rest, " ") {
 		return len(text) - len(rest) + 1

@@ -14,7 +14,7 @@ import (
 )
 
 // maxCall leaves room for the largest prompt that anyone pastes.
-const maxCall = 64 << 20
+const maxCall = 16 << 20
 
 // A call is what the plugin gives the hook.
 type call struct {
