@@ -56,8 +56,9 @@ func TestTheServerFollowsTheSettingsAndNeverStopsTheWatchdog(t *testing.T) {
 func TestNoPromptKeyOrURLIsServed(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t, anyPort+`notify = ["generic://127.0.0.1:9/hidden-topic"]`+"\n"+`token = "hidden-token"`)
+	// The command lets out single words, which are too short to be masked as a quotation.
 	m.put("agents/ada.toml", fmt.Sprintf("harness = 'command'\nevery = '1s'\nprompt = %q\ndeliver = ['sh', '-c', %q]\n",
-		m.Write("orders.md", "hidden-orders"), `tr '\n' ' ' | sed 's/\].*hidden/] hidden/' >&2; exit 3`))
+		m.Write("orders.md", "hidden-orders"), `grep -o -e hidden-orders -e 'key=[0-9a-f]*' >&2; exit 3`))
 	m.Start("heartbeat", "run")
 	m.Eventually("the command's output in status", func() bool { return strings.Contains(m.StatusOf("ada").Detail, "hidden-orders") })
 
