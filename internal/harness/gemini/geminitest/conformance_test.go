@@ -43,7 +43,7 @@ func (d *driver) Connect(said string) string {
 		d.sandbox.TB().Fatalf("add does not say how to get the hooks running:\n%s", said)
 	}
 	id := d.Quit()
-	d.Session = d.gemini.Start("--resume")
+	d.Session = d.gemini.Resume("")
 	return id
 }
 

@@ -144,7 +144,7 @@ func TestTwoProcessesOnOneConversation(t *testing.T) {
 
 	messages := r.gemini.Model.WaitPrompt("[heartbeat " + agent).Messages
 	r.Must("gemini", "--resume", id, "--prompt", messages[len(messages)-1].Text)
-	second := r.gemini.Start("--resume", id, "--yolo")
+	second := r.gemini.Resume(id, "--yolo")
 	if a := r.StatusOf(agent); a.Owner != first.Owner || !a.LastTick.Equal(first.LastTick) || len(a.Strays) != 1 {
 		t.Fatalf("want the same owner and tick, and the headless run's beat as a stray; got %+v", a)
 	}
@@ -179,7 +179,7 @@ func TestQuitPausesAndASignalRevivesNoWider(t *testing.T) {
 		t.Fatalf("after /quit: %+v", a)
 	}
 
-	r.session = r.gemini.Start("--resume", id, "--yolo")
+	r.session = r.gemini.Resume(id, "--yolo")
 	r.session.Press("C-y")
 	r.session.WaitScreen("to accept edits")
 	resumed := r.beat()

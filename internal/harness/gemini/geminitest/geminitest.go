@@ -18,8 +18,10 @@ const (
 	DialogText = "Allow execution of"
 )
 
-// footer is under the input box, and goes with it.
-const footer = "workspace (/directory)"
+const (
+	footer     = "workspace (/directory)" // under the input box, and goes with it
+	answerMark = "\n✦ "                   // starts each of the model's answers
+)
 
 // settle is how long Gemini CLI takes an Enter for part of a paste, with room to spare.
 const settle = 400 * time.Millisecond
@@ -62,13 +64,30 @@ type Session struct {
 // Start opens a conversation in the sandbox's Work folder, and waits for its prompt.
 func (g *Gemini) Start(args ...string) *Session {
 	g.sandbox.TB().Helper()
+	return g.open(args, EmptyBox)
+}
+
+// Resume opens the conversation with that id, or the latest for "", and waits
+// for its prompt. The conversation must hold an answer.
+//
+// Gemini CLI draws the input box, takes it away to load the conversation, and
+// drops the keys that come meanwhile. Only an old answer shows that this is over.
+func (g *Gemini) Resume(id string, args ...string) *Session {
+	g.sandbox.TB().Helper()
+	return g.open(append(strings.Fields("--resume "+id), args...), answerMark)
+}
+
+func (g *Gemini) open(args []string, loaded string) *Session {
+	g.sandbox.TB().Helper()
 	s := &Session{Pane: g.sandbox.Pane("gemini", args...), gemini: g}
+	s.WaitScreen(loaded)
 	s.WaitScreen(EmptyBox)
 	// The box is drawn a moment before it keeps what it is given.
 	g.sandbox.Eventually("gemini to take a key", func() bool {
 		s.Type("x")
 		time.Sleep(settle)
-		return !strings.Contains(s.Screen(), EmptyBox)
+		screen := s.Screen()
+		return strings.Contains(screen, "> x") || strings.Contains(screen, "* x")
 	})
 	s.Press("C-u")
 	s.WaitScreen(EmptyBox)
