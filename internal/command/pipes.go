@@ -107,9 +107,11 @@ func (h *head) Write(p []byte) (int, error) {
 type tail struct {
 	limit int
 	kept  []byte
+	cut   bool
 }
 
 func (t *tail) Write(p []byte) (int, error) {
+	t.cut = t.cut || len(t.kept)+len(p) > t.limit
 	t.kept = append(t.kept, p[max(0, len(p)-t.limit):]...)
 	t.kept = t.kept[max(0, len(t.kept)-t.limit):]
 	return len(p), nil
@@ -120,5 +122,8 @@ func (t *tail) line() string {
 	words := strings.FieldsFunc(strings.ToValidUTF8(string(t.kept), ""), func(r rune) bool {
 		return unicode.IsSpace(r) || unicode.IsControl(r)
 	})
+	if t.cut && len(words) > 1 {
+		words[0] = mask // the rest of a URL could no longer be told for one
+	}
 	return strings.Join(words, " ")
 }
