@@ -2,22 +2,16 @@ package watchdog
 
 import (
 	"context"
-	"crypto/sha256"
-	"errors"
-	"fmt"
 	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
-	"github.com/heartbeat/heartbeat/internal/alert"
 	"github.com/heartbeat/heartbeat/internal/daemon"
-	"github.com/heartbeat/heartbeat/internal/fault"
 	"github.com/heartbeat/heartbeat/internal/ping"
 	"github.com/heartbeat/heartbeat/internal/proc"
 	"github.com/heartbeat/heartbeat/internal/web"
-	"github.com/heartbeat/heartbeat/tick"
 )
 
 // Run is the watchdog daemon. It returns when ctx ends.
@@ -32,7 +26,7 @@ func Run(ctx context.Context, roster *agent.Roster, log zerolog.Logger) (err err
 
 	var (
 		w        = New(m)
-		unusable sync.Map // by agent: since when its file has been of no use
+		unusable = unusable{outside: m, since: map[string]time.Time{}}
 		changed  = make(chan struct{}, 1)
 		page     = web.NewServer(roster, log)
 		tasks    sync.WaitGroup
@@ -43,16 +37,12 @@ func Run(ctx context.Context, roster *agent.Roster, log zerolog.Logger) (err err
 		Pokes: m.exits.C(),
 		Serve: m.serveTest,
 		Step: func(ctx context.Context, a *agent.Agent, v agent.View) (time.Time, error) {
-			unusable.Delete(a.Name)
+			unusable.clear(a.Name)
 			return w.Step(ctx, a, v)
 		},
 		Lost: func(name string, err error) {
 			w.Forget(name)
-			if errors.Is(err, agent.ErrNoAgent) {
-				unusable.Delete(name)
-			} else if since, _ := unusable.LoadOrStore(name, time.Now()); time.Since(since.(time.Time)) >= mendTime {
-				m.unusable(name, err)
-			}
+			unusable.note(name, err)
 		},
 		Peer: func(_ context.Context, state daemon.State) bool {
 			return m.daemonChanged(daemon.Heartbeat, state)
@@ -70,17 +60,6 @@ func Run(ctx context.Context, roster *agent.Roster, log zerolog.Logger) (err err
 			tasks.Go(func() { m.pingForMachine(ctx, changed) })
 			tasks.Go(func() { page.Run(ctx) })
 		},
-	})
-}
-
-// mendTime is how long a user gets to finish writing a new agent's file.
-const mendTime = time.Minute
-
-// unusable tells the human of an agent that has never had good settings.
-func (m *machine) unusable(name string, err error) {
-	detail := fault.Sentence(err)
-	m.Alert(fmt.Sprintf("%x-settings", sha256.Sum256([]byte(detail))), alert.Alert{
-		Agent: name, Kind: alert.Notice, Verdict: string(tick.Unknown), Reason: tick.BadSettings, Detail: detail, Time: time.Now(),
 	})
 }
 

@@ -1,0 +1,56 @@
+package watchdog
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/alert"
+	"github.com/heartbeat/heartbeat/internal/fault"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// mendTime is how long a user gets to finish writing a new agent's file.
+const mendTime = time.Minute
+
+// unusable tells the human of agents that have never had good settings. They
+// have no state, so the ladder never sees them.
+type unusable struct {
+	outside Outside
+
+	mu    sync.Mutex
+	since map[string]time.Time // by agent
+}
+
+// note records that an agent could not be opened.
+func (u *unusable) note(name string, err error) {
+	if errors.Is(err, agent.ErrNoAgent) {
+		u.clear(name)
+		return
+	}
+	if u.age(name) < mendTime {
+		return
+	}
+	detail := fault.Sentence(err)
+	u.outside.Alert(fmt.Sprintf("%x-settings", sha256.Sum256([]byte(detail))), alert.Alert{
+		Agent: name, Kind: alert.Notice, Verdict: string(tick.Unknown), Reason: tick.BadSettings, Detail: detail, Time: time.Now(),
+	})
+}
+
+func (u *unusable) age(name string) time.Duration {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.since[name].IsZero() {
+		u.since[name] = time.Now()
+	}
+	return time.Since(u.since[name])
+}
+
+func (u *unusable) clear(name string) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	delete(u.since, name)
+}
