@@ -81,8 +81,17 @@ func (i Instant) Stepped(then Instant) time.Duration {
 	return significant(i.booted().Sub(then.booted()))
 }
 
-// Place returns where then lies on the wall clock as it is set at i.
-func (i Instant) Place(then Instant) time.Time { return then.Wall.Add(i.Stepped(then)) }
+// Place returns where then lies on the wall clock as it is set at i. "Never" is
+// the zero time.
+func (i Instant) Place(then Instant) time.Time {
+	if then.IsZero() {
+		return time.Time{}
+	}
+	return then.Wall.Add(i.Stepped(then))
+}
+
+// Age returns how long ago then was, sleep included, whatever the clock was set to.
+func (i Instant) Age(then Instant) time.Duration { return i.Wall.Sub(i.Place(then)) }
 
 func (i Instant) booted() time.Time { return i.Wall.Add(-i.Awake - i.Asleep) }
 

@@ -42,7 +42,7 @@ func (l *Ledger) ReportStrays() []Stray {
 // RecentStrays returns the strays seen within the last d, not counting sleep.
 func (l *Ledger) RecentStrays(d time.Duration, now Instant) []Stray {
 	return slices.DeleteFunc(slices.Clone(l.Strays), func(s Stray) bool {
-		return now.Wall.Sub(now.Place(s.Last))-now.Slept(s.Last) > d
+		return now.Age(s.Last)-now.Slept(s.Last) > d
 	})
 }
 

@@ -43,7 +43,7 @@ func (t Timer) floods(cadence time.Duration) bool {
 	last := len(t.Recent) - 1
 	for i, first := range t.Recent {
 		honest := time.Duration(last-i)*cadence - cadence*3/2
-		if now := t.Recent[last]; now.Wall.Sub(now.Place(first)) < honest {
+		if t.Recent[last].Age(first) < honest {
 			return true
 		}
 	}

@@ -102,7 +102,7 @@ func newTrial(s State, p Policy, seen Presence, now Moment) trial {
 
 func (t trial) past(limit time.Time) bool { return !t.now.Wall.Before(limit) }
 
-func (t trial) ago(then Instant) string { return Span(t.now.Wall.Sub(t.now.Place(then))) }
+func (t trial) ago(then Instant) string { return Span(t.now.Age(then)) }
 
 // polled is a judgement that rests on a look, which no event will tell us has changed.
 func (t trial) polled(v Verdict, p Problem, urgent bool) Judgement {

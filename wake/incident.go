@@ -59,6 +59,6 @@ func (r *Record) Did(a Action, j tick.Judgement, now tick.Instant) {
 
 func (r *Record) recentRevives(now tick.Instant) []tick.Instant {
 	return slices.DeleteFunc(slices.Clone(r.Revives), func(at tick.Instant) bool {
-		return now.Wall.Sub(now.Place(at)) >= reviveWindow
+		return now.Age(at) >= reviveWindow
 	})
 }

@@ -62,6 +62,7 @@ type Store interface {
 	Lease() (tick.Lease, error)
 	Update(context.Context, func(*tick.State) error) error
 	Rebuild(ctx context.Context, agent string, change func(s *tick.State, whole bool) error) error
+	Touch()
 }
 
 // lastGood is the copy of an agent's file, in its state folder, that serves

@@ -55,7 +55,7 @@ func (a *Agent) SendWake(ctx context.Context, v View) (tick.Stamp, error) {
 			steps = a.TimerSteps(t.State)
 		}
 		stamp := t.Issue(tick.Wake, t.Now)
-		return wake.Message{Stamp: stamp, Text: a.Writer().Wake(stamp, t.Now.Wall, t.Tick.At.Wall, v.Judgement.Problem, steps)}, nil
+		return wake.Message{Stamp: stamp, Text: a.Writer().Wake(stamp, t.Now.Wall, t.Now.Place(t.Tick.At), v.Judgement.Problem, steps)}, nil
 	})
 }
 

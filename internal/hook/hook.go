@@ -46,7 +46,7 @@ func Serve(ctx context.Context, a *agent.Agent, input io.Reader, output io.Write
 	err = errors.Join(host.Respond(a.Site(), e, reply, output), err)
 	if e.Kind == harness.Closed {
 		// This comes last, so that the daemons find what the harness has noted.
-		tick.Store{Dir: a.Site().State}.Touch()
+		a.Store.Touch()
 	}
 	return err
 }

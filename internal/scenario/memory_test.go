@@ -37,6 +37,7 @@ type memory struct{ state tick.State }
 
 func (m *memory) Load() (tick.State, error)  { return m.state, nil }
 func (m *memory) Lease() (tick.Lease, error) { return m.state.Lease, nil }
+func (*memory) Touch()                       {}
 
 func (m *memory) Update(_ context.Context, change func(*tick.State) error) error {
 	s := clone(m.state)

@@ -56,7 +56,7 @@ func needsModel(s *tick.State, now tick.Instant) bool {
 	if last.IsZero() {
 		last = s.Lease.Restarted
 	}
-	return s.Ledger.Failure.Count > 0 || now.Wall.Sub(now.Place(last)) >= proveModel
+	return s.Ledger.Failure.Count > 0 || now.Age(last) >= proveModel
 }
 
 // needsProof reports whether the route is in doubt, so that a skipped beat

@@ -132,12 +132,8 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 
 	v := a.Observe(ctx)
 	j, lease, ledger := v.Judgement, v.State.Lease, v.State.Ledger
-	place := func(then tick.Instant) Time {
-		if then.IsZero() {
-			return Time{}
-		}
-		return Time{v.Now.Place(then)}
-	}
+	place := func(then tick.Instant) Time { return Time{v.Now.Place(then)} }
+
 	r.Verdict, r.Problem = j.Verdict, j.Problem
 	r.Harness, r.Schedule, r.Zone = a.Settings.Harness, a.Settings.Schedule.String(), a.Settings.Schedule.Location()
 	r.Generation, r.Prompt = lease.Generation, lease.Prompt

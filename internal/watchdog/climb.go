@@ -101,7 +101,7 @@ func (c *climb) trouble(kind, detail string) {
 
 func (c *climb) recovered(i wake.Incident) {
 	c.Revived = tick.Session{}
-	detail := fmt.Sprintf("a beat has arrived, %s after it became %s", tick.Span(c.view.Now.Wall.Sub(c.view.Now.Place(i.Opened))), i.Verdict)
+	detail := fmt.Sprintf("a beat has arrived, %s after it became %s", tick.Span(c.view.Now.Age(i.Opened)), i.Verdict)
 	c.note(journal.Recovered, i.Reason, detail)
 	if !i.Alerted.IsZero() {
 		c.alert(incidentID(i, "all-clear"), alert.Alert{Kind: alert.AllClear, Verdict: string(c.view.Judgement.Verdict), Detail: detail})
