@@ -17,7 +17,12 @@ type calendar struct {
 	minute   int
 	ownTimer bool
 	revives  bool
+	capped   bool // at dailyTurns
+	typed    bool // by a route that cannot probe
 }
+
+// dailyTurns is how many beats a capped agent can pay for, at turnTokens each.
+const dailyTurns, turnTokens = 3, 1000
 
 func drawCalendar(r *rand.Rand) (calendar, error) {
 	zone, err := time.LoadLocation(pick(r, "UTC", "America/New_York", "America/Santiago", "Australia/Lord_Howe", "Asia/Shanghai"))
@@ -31,6 +36,7 @@ func drawCalendar(r *rand.Rand) (calendar, error) {
 	case 3:
 		c.ownTimer, c.cadence = true, pick(r, 30*time.Minute, time.Hour)
 	}
+	c.capped, c.typed = !c.ownTimer && r.IntN(3) == 0, r.IntN(2) == 0
 	return c, err
 }
 
@@ -42,6 +48,12 @@ func (c calendar) settings() []string {
 	if c.hours {
 		lines = append(lines, `hours = "08:00-23:00"`)
 	}
+	if c.capped {
+		lines = append(lines, fmt.Sprint("daily_tokens = ", dailyTurns*turnTokens))
+	}
+	if c.typed {
+		lines = append(lines, `route = "typed"`)
+	}
 	if c.ownTimer {
 		return append(lines, `timer = "agent"`)
 	}
@@ -52,6 +64,8 @@ func (c calendar) settings() []string {
 func (c calendar) plain() bool { return !c.hours && !c.daily }
 
 func (c calendar) grace() time.Duration { return min(2*c.cadence, time.Hour) }
+
+func (c calendar) date(t time.Time) string { return t.In(c.zone).Format(time.DateOnly) }
 
 // opens returns the first moment from t on that is inside the hours.
 func (c calendar) opens(t time.Time) time.Time {

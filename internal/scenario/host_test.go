@@ -89,14 +89,15 @@ func (t *talk) emit(e harness.Event, speaker harness.Speaker) harness.Reply {
 // turn runs one prompt to its end, unless the hook stops it.
 func (t *talk) turn(text string, speaker harness.Speaker) {
 	stamp, _ := tick.FindStamp(text)
-	defer t.world.witness.heard(t, stamp, speaker)
+	stopped := false
+	defer func() { t.world.witness.heard(t, stamp, speaker, stopped) }()
 	if speaker != harness.Human {
 		t.got[string(stamp.Kind)]++
 	}
 	if stamp.Kind == tick.Beat {
 		t.lastBeat = text
 	}
-	if t.emit(harness.Event{Kind: harness.Prompted, Text: text}, speaker).Stop {
+	if stopped = t.emit(harness.Event{Kind: harness.Prompted, Text: text}, speaker).Stop; stopped {
 		return
 	}
 	t.got["turn"]++

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/journal"
 	"github.com/heartbeat/heartbeat/tick"
@@ -20,8 +21,9 @@ type oracle struct {
 	owner      *talk
 	lenders    []*talk
 	generation tick.Generation
-	counted    uint64       // the highest beat that has arrived
-	tick       tick.Instant // as the product recorded the last true one
+	counted    uint64         // the highest beat that has arrived
+	tick       tick.Instant   // as the product recorded the last true one
+	turns      map[string]int // by date: the beats that reached the model
 
 	// Times on the wall clock, which the oracle moves along with every jump.
 	arrived   time.Time // the last beat that counted
@@ -43,7 +45,7 @@ type oracle struct {
 	tally tally
 }
 
-type tally struct{ beats, incidents, alerts, handovers int }
+type tally struct{ beats, spared, incidents, alerts, handovers int }
 
 // lateness is what the design allows on top of the line.
 const (
@@ -81,12 +83,15 @@ func (o *oracle) sent(to *talk, stamp tick.Stamp) {
 	o.tally.beats++
 }
 
-func (o *oracle) heard(in *talk, stamp tick.Stamp, speaker harness.Speaker) {
+func (o *oracle) heard(in *talk, stamp tick.Stamp, speaker harness.Speaker, stopped bool) {
 	current := in == o.owner && stamp.Generation == o.generation
 	fresh := stamp.N > o.counted || stamp.N == 0 && speaker == harness.Scheduled
 	counts := stamp.Kind == tick.Beat && current && fresh
 	if moved := o.store.state.Tick.At != o.tick; moved != counts {
 		o.fatalf("%v from speaker %d in %s moved the tick: %v", stamp, speaker, in.ID, moved)
+	}
+	if stopped && (!counts || speaker == harness.Human) {
+		o.fatalf("harm: %v from speaker %d was kept from the model", stamp, speaker)
 	}
 	o.review() // what was logged before this turn
 	if stamp.Kind == tick.Wake && current {
@@ -99,11 +104,30 @@ func (o *oracle) heard(in *talk, stamp tick.Stamp, speaker harness.Speaker) {
 		return
 	}
 	o.tick, o.arrived, o.counted = o.store.state.Tick.At, o.now.Wall, max(o.counted, stamp.N)
+	if stopped {
+		o.spared(o.now.Wall)
+		o.ticked = true
+		return
+	}
+	o.turns[o.date(o.now.Wall)]++
 	if !o.failing || in.fails == "" {
 		o.deadline = o.line(o.now.Wall)
 	}
 	o.failing, o.ticked = in.fails != "", true
 	o.excused = o.faults > 0
+}
+
+// spared notes a beat that was kept from the model, which only the cap allows.
+// It says nothing of the model, so a failure stands.
+func (o *oracle) spared(at time.Time) {
+	// A probe can arrive on the day after it was sent.
+	if turns := max(o.turns[o.date(at)], o.turns[o.date(at.Add(-time.Minute))]); !o.capped || turns < dailyTurns {
+		o.fatalf("a beat was spared after %d that day", turns)
+	}
+	if !o.failing {
+		o.allow(o.line(at))
+	}
+	o.tally.spared++
 }
 
 // occasion notes something that may bring one beat out of turn, now or once the
@@ -164,6 +188,10 @@ func (o *oracle) review() {
 		switch e.Event {
 		case journal.Incident:
 			o.opening(e)
+		case journal.Skip:
+			if e.Reason == agent.TokenCap {
+				o.spared(e.Time)
+			}
 		case journal.Recovered:
 			if !o.ticked {
 				o.fatalf("an incident closed with no tick")

@@ -29,6 +29,7 @@ func plants() map[string]plant {
 		"wakes come in a burst":       {"wake/ladder.go", "due = s.after(i.Woke, l.Gap(i.Wakes))", "due = s.after(i.Woke, time.Second)", "burst"},
 		"a receipt silences an alert": {"wake/ladder.go", "return s.at(l.Policy.Line(s.Woken, s.Now), Alert)", "return Step{}", "silent outage"},
 		"missed beats are made up":    {"internal/scheduler/plan.go", "late >= 0 && late < p.policy.Settle()/2", "late >= 0", "burst"},
+		"the cap never lifts":         {"tick/cost.go", "s.Day != day {", `s.Day == "" {`, "was spared"},
 		"a beat interrupts a turn":    {"internal/scheduler/scheduler.go", "}, v.Activity == tick.Working", "}, false", "harm"},
 	}
 }

@@ -40,7 +40,7 @@ func TestSimulation(t *testing.T) {
 			mu.Lock()
 			defer mu.Unlock()
 			total = tally{
-				total.beats + s.tally.beats, total.incidents + s.tally.incidents,
+				total.beats + s.tally.beats, total.spared + s.tally.spared, total.incidents + s.tally.incidents,
 				total.alerts + s.tally.alerts, total.handovers + s.tally.handovers,
 			}
 		})
@@ -66,7 +66,7 @@ func newSimulation(t *testing.T, seed uint64) *simulation {
 		t.Fatalf("%s\nat %s, with %q, after:\n%s\nreplay: go test ./internal/scenario -run Simulation -seed %d -years 1",
 			fmt.Sprintf(format, args...), s.now.Wall, c.settings(), strings.Join(s.diary, "\n"), seed)
 	})
-	s.oracle = &oracle{world: w, calendar: c, store: &memory{}, generation: 1}
+	s.oracle = &oracle{world: w, calendar: c, store: &memory{}, generation: 1, turns: map[string]int{}}
 	w.add(c.settings())
 	a := w.agent()
 	s.store.state, err = a.Store.Load()

@@ -48,7 +48,7 @@ type world struct {
 type witness interface {
 	sent(to *talk, stamp tick.Stamp)
 	// heard is called once a turn has ended, or its prompt was stopped.
-	heard(in *talk, stamp tick.Stamp, speaker harness.Speaker)
+	heard(in *talk, stamp tick.Stamp, speaker harness.Speaker, stopped bool)
 	// settled is called whenever the world has come to rest.
 	settled()
 }
@@ -56,9 +56,9 @@ type witness interface {
 // nobody witnesses the stories, which do their own checking.
 type nobody struct{}
 
-func (nobody) sent(*talk, tick.Stamp)                   {}
-func (nobody) heard(*talk, tick.Stamp, harness.Speaker) {}
-func (nobody) settled()                                 {}
+func (nobody) sent(*talk, tick.Stamp)                         {}
+func (nobody) heard(*talk, tick.Stamp, harness.Speaker, bool) {}
+func (nobody) settled()                                       {}
 
 type process struct {
 	started string

@@ -116,11 +116,14 @@ func obstacle(a *agent.Agent, v agent.View) (tick.Problem, bool) {
 func skip(ctx context.Context, a *agent.Agent, why tick.Problem, also func(*agent.Txn)) (next time.Time, err error) {
 	_, err = a.Update(ctx, func(t *agent.Txn) error {
 		p := newPlan(a, t.State, a.Now())
-		if !p.slot().After(p.now.Wall) {
+		due, owed := !p.slot().After(p.now.Wall), t.Ledger.Wanted
+		if due {
 			noteMissed(t, p.advance())
-			t.Note(journal.Entry{Event: journal.Skip, Reason: why.Reason, Detail: why.Detail})
 		}
 		also(t)
+		if dropped := owed && !t.Ledger.Wanted; due || dropped {
+			t.Note(journal.Entry{Event: journal.Skip, Reason: why.Reason, Detail: why.Detail})
+		}
 		next = p.slot()
 		return nil
 	})
