@@ -5,18 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"time"
-
-	"github.com/gofrs/flock"
 )
 
 // ErrNotArmed is returned for a folder that holds no heartbeat yet.
 var ErrNotArmed = errors.New("the heartbeat is not armed")
-
-// LockSuffix ends the name of the lock file, which lies beside the folder.
-const LockSuffix = ".lock"
 
 // A Store keeps one agent's [State] in a folder. It is safe for any number of
 // processes, and for a crash at any instant.
@@ -44,7 +37,8 @@ func (st Store) Lease() (Lease, error) {
 }
 
 // Update applies change to the state, under the lock, and saves what it changed.
-// If change returns an error, nothing is saved.
+// If change returns an error, nothing is saved. See [ErrLockStuck] for a lock
+// that is never released.
 func (st Store) Update(ctx context.Context, change func(*State) error) error {
 	return st.locked(ctx, func() error {
 		s, err := st.Load()
@@ -95,23 +89,6 @@ func (st Store) Rebuild(ctx context.Context, agent string, change func(s *State,
 			return nil
 		}, !whole)
 	})
-}
-
-// Touch tells whoever watches the parent folder to look at this agent again.
-func (st Store) Touch() {
-	now := time.Now()
-	_ = os.Chtimes(st.Dir+LockSuffix, now, now) // a hint: watchers also look at their deadlines
-}
-
-func (st Store) locked(ctx context.Context, do func() error) error {
-	lock := flock.New(st.Dir + LockSuffix)
-	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); errors.Is(err, fs.ErrNotExist) {
-		return ErrNotArmed
-	} else if err != nil {
-		return fmt.Errorf("lock %s: %w", lock.Path(), err)
-	}
-	defer lock.Close()
-	return do()
 }
 
 // apply runs change on s, and writes the files that differ, or all of them.

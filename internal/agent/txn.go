@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"time"
 
 	"github.com/heartbeat/heartbeat/internal/journal"
 	"github.com/heartbeat/heartbeat/tick"
@@ -44,28 +43,23 @@ func (t *Txn) Note(e journal.Entry) {
 	t.notes = append(t.notes, e)
 }
 
-// lockWait is far longer than any holder of the lock needs, unless it is frozen.
-const lockWait = 10 * time.Second
-
 // Update changes the state under the lock, and returns it as saved.
 func (a *Agent) Update(ctx context.Context, change func(*Txn) error) (tick.State, error) {
-	return a.transact(ctx, func(ctx context.Context, begin func(*tick.State) *Txn) error {
+	return a.transact(func(begin func(*tick.State) *Txn) error {
 		return a.Store.Update(ctx, func(s *tick.State) error { return change(begin(s)) })
 	})
 }
 
 // rebuild is Update for a state that may be missing or damaged.
 func (a *Agent) rebuild(ctx context.Context, change func(t *Txn, whole bool) error) (tick.State, error) {
-	return a.transact(ctx, func(ctx context.Context, begin func(*tick.State) *Txn) error {
+	return a.transact(func(begin func(*tick.State) *Txn) error {
 		return a.Store.Rebuild(ctx, a.Name, func(s *tick.State, whole bool) error { return change(begin(s), whole) })
 	})
 }
 
-func (a *Agent) transact(ctx context.Context, run func(context.Context, func(*tick.State) *Txn) error) (tick.State, error) {
-	ctx, cancel := context.WithTimeout(ctx, lockWait)
-	defer cancel()
+func (a *Agent) transact(run func(begin func(*tick.State) *Txn) error) (tick.State, error) {
 	var txn *Txn
-	err := run(ctx, func(s *tick.State) *Txn {
+	err := run(func(s *tick.State) *Txn {
 		txn = &Txn{State: s, Agent: a, Now: a.Now().Instant}
 		return txn
 	})

@@ -85,6 +85,8 @@ func (a *Agent) explain(err error) error {
 		return fault.New("%w", err).Try("`heartbeat arm %s` repairs it", a.Name)
 	case errors.As(err, new(*tick.FormatError)):
 		return fault.New("%w", err).Try("upgrade heartbeat and watchdog")
+	case errors.Is(err, tick.ErrLockStuck):
+		return fault.New("%w", err).Try("look for a stopped heartbeat or watchdog process, and continue or end it")
 	}
 	return err
 }
