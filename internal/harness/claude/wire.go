@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
@@ -91,14 +92,14 @@ func (Harness) Check(site harness.Site) []tick.Problem {
 	report := func(reason tick.Reason, format string, args ...any) {
 		problems = append(problems, tick.Problem{Reason: reason, Detail: fmt.Sprintf(format, args...)})
 	}
-	file := hookFile(site)
-	if err := readLayer(file.Path, true).err; err != nil {
-		return []tick.Problem{hookfile.Unreadable(err)}
+	file, settings := hookFile(site), layers(configDir(nil), site.Dir, nil)
+	if i := slices.IndexFunc(settings, func(l layer) bool { return l.source == file.Path && l.err != nil }); i >= 0 {
+		return []tick.Problem{hookfile.Unreadable(settings[i].err)}
 	}
 	problems = file.Check(hooks(site, ""))
 
 	var disabledBy string // a later layer overrides an earlier one
-	for _, l := range layers(configDir(nil), site.Dir, nil) {
+	for _, l := range settings {
 		if l.DisableAllHooks != nil && l.err == nil {
 			disabledBy = ""
 			if *l.DisableAllHooks {

@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"fmt"
 	"testing"
+	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness/claude/claudetest"
 	"github.com/heartbeat/heartbeat/internal/rig"
@@ -28,7 +30,7 @@ func TestBeatsFollowAConversationIntoTheBackground(t *testing.T) {
 		"by the left arrow": func(s *claudetest.Session) { s.Press("Left") },
 		"on exit": func(s *claudetest.Session) {
 			// Claude Code offers the move only while there is work to lose.
-			s.SetTimer("0 0 1 1 *", "happy new year")
+			s.SetTimer(fmt.Sprintf("0 0 1 %d *", (time.Now().Month()+5)%12+1), "half a year has passed")
 			s.Submit("/exit")
 			s.Choose("Move to background and exit")
 		},
