@@ -149,7 +149,7 @@ func (s Section) quoteItems(space int) (text string, whole bool) {
 	whole = true
 	for _, it := range s.items {
 		text := it.text
-		if layouts[s.page].shape == tasks {
+		if layouts[s.page].shape == tasks && !it.prose {
 			id, words := it.identify(s.page)
 			text = "(" + id + ") " + words
 		}

@@ -68,6 +68,7 @@ func preamble(text string) string {
 type item struct {
 	text   string // after the bullet and the box
 	closed bool
+	prose  bool // a paragraph beside the list, which has no ID
 	// Offsets in the page, of the box (or of text, with none) and of the item's end.
 	box, end int
 	boxed    bool
@@ -143,17 +144,21 @@ func lines(text string) iter.Seq2[int, string] {
 
 // cutBullet takes off "- ", "* ", "+ " or a number such as "1. ".
 func cutBullet(line string) (rest string, ok bool) {
-	mark, rest, spaced := strings.Cut(line, " ")
+	space := strings.IndexAny(line, " \t")
+	if space < 0 {
+		return "", false
+	}
+	mark := line[:space]
 	number := strings.TrimLeftFunc(mark, unicode.IsDigit)
 	ok = mark == "-" || mark == "*" || mark == "+" || number != mark && (number == "." || number == ")")
-	return strings.TrimLeft(rest, " "), ok && spaced
+	return strings.TrimLeft(line[space:], " \t"), ok
 }
 
 func cutBox(text string) (rest string, boxed, ticked bool) {
 	if len(text) < 3 || text[0] != '[' || text[2] != ']' || !strings.ContainsAny(text[1:2], " xX") || strings.HasPrefix(text[3:], "(") {
 		return text, false, false
 	}
-	return strings.TrimLeft(text[3:], " "), true, text[1] != ' '
+	return strings.TrimLeft(text[3:], " \t"), true, text[1] != ' '
 }
 
 // idLength counts the page's letter, a dash and five hex digits.

@@ -67,9 +67,9 @@ func (f fixture) close(id, receipt string) {
 	f.must(err)
 }
 
-func (f fixture) openIDs(p Page) (ids []string) {
-	for _, it := range f.openItems(p, "").items {
-		id, _ := it.identify(p)
+func (f fixture) openTodos() (ids []string) {
+	for _, it := range f.openItems(Todo, "").items {
+		id, _ := it.identify(Todo)
 		ids = append(ids, id)
 	}
 	return ids
@@ -171,7 +171,7 @@ func TestWhatCannotBeDoneIsRefusedWithAHintAndChangesNothing(t *testing.T) {
 func TestItemsWrittenByHandCanBeClosed(t *testing.T) {
 	f := newRoom(t)
 	f.write("LIVE/todo.md", "* plain\n1. [ ] numbered\n   - a detail\n   - [ ] nested\n- [X] old\n```\n- example\n```\n")
-	ids := f.openIDs(Todo)
+	ids := f.openTodos()
 	if len(ids) != 3 {
 		t.Fatalf("the open items are %q", ids)
 	}
@@ -190,6 +190,27 @@ func TestLooseWritingHidesNothing(t *testing.T) {
 	f.add(Facts, "newest")
 	f.add(Todo, "after an open fence")
 	wantIn(t, f.brief(), "newest\n> - prose, on\n>   two lines\n> - listed", "after an open fence")
+}
+
+func TestAListHidesNoProseAroundIt(t *testing.T) {
+	f := newRoom(t)
+	f.write("LIVE/awaiting.md", "# Waiting\n\n## From Ann\n\nMay the table go?\n")
+	id := f.add(Awaited, "the budget")
+	f.write("LIVE/awaiting.md", f.read("LIVE/awaiting.md")+"\nAnd a date,\nfrom Bob\n")
+	const prose = "> - May the table go?\n> - And a date,\n>   from Bob\n\n"
+	wantIn(t, f.brief(), "## What you wait on\n> - ("+id+") 2026-03-10 the budget\n"+prose)
+	f.close(id, "")
+	wantIn(t, f.brief(), "## What you wait on\n"+prose)
+}
+
+func TestATabMayFollowABullet(t *testing.T) {
+	f := newRoom(t)
+	f.write("LIVE/todo.md", "-\t[ ]\tboxed\n1.\tnumbered\n-\t[x] old\n")
+	wantIn(t, f.brief(), ") boxed\n", ") numbered\n")
+	for _, id := range f.openTodos() {
+		f.close(id, "")
+	}
+	wantOut(t, f.brief(), "to-dos")
 }
 
 func utf16In(order binary.AppendByteOrder, mark string) func(string) string {
@@ -216,7 +237,7 @@ func TestAFileKeepsTheFormThatItWasSavedIn(t *testing.T) {
 			f.write("LIVE/todo.md", save("- [ ] café\n- [ ] tea"))
 			id := f.add(Todo, "new → 🙂")
 			wantIn(t, f.brief(), ") café\n", ") tea\n", "new → 🙂")
-			f.close(f.openIDs(Todo)[0], "")
+			f.close(f.openTodos()[0], "")
 			want := save("- [x] café\n  Done 2026-03-10.\n- [ ] tea\n- [ ] (" + id + ") 2026-03-10 new → 🙂\n")
 			if got := f.read("LIVE/todo.md"); got != want {
 				t.Errorf("got  %q\nwant %q", got, want)
@@ -248,7 +269,7 @@ func TestConcurrentWritersLoseNothing(t *testing.T) {
 	}
 	running.Wait()
 	page := f.read("LIVE/todo.md")
-	if all, open := strings.Count(page, "chore "), len(f.openIDs(Todo)); all != writers*each || open != all/2 {
+	if all, open := strings.Count(page, "chore "), len(f.openTodos()); all != writers*each || open != all/2 {
 		t.Errorf("%d items, %d open:\n%s", all, open, page)
 	}
 }

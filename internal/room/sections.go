@@ -64,17 +64,25 @@ func (r Room) latest(p Page, title string) Section {
 	return s
 }
 
-// openItems returns a list's open items, oldest first.
+// openItems returns a list's open items, oldest first, and then any prose
+// around them. A page with no list is given as it is.
 func (r Room) openItems(p Page, title string) Section {
 	s, x := r.section(p, title, listWindow)
-	listed := false
+	var around strings.Builder
+	end := 0 // of the last item
 	for it := range items(x.tail) {
-		if listed = true; !it.closed {
+		around.WriteString(x.tail[end : strings.LastIndexByte(x.tail[:it.box], '\n')+1])
+		if end = it.end; !it.closed {
 			s.items = append(s.items, it)
 		}
 	}
-	if s.partial = x.cut; !listed {
+	if s.partial = x.cut; end == 0 {
 		s.Text = body(x.tail)
+		return s
+	}
+	for it := range items(asList(body(around.String() + x.tail[end:]))) {
+		it.prose = true
+		s.items = append(s.items, it)
 	}
 	return s
 }
