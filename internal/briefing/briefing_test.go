@@ -155,11 +155,20 @@ func TestTickAndWakeDoNotKnowOfTheRoom(t *testing.T) {
 
 func TestUsersAddSectionsOfTheirOwn(t *testing.T) {
 	u := newUser(t, `room_files = ["PLAN.md", "lost.md"]`, `room_timeout = "2s"`,
-		`room_commands = [["sh", "-c", "echo found $(cat) in $HEARTBEAT_ROOM"], ["sleep", "600"], ["false"], ["no-such-tool"]]`)
+		`room_commands = [["sh", "-c", "echo found $(cat) in $HEARTBEAT_ROOM"], ["false"], ["no-such-tool"]]`)
 	u.Write("PLAN.md", "the plan")
-	u.want(u.prompt(), "> the plan", "## From sh\n> found about invoices in "+u.Work+"/room",
-		"lost.md: no such file", "no answer within room_timeout", "exit status 1", "From no-such-tool")
+	var text string
+	u.Eventually("a briefing in which every command had time to end", func() bool {
+		text = u.prompt()
+		return text != "" && !strings.Contains(text, "room_timeout")
+	})
+	u.want(text, "> the plan", "## From sh\n> found about invoices in "+u.Work+"/room", "lost.md: no such file", "exit status 1", "From no-such-tool")
 	u.want(u.Run("watchdog", "doctor").Stdout, "take it out of room_files", "take it out of room_commands")
+}
+
+func TestASlowCommandCostsOnlyItsOwnSection(t *testing.T) {
+	u := newUser(t, `room_timeout = "50ms"`, `room_commands = [["sleep", "600"]]`)
+	u.want(u.prompt(), "generation 1", "From sleep", "no answer within room_timeout")
 }
 
 func TestAHostileRoomStillGivesABriefing(t *testing.T) {

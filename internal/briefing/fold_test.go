@@ -1,6 +1,7 @@
 package briefing_test
 
 import (
+	"context"
 	"strings"
 	"testing"
 
@@ -20,7 +21,7 @@ type plainHarness struct {
 func (h plainHarness) Traits() harness.Traits { return harness.Traits{ContextLimit: h.limit} }
 
 // attend returns the context for each of a run of events, in such a harness.
-func (u user) attend(limit int, kinds ...harness.EventKind) (contexts []string) {
+func (u user) attend(ctx context.Context, limit int, kinds ...harness.EventKind) (contexts []string) {
 	u.t.Helper()
 	roster, err := cli.OpenRoster(u.HeartbeatHome())
 	if err != nil {
@@ -33,7 +34,7 @@ func (u user) attend(limit int, kinds ...harness.EventKind) (contexts []string) 
 	a.Harness = plainHarness{a.Harness, limit}
 	for _, kind := range kinds {
 		var reply harness.Reply
-		if err := briefing.Attend(u.t.Context(), a, harness.Event{Kind: kind}, &reply); err != nil {
+		if err := briefing.Attend(ctx, a, harness.Event{Kind: kind}, &reply); err != nil {
 			u.t.Fatal(err)
 		}
 		if limit > 0 && room.Length(reply.Context) > limit {
@@ -48,7 +49,7 @@ func TestOneReplyCanCarryAWholeFold(t *testing.T) {
 	u := newUser(t)
 	u.room("baton", "my letter")
 	u.room("lesson", "a lesson")
-	got := u.attend(0, harness.Folded, harness.Prompted)
+	got := u.attend(t.Context(), 0, harness.Folded, harness.Prompted)
 	u.want(got[0], "five things", "> my letter", prompt.Builtin, "SELF/lessons.md", briefed)
 	u.wantNothing(got[1])
 }
@@ -57,8 +58,17 @@ func TestABriefingThatDoesNotFitGoesWithTheNextPrompt(t *testing.T) {
 	u := newUser(t)
 	u.room("baton", strings.Repeat("A long letter.\n", 500))
 	u.room("now", strings.Repeat("A long story.\n", 500))
-	got := u.attend(5000, harness.Folded, harness.Prompted, harness.Prompted)
+	got := u.attend(t.Context(), 5000, harness.Folded, harness.Prompted, harness.Prompted)
 	u.want(got[0], "five things", "A long letter.")
 	u.want(got[1], briefed, "A long story.")
 	u.wantNothing(got[2])
+}
+
+func TestABriefingThatUsedUpItsTimeIsNotRepeated(t *testing.T) {
+	u := newUser(t)
+	spent, cancel := context.WithCancel(t.Context())
+	cancel()
+	got := u.attend(spent, 0, harness.Prompted, harness.Prompted)
+	u.want(got[0], briefed)
+	u.wantNothing(got[1])
 }

@@ -46,7 +46,8 @@ func load(a *agent.Agent) (memo, error) {
 // update changes the memo under a lock, since tool hooks run side by side.
 // The change must not write into the slices that it is given.
 func update(ctx context.Context, a *agent.Agent, change func(*memo)) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	// The reply goes out even if making it took all of the caller's time.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
 	lock := flock.New(a.File(lockFile))
 	if _, err := lock.TryLockContext(ctx, time.Millisecond); err != nil {
