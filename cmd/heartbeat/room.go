@@ -54,21 +54,29 @@ hand, or use the verbs below.`,
 	return cmd
 }
 
-// withRoom adapts the body of a command about an agent that has a room. A typo
-// in the settings must not cost a note, so the last good ones serve.
+// withRoom adapts the body of a command about an agent that has a room.
 func (c *roomCommands) withRoom(run func(*cobra.Command, *agent.Agent, []string) error) cli.Run {
 	return c.app.WithRoster(func(cmd *cobra.Command, roster *agent.Roster, args []string) error {
 		a, err := manage.Calling(roster, c.agent)
-		switch {
-		case err != nil:
-			return err
-		case a.Settings.Room != "":
-			return run(cmd, a, args)
-		case a.Fault != nil:
-			return a.Fault
+		if err == nil {
+			err = needRoom(a)
 		}
-		return fault.Usage("%s has no room", a.Name).Try("`heartbeat room init %s` creates one", a.Name)
+		if err != nil {
+			return err
+		}
+		return run(cmd, a, args)
 	})
+}
+
+// needRoom lets the last good settings serve: a typo must not cost a note.
+func needRoom(a *agent.Agent) error {
+	switch {
+	case a.Settings.Room != "":
+		return nil
+	case a.Fault != nil:
+		return a.Fault
+	}
+	return fault.Usage("%s has no room", a.Name).Try("`heartbeat room init %s` creates one", a.Name)
 }
 
 func localTime(a *agent.Agent) time.Time { return a.Now().Wall.In(a.Settings.Schedule.Location()) }
@@ -105,13 +113,19 @@ func (c *roomCommands) named(roster *agent.Roster, args []string) (*agent.Agent,
 
 func (c *roomCommands) briefCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "brief",
+		Use:     "brief [NAME]",
 		Short:   "Print the briefing",
 		Long:    "Print the briefing as the hook would give it now. This does not count as sending it.",
-		Example: "  heartbeat room brief --agent brian",
-		Args:    cobra.NoArgs,
-		RunE: c.withRoom(func(cmd *cobra.Command, a *agent.Agent, _ []string) error {
-			_, err := fmt.Fprintln(cmd.OutOrStdout(), briefing.Current(cmd.Context(), a))
+		Example: "  heartbeat room brief brian",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: c.app.WithRoster(func(cmd *cobra.Command, roster *agent.Roster, args []string) error {
+			a, err := c.named(roster, args)
+			if err == nil {
+				err = needRoom(a)
+			}
+			if err == nil {
+				_, err = fmt.Fprintln(cmd.OutOrStdout(), briefing.Current(cmd.Context(), a))
+			}
 			return err
 		}),
 	}
@@ -138,7 +152,7 @@ func (c *roomCommands) doneCommand() *cobra.Command {
 }
 
 func (c *roomCommands) verb(name string, page room.Page, short, example string) *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     name + " TEXT",
 		Short:   short,
 		Long:    short + ".\nWith - as TEXT, it reads standard input. Put -- before a text that starts with a dash.",
@@ -161,4 +175,8 @@ func (c *roomCommands) verb(name string, page room.Page, short, example string) 
 			return err
 		}),
 	}
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		return fmt.Errorf("%w; if that is part of the text, put -- before the text", err)
+	})
+	return cmd
 }
