@@ -3,12 +3,12 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/command"
 	"github.com/heartbeat/heartbeat/internal/config"
 	"github.com/heartbeat/heartbeat/internal/fault"
-	"github.com/heartbeat/heartbeat/internal/ping"
 	"github.com/heartbeat/heartbeat/internal/status"
 	"github.com/heartbeat/heartbeat/internal/watchdog"
 	"github.com/heartbeat/heartbeat/tick"
@@ -25,11 +25,11 @@ func (e *exam) agent(ctx context.Context, report status.Agent) {
 	e.check("settings", a.Fault, "%s in %s, %s", a.Settings.Harness, a.Settings.Dir, a.Settings.Schedule)
 
 	// What the links below say for themselves is not said again as a warning.
-	said := map[tick.Reason]bool{tick.BadSettings: true, status.NoChannel: true}
+	said := []tick.Reason{tick.BadSettings, status.NoChannel}
 	if host, ok := a.Host(); ok {
 		problems := host.Check(a.Site())
 		for _, p := range problems {
-			said[p.Reason] = true
+			said = append(said, p.Reason)
 			e.fail("hooks", "%s", p.Detail)
 		}
 		if len(problems) == 0 {
@@ -46,14 +46,17 @@ func (e *exam) agent(ctx context.Context, report status.Agent) {
 		if v.Activity != tick.Unseen { // or the verdict only repeats the route's fault
 			e.beats(report)
 		}
+		e.strays(report, v.Now.Wall)
+	}
+	if gate := (command.Command{Argv: a.Settings.Gate, Dir: a.Settings.Dir}); gate.Argv != nil {
+		if err := gate.Find(); err != nil { // running it may change something
+			said = append(said, agent.GateFailed)
+			e.warn("gate", "%s", fault.Sentence(err))
+		}
 	}
 	e.alerts(a)
 	e.room(ctx, a)
-	for _, w := range report.Warnings {
-		if !said[w.Reason] {
-			e.warn("warning", "%s", w.Detail)
-		}
-	}
+	e.warnings(report.Warnings, said...)
 }
 
 // reach checks the owner and the route to it.
@@ -100,14 +103,21 @@ func (e *exam) revive(a *agent.Agent, lease tick.Lease) {
 }
 
 func (e *exam) beats(report status.Agent) {
+	alerted := report.Incident != nil && !report.Incident.Alerted.IsZero() && report.Verdict != tick.Paused
 	switch {
-	case !report.Attention:
-		e.ok("beats", "%s: %s", report.Verdict, report.Detail)
-	case report.Verdict == tick.Alive && len(report.Strays) > 0:
-		s := report.Strays[len(report.Strays)-1]
-		e.fail("beats", "session %s gets beats that do not count (%s); close it, or have it delete its timer", s.Session, s.Reason)
-	case report.Verdict != tick.Alive && report.Verdict != tick.Gone: // those two are named above
+	case report.Verdict == tick.Gone: // named with the owner
+	case report.Down() || alerted:
 		e.fail("beats", "%s: %s", report.Verdict, report.Detail)
+	default:
+		e.ok("beats", "%s: %s", report.Verdict, report.Detail)
+	}
+}
+
+func (e *exam) strays(report status.Agent, now time.Time) {
+	for _, s := range report.Strays {
+		if s.Recent {
+			e.fail("strays", "%s (%s); if they go on, stop the timer there", s.Sentence(now), s.Reason)
+		}
 	}
 }
 
@@ -127,7 +137,7 @@ func (e *exam) alerts(a *agent.Agent) {
 		}
 	}
 	if a.Settings.Ping != "" {
-		e.check("ping", ping.Check(a.Settings.Ping), "the agent has a dead-man's switch")
+		e.ok("ping", "the agent has a dead-man's switch")
 	} else if working == 0 {
 		e.warn("alerts", "an alert would reach nobody; set notify in %s", a.Home.ConfigFile())
 	}

@@ -8,17 +8,18 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"slices"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/config"
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/fault"
 	"github.com/heartbeat/heartbeat/internal/installed"
-	"github.com/heartbeat/heartbeat/internal/ping"
 	"github.com/heartbeat/heartbeat/internal/plain"
 	"github.com/heartbeat/heartbeat/internal/status"
 	"github.com/heartbeat/heartbeat/service"
 	"github.com/heartbeat/heartbeat/service/unit"
+	"github.com/heartbeat/heartbeat/tick"
 )
 
 // An exam writes findings as they are made.
@@ -43,6 +44,7 @@ func Examine(ctx context.Context, roster *agent.Roster, name string, out io.Writ
 	e.daemon(daemon.Heartbeat, report.Daemons.Heartbeat)
 	e.daemon(daemon.Watchdog, report.Daemons.Watchdog)
 	e.services(ctx)
+	e.warnings(report.Warnings, tick.BadSettings, tick.NoProgram)
 	for _, a := range report.Agents {
 		e.agent(ctx, a)
 	}
@@ -78,12 +80,21 @@ func (e *exam) check(link string, err error, format string, args ...any) {
 	}
 }
 
+// warnings passes on those of status, but for the reasons that a link has named.
+func (e *exam) warnings(all []tick.Problem, said ...tick.Reason) {
+	for _, w := range all {
+		if !slices.Contains(said, w.Reason) {
+			e.warn("warning", "%s", w.Detail)
+		}
+	}
+}
+
 func (e *exam) settings(agents int) {
 	var err error
 	e.machine, err = e.roster.Home.Machine()
 	e.check("settings", err, "config.toml is good, or absent")
 	if e.machine.Ping != "" {
-		e.check("ping", ping.Check(e.machine.Ping), "the machine has a dead-man's switch")
+		e.ok("ping", "the machine has a dead-man's switch")
 	}
 	if agents == 0 {
 		e.warn("agents", "there are none; add one with `heartbeat add NAME`")
@@ -94,7 +105,7 @@ func (e *exam) settings(agents int) {
 // and commands to run, and the state holds the key.
 func (e *exam) modes() {
 	var open []string
-	err := filepath.WalkDir(string(e.roster.Home)+"/", func(path string, d fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(string(e.roster.Home)+"/", func(path string, d fs.DirEntry, err error) error {
 		if err != nil {
 			return nil // not there yet, or gone since it was listed
 		}
@@ -105,8 +116,8 @@ func (e *exam) modes() {
 	})
 	fix := "run `chmod -R go= " + plain.Word(string(e.roster.Home)) + "`"
 	switch {
-	case err != nil || len(open) == 0:
-		e.check("modes", err, "only you can read the home folder")
+	case len(open) == 0:
+		e.ok("modes", "only you can read the home folder")
 	case filepath.Clean(open[0]) == string(e.roster.Home):
 		e.fail("modes", "other users can get into %s; %s", e.roster.Home, fix)
 	default:

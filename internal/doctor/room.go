@@ -14,6 +14,9 @@ import (
 func (e *exam) room(ctx context.Context, a *agent.Agent) {
 	r, wanted := room.Room(a.Settings.Room), a.Settings.Briefing
 	if r == "" {
+		if len(wanted.Files)+len(wanted.Commands) > 0 {
+			e.warn("room", "room_files and room_commands do nothing while there is no room; `heartbeat room init %s` creates one", a.Name)
+		}
 		return
 	}
 	e.check("room", r.Check(), "%s", r)

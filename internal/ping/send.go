@@ -18,25 +18,11 @@ const (
 	maxBody = 9_999
 )
 
-// Check reports whether rawURL can be pinged. It sends nothing.
-func Check(rawURL string) error {
-	_, err := parse(rawURL)
-	return err
-}
-
-func parse(rawURL string) (*url.URL, error) {
-	u, err := url.Parse(rawURL)
-	if err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
-		return nil, errors.New("ping: not an http:// or https:// URL")
-	}
-	return u, nil
-}
-
 // send makes one request. With an error, it says whether another might work.
 func (p ping) send(ctx context.Context, client *http.Client, rawURL string) (again bool, err error) {
-	u, err := parse(rawURL)
-	if err != nil {
-		return false, err
+	u, err := url.Parse(rawURL)
+	if err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
+		return false, errors.New("ping: not an http:// or https:// URL")
 	}
 	if p.fail {
 		u = u.JoinPath("fail")
