@@ -64,7 +64,7 @@ func splitFields(expr string) ([]string, error) {
 	case "@yearly", "@annually":
 		expr = "0 0 1 1 *"
 	}
-	words := strings.Fields(expr)
+	words := strings.Fields(strings.ReplaceAll(expr, ", ", ",")) // no field ends in a comma
 	if d, err := ParseDuration(strings.TrimPrefix(expr, "@every")); err == nil {
 		return nil, fault.New("a cadence, not a cron expression").Try("write every = %q instead", FormatDuration(d))
 	}

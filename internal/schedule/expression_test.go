@@ -8,7 +8,7 @@ import (
 func TestCronAsPeopleWriteIt(t *testing.T) {
 	for want, texts := range map[string][]string{
 		"0 9 * * 0":         {"0 9 * * 7", "00 09 ? * SUN", " 0\t9  * * Sunday "},
-		"0 9 * * 0,6":       {"0 9 * * sat-sun", "0 9 * * 6-7", "0 9 * * 6,0"},
+		"0 9 * * 0,6":       {"0 9 * * sat-sun", "0 9 * * 6-7", "0 9 * * 6,0", "0 9 * * sat, sun"},
 		"0 9 * * 0,5-6":     {"0 9 * * 5-7", "0 9 * * fri-sun"},
 		"0 9 * * 0-6":       {"0 9 * * 0-7", "0 9 * * 1-7", "0 9 * * mon-sun"},
 		"0 0-6,22-23 * * *": {"0 22-6 * * *"},
@@ -47,7 +47,7 @@ var badCrons = []struct{ text, cause, fix string }{
 	{"@reboot", "unknown shorthand", "@daily"},
 	{"0 0 30 2 *", "never fires", "day of the month"},
 	{"0 0 31 4,6 *", "never fires", "day of the month"},
-	{", * * * *", `"" is not a valid minute`, "0 to 59"},
+	{",5 * * * *", `"" is not a valid minute`, "0 to 59"},
 	{"*-5 * * * *", `"*" is not a valid minute`, "0 to 59"},
 	{"0 24 * * *", `"24" is not a valid hour`, "0 to 23"},
 	{"0 0 L * *", `"l" is not a valid day of the month`, "1 to 31"},
