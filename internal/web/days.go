@@ -24,7 +24,11 @@ type days [7]day
 
 func newDays(now time.Time) (week days) {
 	for i := range week {
-		week[i].start = time.Date(now.Year(), now.Month(), now.Day()+i+1-len(week), 0, 0, 0, 0, now.Location())
+		start := time.Date(now.Year(), now.Month(), now.Day()+i+1-len(week), 0, 0, 0, 0, now.Location())
+		if start.Hour() == 23 { // a clock change skipped this midnight
+			start = start.Add(time.Hour)
+		}
+		week[i].start = start
 	}
 	return week
 }
