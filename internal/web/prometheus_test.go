@@ -3,8 +3,8 @@ package web
 import (
 	"encoding/json"
 	"fmt"
-	"net"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -57,39 +57,39 @@ func TestPrometheusAlertsOnAStaleAgentAndADeadWatchdog(t *testing.T) {
 	hostOne, hostTwo := one.page().Host, two.page().Host
 
 	// Only the addresses and the pace differ from the example. The rules are as shipped.
-	s.Write("prometheus.yml", strings.NewReplacer("192.0.2.10:8080", hostOne, "192.0.2.11:8080", hostTwo, "30s", "2s").Replace(s.Read("prometheus.yml")))
-	address := freeAddress(t)
-	s.Start(prometheus, "--config.file=prometheus.yml", "--storage.tsdb.path=data", "--web.listen-address="+address)
-	wait := func(want ...string) []string {
+	// A scrape may take one interval, and one that fails starts an alert's minute again.
+	s.Write("prometheus.yml", strings.NewReplacer("192.0.2.10:8080", hostOne, "192.0.2.11:8080", hostTwo,
+		"scrape_interval: 30s", "scrape_interval: 5s", "evaluation_interval: 30s", "evaluation_interval: 1s").Replace(s.Read("prometheus.yml")))
+	address := startPrometheus(s, prometheus)
+	// A slow answer from a watchdog raises an alert that passes, so the whole set is waited for.
+	wait := func(want ...string) {
 		t.Helper()
-		var got []string
-		s.Eventually(fmt.Sprintf("the alerts %q", want), func() bool {
-			got = alerts(address)
-			return !slices.ContainsFunc(want, func(alert string) bool { return !slices.Contains(got, alert) })
+		var last []string
+		s.Eventually(fmt.Sprintf("only the alerts %q", want), func() bool {
+			if got := alerts(address); !slices.Equal(got, last) {
+				t.Logf("the alerts are %q", got)
+				last = got
+			}
+			return slices.EqualFunc(last, want, strings.HasPrefix)
 		})
-		return got
 	}
 
-	wait("pending HeartbeatAgentOwnedTwice twin")
+	stale, down := "HeartbeatAgentStale mute "+hostOne, "HeartbeatWatchdogDown "+hostTwo
+	wait("HeartbeatAgentOwnedTwice twin", stale)
 	two.watchdog.Kill()
-	wait("pending HeartbeatWatchdogDown " + hostTwo)
-	want := []string{"firing HeartbeatAgentStale mute " + hostOne, "firing HeartbeatWatchdogDown " + hostTwo}
-	if got := wait(want...); len(got) != len(want) {
-		t.Errorf("got the alerts %q, want only %q", got, want)
-	}
+	wait(stale, down)
+	wait(stale+" firing", down+" firing")
 }
 
-func freeAddress(t *testing.T) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
+// startPrometheus returns the address that the server has picked for itself.
+func startPrometheus(s *rig.Sandbox, program string) string {
+	server := s.Start(program, "--config.file=prometheus.yml", "--storage.tsdb.path=data", "--web.listen-address=127.0.0.1:0")
+	listening := regexp.MustCompile(`"Listening on".* address=(\S+)\s`)
+	s.Eventually("Prometheus to listen", func() bool { return listening.MatchString(server.Output()) })
+	return listening.FindStringSubmatch(server.Output())[1]
 }
 
-// alerts returns "STATE NAME AGENT INSTANCE" for each alert, and none until Prometheus is up.
+// alerts returns "NAME AGENT INSTANCE STATE" for each alert, sorted, and none until Prometheus is up.
 func alerts(address string) (found []string) {
 	var reply struct {
 		Data struct {
@@ -102,7 +102,8 @@ func alerts(address string) (found []string) {
 	_, body := get("http://" + address + "/api/v1/alerts")
 	_ = json.Unmarshal([]byte(body), &reply)
 	for _, a := range reply.Data.Alerts {
-		found = append(found, strings.Join(strings.Fields(fmt.Sprintln(a.State, a.Labels.AlertName, a.Labels.Agent, a.Labels.Instance)), " "))
+		found = append(found, strings.Join(strings.Fields(fmt.Sprintln(a.Labels.AlertName, a.Labels.Agent, a.Labels.Instance, a.State)), " "))
 	}
+	slices.Sort(found)
 	return found
 }

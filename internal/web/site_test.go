@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/journal"
+	"github.com/heartbeat/heartbeat/internal/rig"
 	"github.com/heartbeat/heartbeat/internal/status/statustest"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -84,7 +85,10 @@ func TestHealthIsTheLoopsToVouchFor(t *testing.T) {
 	expect(http.StatusServiceUnavailable, "frozen")
 	deaf.Close()
 	h.Idle()
-	expect(http.StatusOK, "ok")
+	rig.Eventually(t, "the loop to answer in time", func() bool {
+		code, body := ask(site, "GET", "/healthz")
+		return code == http.StatusOK && body == "ok\n"
+	})
 }
 
 func TestAThousandAgentsComeTwentyAtATime(t *testing.T) {
