@@ -17,7 +17,7 @@ func newCensor() censor {
 	return censor{
 		// A command that fails may repeat its input, which is a prompt and a key.
 		output: regexp.MustCompile(`(: (?:exit status \d+|signal: [^:]+|timed out|context canceled)): .*`),
-		secret: regexp.MustCompile(`(?i)[a-z][\w+.-]*://[^\s"')]+|\b(?:key|token|secret|password)=[^\s\]]+|\bbearer \S+|\b(?:sk-|AIza)[\w*-]{8,}`),
+		secret: regexp.MustCompile(`(?i)[a-z][\w+.-]*://[^\s"')]+|[\w-]*(?:key|token|secret|password)=[^\s\]]+|\bbearer \S+|\b(?:sk-|AIza)[\w*-]{8,}`),
 	}
 }
 
