@@ -215,6 +215,20 @@ func (a *Agent) Notify(machine config.Machine) []string {
 	return machine.Channels()
 }
 
+// NotifyFile returns the file in which a notify list counts for the agent.
+func (a *Agent) NotifyFile() string {
+	if a.Settings.Notify != nil {
+		return a.Home.AgentFile(a.Name)
+	}
+	return a.Home.ConfigFile()
+}
+
+// Revives reports whether the agent may be revived, and there is a way to.
+func (a *Agent) Revives() bool {
+	_, hosted := a.Host()
+	return a.Settings.Revive.On && (hosted || a.Settings.Revive.Command != nil)
+}
+
 // Prompts returns the saved versions of the agent's prompt.
 func (a *Agent) Prompts() prompt.Versions { return prompt.Versions{Dir: a.File("prompts")} }
 

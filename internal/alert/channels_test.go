@@ -8,10 +8,15 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/nicholas-fedor/shoutrrr/pkg/router"
+
+	"github.com/heartbeat/heartbeat/internal/alert/scheme"
 )
 
 const secret = "s3cretT0ken"
@@ -119,7 +124,8 @@ func TestErrorsGiveTheCauseAndNoSecret(t *testing.T) {
 		"ntfy://" + echo + "/" + secret + "?scheme=http&typo=1": "typo",
 		"ntfy+x://" + echo + "/" + secret:                       "takes no +",
 		"ntfy://me:" + secret + "%zz@" + echo:                   "not a valid URL",
-		"http://" + echo + "/" + secret:                         "not a known",
+		"http://" + echo + "/" + secret:                         "403",
+		"ftp://" + echo + "/" + secret:                          "not a known",
 		"logger://":                                             "not a known",
 		"ntfy":                                                  "not a known",
 		secret + "://":                                          "not a known",
@@ -161,5 +167,12 @@ func TestCheckFindsMistakesAndSendsNothing(t *testing.T) {
 		if r.Err == nil || strings.Contains(r.Err.Error(), secret) {
 			t.Errorf("result = %+v", r)
 		}
+	}
+}
+
+func TestStatusKnowsTheSameServicesAsTheLibrary(t *testing.T) {
+	ours := slices.Sorted(slices.Values(append(scheme.All(), "logger")))
+	if theirs := slices.Sorted(slices.Values(new(router.ServiceRouter).ListServices())); !slices.Equal(ours, theirs) {
+		t.Errorf("we list %q, and shoutrrr %q", ours, theirs)
 	}
 }

@@ -1,13 +1,13 @@
 package alert
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +16,7 @@ import (
 	"github.com/nicholas-fedor/shoutrrr/pkg/services/push/ntfy"
 	"github.com/nicholas-fedor/shoutrrr/pkg/types"
 
+	"github.com/heartbeat/heartbeat/internal/alert/scheme"
 	"github.com/heartbeat/heartbeat/internal/fault"
 	"github.com/heartbeat/heartbeat/internal/redact"
 )
@@ -27,18 +28,10 @@ func init() { http.DefaultClient.Timeout = 2 * time.Minute }
 // A serviceURL names a destination in shoutrrr's notation. It is a secret.
 type serviceURL string
 
-// name returns the service, which is the only part that is never a token.
 func (s serviceURL) name() string {
-	scheme, _, _ := strings.Cut(strings.ToLower(string(s)), "://")
-	scheme, _, _ = strings.Cut(scheme, "+")
-	// "logger" is left out because it would succeed and reach nobody.
-	if scheme == "logger" || !slices.Contains(new(router.ServiceRouter).ListServices(), scheme) {
-		return unknownService
-	}
-	return scheme
+	name, _ := scheme.Of(string(s))
+	return cmp.Or(name, "notify")
 }
-
-const unknownService = "notify"
 
 func (s serviceURL) check() error {
 	return s.use(func(service types.Service, u *url.URL) error {
@@ -73,9 +66,12 @@ func (s serviceURL) use(do func(types.Service, *url.URL) error) (err error) {
 	if err != nil {
 		return fault.New("not a valid URL").Try("percent-encode special characters in passwords and tokens")
 	}
-	name := s.name()
-	if name == unknownService || u.Scheme == "" {
-		return fault.New("not a known notification service").Try(`write "desktop", a URL such as "ntfy://ntfy.sh/TOPIC", or for a webhook "generic+https://HOST/PATH"`)
+	name, known := scheme.Of(string(s))
+	if !known || u.Scheme == "" {
+		return fault.New("not a known notification service").Try(`write "desktop", a URL such as "ntfy://ntfy.sh/TOPIC", or a webhook's address`)
+	}
+	if name == scheme.Webhook && !strings.HasPrefix(u.Scheme, name) {
+		u.Scheme = name + "+" + u.Scheme
 	}
 	defer func() {
 		if p := recover(); p != nil {

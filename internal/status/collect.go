@@ -3,7 +3,6 @@ package status
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -15,18 +14,9 @@ import (
 	"github.com/heartbeat/heartbeat/internal/fault"
 	"github.com/heartbeat/heartbeat/internal/home"
 	"github.com/heartbeat/heartbeat/internal/installed"
-	"github.com/heartbeat/heartbeat/internal/prompt"
 	"github.com/heartbeat/heartbeat/internal/scheduler"
 	"github.com/heartbeat/heartbeat/service/unit"
 	"github.com/heartbeat/heartbeat/tick"
-)
-
-// Warnings that only status gives.
-const (
-	NoChannel     tick.Reason = "no-alert-channel"
-	AlertStuck    tick.Reason = "alert-stuck"
-	PromptProblem tick.Reason = "prompt-unreadable"
-	NoPage        tick.Reason = "cannot-listen"
 )
 
 // readers bounds how many agents are looked at together.
@@ -139,7 +129,7 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 	r.Generation, r.Prompt = lease.Generation, lease.Prompt
 	r.LastTick, r.LastAnswer = place(v.State.Tick.At), place(ledger.Answered)
 	r.NextBeat, r.StaleAt = Time{scheduler.NextBeat(a, v)}, Time{j.Line}
-	r.TokensToday = a.TokensToday(v)
+	r.TokensToday, r.revives = a.TokensToday(v), a.Revives()
 	if lease.Owned() {
 		r.Owner = &Owner{lease.Owner.ID, lease.Owner.PID}
 	}
@@ -147,10 +137,14 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 	for _, s := range ledger.Strays {
 		r.Strays = append(r.Strays, Stray{Owner{s.ID, s.PID}, s.Generation, s.Reason, s.Count, place(s.Last), slices.Contains(recent, s)})
 	}
-	// A record that cannot be read is the watchdog's to replace.
-	if watch, _ := a.LoadWatch(); watch.Incident.IsOpen() && !watch.Incident.EndedBy(v.State.GoodTick(), j, v.Now.Instant) {
+	// A record that is damaged is the watchdog's to replace.
+	watch, err := a.LoadWatch()
+	if errors.As(err, new(*tick.FormatError)) {
+		r.Warnings = append(r.Warnings, tick.Problem{Reason: tick.NewerFormat, Detail: err.Error() + "; upgrade heartbeat and watchdog"})
+	}
+	if watch.Incident.IsOpen() && !watch.Incident.EndedBy(v.State.GoodTick(), j, v.Now.Instant) {
 		i := watch.Incident
-		r.Incident = &Incident{place(i.Opened), i.Verdict, i.Reason, i.Wakes, place(i.Alerted)}
+		r.Incident = &Incident{place(i.Opened), i.Verdict, i.Reason, i.Wakes, place(i.Alerted), i.GaveUp}
 	}
 	r.Warnings = append(r.Warnings, c.warnings(a, v)...)
 
@@ -161,51 +155,4 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 	}
 	r.Strip = r.strip(a.Journal, v.Now.Wall)
 	return r
-}
-
-func (c collector) warnings(a *agent.Agent, v agent.View) []tick.Problem {
-	var found []tick.Problem
-	warn := func(reason tick.Reason, format string, args ...any) {
-		found = append(found, tick.Problem{Reason: reason, Detail: fmt.Sprintf(format, args...)})
-	}
-	if a.Fault != nil {
-		warn(tick.BadSettings, "%s; the last good settings are in use", fault.Sentence(a.Fault))
-	}
-	if _, _, err := prompt.Read(a.Settings.Prompt); err != nil {
-		warn(PromptProblem, "%s; the last saved prompt is in use", fault.Sentence(err))
-	}
-	if v.Err == nil && v.Judgement.Reason != tick.CannotWrite {
-		if err := a.Writable(); err != nil {
-			warn(tick.CannotWrite, "%s", fault.Sentence(err))
-		}
-	}
-	if host, ok := a.Host(); ok {
-		found = append(found, host.Check(a.Site())...)
-	}
-	if a.OwnTimer() {
-		found = append(found, v.State.Ledger.Timer.Warnings(a.Policy(), v.Now.Instant)...)
-	}
-	found = append(found, a.CostWarnings(v)...)
-	for _, copied := range v.State.Ledger.Copies {
-		if !a.Ended(copied) {
-			warn(tick.Copied, "session %s is a copy of the conversation, and gets no beats", copied)
-		}
-	}
-	if err := spool.Stuck(a.Home.Alerts(), a.Name, v.Now.Wall); err != nil {
-		warn(AlertStuck, "%s", fault.Sentence(err))
-	}
-	if problem, ok := Unreachable(a, c.machine, c.desktop); ok {
-		found = append(found, problem)
-	}
-	return found
-}
-
-// Unreachable returns a warning if an alert about the agent would reach nobody.
-// Desktop says why a desktop notification cannot be shown.
-func Unreachable(a *agent.Agent, machine config.Machine, desktop func() error) (tick.Problem, bool) {
-	works := func(channel string) bool { return channel != config.Desktop || desktop() == nil }
-	if s := a.Settings; s.OnAlert != nil || s.Ping != "" || slices.ContainsFunc(a.Notify(machine), works) {
-		return tick.Problem{}, false
-	}
-	return tick.Problem{Reason: NoChannel, Detail: "an alert would reach nobody; set notify in " + a.Home.ConfigFile()}, true
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/installed"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -77,6 +78,8 @@ func (r Report) nextStep(a *Agent) string {
 		return fmt.Sprintf("`heartbeat resume %s` carries on", a.Name)
 	case a.Verdict == tick.Paused:
 		return "resume the conversation to carry on"
+	case a.Verdict == tick.Gone && a.revives && a.Incident != nil && !a.Incident.GaveUp && r.Daemons.Watchdog.State == daemon.Running:
+		return fmt.Sprintf("the watchdog is reviving it; `watchdog log %s` shows each try", a.Name)
 	case a.Verdict == tick.Gone:
 		return fmt.Sprintf("resume the conversation, or give the heartbeat to another with `heartbeat arm %s --session ID`", a.Name)
 	case a.Verdict == tick.Failing:

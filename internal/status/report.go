@@ -67,7 +67,7 @@ type Agent struct {
 	// Zone is where the agent's days begin. It is nil if the settings are unusable.
 	Zone *time.Location `json:"-"`
 
-	needsHeartbeat, needsWatchdog bool
+	needsHeartbeat, needsWatchdog, revives bool
 }
 
 // An Owner is the conversation that has an agent's heartbeat.
@@ -83,6 +83,7 @@ type Incident struct {
 	Reason  tick.Reason  `json:"reason"`
 	Wakes   int          `json:"wakes"`
 	Alerted Time         `json:"alerted"`
+	GaveUp  bool         `json:"gave_up"` // reviving
 }
 
 // A Stray counts like messages that could not refresh the tick.

@@ -33,7 +33,7 @@ func stale(name string) Agent {
 	a.Problem = tick.Problem{Reason: tick.NotArrived, Detail: "no beat for 3 h; one was sent 4 min ago and did not arrive, so try `watchdog test-wake " + name + "`"}
 	a.Strip = Strip{20: Ticked, 21: Patchy, 22: Missed, 23: Missed}
 	a.Owner = &Owner{"de5b56e9", 4121}
-	a.Incident = &Incident{a.StaleAt, a.Verdict, a.Reason, 3, at(-time.Hour)}
+	a.Incident = &Incident{a.StaleAt, a.Verdict, a.Reason, 3, at(-time.Hour), false}
 	a.Strays = []Stray{{Owner{Session: "2c5f2fd3"}, 6, tick.OldGeneration, 3, at(-10 * time.Minute), true}}
 	return a
 }

@@ -130,6 +130,9 @@ func (i Incident) Sentence(now time.Time) string {
 	if !i.Alerted.IsZero() {
 		alerted = "alerted " + Relative(i.Alerted, now)
 	}
+	if i.GaveUp {
+		alerted += "; reviving has stopped"
+	}
 	return fmt.Sprintf("opened %s as %s (%s); %s, %s", Relative(i.Opened, now), i.Verdict, i.Reason, Count(i.Wakes, "wake"), alerted)
 }
 

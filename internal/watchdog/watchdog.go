@@ -82,7 +82,7 @@ const hostStartUp = 15 * time.Second
 // time means that only an event can bring work.
 func (w *Watchdog) Step(ctx context.Context, a *agent.Agent, v agent.View) (time.Time, error) {
 	c := climb{Outside: w.outside, agent: a, view: v, memory: w.recall(a, v)}
-	ladder := wake.Ladder{Policy: a.Policy(), MayRevive: a.Settings.Revive.On}
+	ladder := wake.Ladder{Policy: a.Policy(), MayRevive: a.Revives()}
 	if _, hosted := a.Host(); hosted {
 		ladder.StartUp = hostStartUp
 	}
