@@ -113,6 +113,8 @@ func follow(owner tick.Owner, s status, now time.Time) harness.Sight {
 		return harness.Sight{Presence: harness.InPassing(handover.at, "the conversation is moving to the background")}
 	case parked || handover.to != "":
 		gone.Detail = "the conversation moved to the background, and has ended there"
+	case owner.PID == 0 && len(owner.Address) > 0: // a hook spoke for it, so it did run
+		return harness.Sight{Presence: unseen(fmt.Errorf("neither its hooks nor its status files name the process of %s", owner.ID))}
 	case s.Session == "":
 		// The background service restarts a job that has crashed.
 		if j, _ := jobOf(owner); j.State == "crashed" && within(now, j.Updated, relaunch) {

@@ -181,3 +181,10 @@ func TestTheCallerIsTheConversationThatItsProcessRunsNow(t *testing.T) {
 		t.Errorf("in a headless run: %v", o)
 	}
 }
+
+func TestAConversationThatNeverNamedItsProcessIsNotTakenForEnded(t *testing.T) {
+	s := newWorld(t).start("one")
+	must(t, os.Remove(s.statusFile()))
+	s.owner.Session = tick.Session{ID: "one"}
+	s.expect(tick.Unseen, tick.Unreadable)
+}
