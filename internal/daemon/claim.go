@@ -24,17 +24,21 @@ type claim struct {
 	socket   string
 }
 
-func stake(h home.Dir, r Role) (*claim, error) {
+// handoverTime lets a daemon that has just been killed finish dying.
+const handoverTime = time.Second
+
+func stake(ctx context.Context, h home.Dir, r Role) (*claim, error) {
 	if err := h.Make(); err != nil {
 		return nil, err
 	}
 	c := &claim{lock: flock.New(r.lock(h)), socket: r.socket(h)}
-	if got, err := c.lock.TryLock(); err != nil {
-		return nil, err
-	} else if !got {
+	ctx, cancel := context.WithTimeout(ctx, handoverTime)
+	defer cancel()
+	if _, err := c.lock.TryLockContext(ctx, handoverTime/50); errors.Is(err, context.DeadlineExceeded) {
 		return nil, fault.New("`%s run` is already running for %s", r, h).Try("one is enough; `%s status` shows it", r)
+	} else if err != nil {
+		return nil, err
 	}
-
 	err := os.Remove(c.socket)
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
 		c.listener, err = atShortPath(c.socket, func(path string) (*net.UnixListener, error) {

@@ -67,7 +67,7 @@ type loop struct {
 // Run runs a daemon until ctx ends.
 func Run(ctx context.Context, c Config) (err error) {
 	l := &loop{Config: c, nudges: make(chan struct{}, 1), unsettled: map[string]bool{}, said: map[string]string{}}
-	if l.claim, err = stake(c.Roster.Home, c.Role); err != nil {
+	if l.claim, err = stake(ctx, c.Roster.Home, c.Role); err != nil {
 		return err
 	}
 	defer l.claim.release()

@@ -31,7 +31,7 @@ func (m *machine) daemonChanged(role daemon.Role, state daemon.State) bool {
 	news := alert.Alert{Kind: alert.AllClear, Detail: fmt.Sprintf("`%s run` is running again", role), Time: time.Now()}
 	if state != daemon.Running {
 		news.Kind, news.Reason = alert.Trouble, tick.Reason(string(role)+"-"+string(state))
-		news.Detail = fmt.Sprintf("`%s run` is %s; start it again, or try `watchdog restart`", role, state)
+		news.Detail = fmt.Sprintf("`%s run` is %s; try `watchdog restart`, or restart it by hand", role, state)
 	}
 	agents := role.Dependants(m.roster)
 	if len(agents) == 0 {
