@@ -108,11 +108,19 @@ func (s *State) Issue(kind Kind, now Instant) Stamp {
 		return s.stamp(kind, l.Signals)
 	}
 	n := max(l.Sent.N, s.Tick.N) + 1
-	l.Sent = Attempt{N: n, At: now}
+	l.Sent = Attempt{N: n, At: now, Error: l.Sent.Error}
 	l.Flying = keepLast(append(l.Flying, n), maxFlying)
 	l.Wanted = false
 	l.Hold.Over = !l.Hold.Seen.IsZero()
 	return s.stamp(Beat, n)
+}
+
+// Delivered records that the route took beat n. Until then, the error of the
+// try before stands, or a route that hangs would never be seen to fail.
+func (s *State) Delivered(n uint64) {
+	if s.Ledger.Sent.N == n {
+		s.Ledger.Sent.Error = ""
+	}
 }
 
 // Undelivered records that the route did not take beat n.
@@ -122,6 +130,9 @@ func (s *State) Undelivered(n uint64, cause error) {
 		s.Ledger.Sent.Error = cause.Error()
 	}
 }
+
+// Arrived reports whether a message is the last of its kind to have been accepted.
+func (s *State) Arrived(stamp Stamp) bool { return s.counted(stamp.Kind) == stamp.N }
 
 // Lost counts the beats handed over since the last tick.
 func (s *State) Lost() int {

@@ -17,7 +17,7 @@ const (
 	Failing  Verdict = "failing"  // the last beat arrived and its turn failed
 	Busy     Verdict = "busy"     // a due beat waits behind an open turn
 	Stale    Verdict = "stale"    // past the line, or the agent's timer is lost
-	Starting Verdict = "starting" // no tick yet in this generation
+	Starting Verdict = "starting" // no tick yet in this generation, or since a pause
 	Late     Verdict = "late"     // a due beat is clearly overdue
 	Alive    Verdict = "alive"    // a fresh tick
 )
@@ -53,7 +53,7 @@ func Judge(s State, p Policy, seen Presence, now Moment) Judgement {
 		return Judgement{Verdict: Gone, Problem: seen.Problem(), Urgent: true, Line: t.line}
 	case seen.Activity == Obstructed && t.beatWaits():
 		return t.polled(Blocked, seen.Problem(), t.past(t.line))
-	case s.Ledger.Failure.Count > 0 && !t.lacksRetry():
+	case t.stillFails():
 		return t.failing()
 	case seen.Activity == Working && t.turnHoldsBeat():
 		return t.busy()
@@ -140,6 +140,24 @@ func (t trial) lacksRetry() bool {
 	return t.policy.OwnTimer && t.Ledger.Wanted && t.Ledger.Timer.lost(t.now.Instant)
 }
 
+// retryLost returns when a beat that was sent after the failed one, and has not
+// arrived, shows that the route is the trouble now. It is zero if there is none.
+func (t trial) retryLost() time.Time {
+	switch sent := t.Ledger.Sent; {
+	case sent.N <= t.Tick.N:
+		return time.Time{}
+	case sent.N == t.Tick.N+1:
+		return later(t.line, t.now.Wall.Add(t.policy.Settle()-t.now.Since(sent.At)))
+	}
+	return t.line
+}
+
+// stillFails reports whether the last that is known of the agent is a failed turn.
+func (t trial) stillFails() bool {
+	lost := t.retryLost()
+	return t.Ledger.Failure.Count > 0 && !t.lacksRetry() && (lost.IsZero() || !t.past(lost))
+}
+
 func (t trial) failing() Judgement {
 	f := t.Ledger.Failure
 	// Failed beats tick too, so the line is that of the beat before the first of them.
@@ -149,7 +167,7 @@ func (t trial) failing() Judgement {
 	}
 	j := Judgement{Verdict: Failing, Problem: f.Problem, Line: t.policy.Line(lastGood, t.now)}
 	j.Detail = fmt.Sprintf("beats have failed for %s (%s); they are retried, more slowly", t.ago(f.Since), f.Detail)
-	if j.Urgent = t.past(j.Line); !j.Urgent {
+	if j.Urgent, j.Review = t.past(j.Line), t.retryLost(); !j.Urgent {
 		j.Review = j.Line
 	}
 	return j
@@ -177,19 +195,30 @@ func (t trial) byTheClock() Judgement {
 		j.Problem = t.silence()
 	case t.Tick.Generation != t.Lease.Generation:
 		j.Verdict = Starting
-		j.Detail = fmt.Sprintf("waiting for the first beat of generation %d", t.Lease.Generation)
+		j.Detail = fmt.Sprintf("waiting for the first beat of generation %d", t.Lease.Generation) + t.spared()
 		if t.seen.Reason == NoOwner {
 			j.Problem = t.seen.Problem()
 		}
-	case t.past(t.policy.Due(t.now.latest(t.Tick.At, t.Ledger.Excused), t.now.Instant).Add(t.policy.jitter() + t.policy.Settle())):
-		j.Verdict, j.Problem = Late, t.silence()
+	case !t.overdue(t.now.latest(t.Tick.At, t.Ledger.Excused)):
+		j.Verdict, j.Detail = Alive, "last beat "+t.ago(t.Tick.At)+" ago"+t.spared()
+	case !t.overdue(t.from):
+		j.Verdict, j.Detail = Starting, "the count has restarted; waiting for a beat"
 	default:
-		j.Verdict, j.Detail = Alive, "last beat "+t.ago(t.Tick.At)+" ago"
-		if t.now.Follows(t.Ledger.Excused, t.Tick.At) {
-			j.Detail += "; those since were skipped to save tokens"
-		}
+		j.Verdict, j.Problem = Late, t.silence()
 	}
 	return j
+}
+
+// overdue reports whether the first beat due after then has had its time to arrive.
+func (t trial) overdue(then Instant) bool {
+	return t.past(t.policy.Due(then, t.now.Instant).Add(t.policy.jitter() + t.policy.Settle()))
+}
+
+func (t trial) spared() string {
+	if t.now.Follows(t.Ledger.Excused, t.Tick.At) {
+		return "; beats are being skipped to save tokens"
+	}
+	return ""
 }
 
 // silence names the first link of the chain that did not hold.
@@ -207,6 +236,8 @@ func (t trial) silence() Problem {
 		return Problem{NotSent, since + ", and none was sent; check that `heartbeat run` is running"}
 	case sent.Error != "":
 		return Problem{SendFailed, since + "; the last could not be sent: " + sent.Error}
+	case sent.N > t.Tick.N+1 && t.now.Since(sent.At) < t.policy.Settle(): // the last may yet
+		return Problem{NotArrived, fmt.Sprintf("%s; those sent did not arrive, so try `watchdog test-wake %s`", since, t.Lease.Agent)}
 	default:
 		return Problem{NotArrived, fmt.Sprintf(
 			"%s; one was sent %s ago and did not arrive, so try `watchdog test-wake %s`", since, t.ago(sent.At), t.Lease.Agent)}

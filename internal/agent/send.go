@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/heartbeat/heartbeat/internal/fault"
 	"github.com/heartbeat/heartbeat/internal/journal"
@@ -34,16 +35,19 @@ func (a *Agent) SendBeat(ctx context.Context, v View, prepare func(*Txn) Beat) (
 		m.Stamp, m.Text, err = t.writeBeat(prepare(t))
 		return m, err
 	})
-	if err != nil && stamp.N > 0 {
-		// If this is lost, the beat reads as not arrived, which is also true.
-		_, _ = a.Update(context.WithoutCancel(ctx), func(t *Txn) error {
-			t.Undelivered(stamp.N, err)
-			if IsBlocked(err) {
-				t.Ledger.Wanted = true
-			}
-			return nil
-		})
+	if stamp.N == 0 || err == nil && v.State.Ledger.Sent.Error == "" {
+		return stamp, err
 	}
+	// If this is lost, the verdict stands and only its reason is out of date.
+	_, _ = a.Update(context.WithoutCancel(ctx), func(t *Txn) error {
+		if err == nil {
+			t.Delivered(stamp.N)
+			return nil
+		}
+		t.Undelivered(stamp.N, err)
+		t.Ledger.Wanted = t.Ledger.Wanted || IsBlocked(err)
+		return nil
+	})
 	return stamp, err
 }
 
@@ -55,7 +59,7 @@ func (a *Agent) SendWake(ctx context.Context, v View) (tick.Stamp, error) {
 			steps = a.TimerSteps(t.State)
 		}
 		stamp := t.Issue(tick.Wake, t.Now)
-		return wake.Message{Stamp: stamp, Text: a.Writer().Wake(stamp, t.Now.Wall, t.Now.Place(t.Tick.At), v.Judgement.Problem, steps)}, nil
+		return wake.Message{Stamp: stamp, Text: a.Writer().Wake(stamp, t.Now.Wall, t.Now.Place(t.Tick.At), v.Judgement.Reason, steps)}, nil
 	})
 }
 
@@ -104,14 +108,23 @@ func (a *Agent) send(ctx context.Context, v View, kind tick.Kind, write func(*Tx
 		err = route.Send(ctx, m)
 	}
 	if err != nil {
-		reason := tick.SendFailed
-		if blocked, ok := errors.AsType[*wake.BlockedError](err); ok {
-			reason = blocked.Reason
-		}
-		a.Log(journal.Entry{
-			Event: journal.Failed, Generation: m.Stamp.Generation, Prompt: m.Stamp.Prompt, N: m.Stamp.N,
-			Reason: reason, Detail: "the " + string(kind) + " was not delivered: " + fault.Sentence(err),
-		})
+		err = a.routeFailed(m.Stamp, err)
 	}
 	return m.Stamp, err
+}
+
+// routeFailed logs a route's error, and returns it unless the message got through
+// all the same, as it does when a deliver command ticks and then fails.
+func (a *Agent) routeFailed(stamp tick.Stamp, err error) error {
+	note := journal.Entry{Event: journal.Failed, Generation: stamp.Generation, Prompt: stamp.Prompt, N: stamp.N, Reason: tick.SendFailed}
+	if blocked, ok := errors.AsType[*wake.BlockedError](err); ok {
+		note.Reason = blocked.Reason
+	}
+	outcome, cause := "was not delivered", fault.Sentence(err)
+	if s, unread := a.Store.Load(); unread == nil && s.Arrived(stamp) {
+		note.Event, outcome, err = journal.Warning, "arrived, and then its route failed", nil
+	}
+	note.Detail = fmt.Sprintf("the %s %s: %s", stamp.Kind, outcome, cause)
+	a.Log(note)
+	return err
 }

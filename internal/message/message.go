@@ -72,18 +72,32 @@ func (w Writer) Timer(stamp tick.Stamp, prompt string) string {
 
 // Wake returns a wake. The steps are those for setting the agent's own timer,
 // or "" if the scheduler sends the beats.
-func (w Writer) Wake(stamp tick.Stamp, now, lastTick time.Time, cause tick.Problem, steps string) string {
+func (w Writer) Wake(stamp tick.Stamp, now, lastTick time.Time, cause tick.Reason, steps string) string {
 	since := "None has arrived yet."
 	if !lastTick.IsZero() {
 		since = fmt.Sprintf("The last one arrived %s, %s ago.", lastTick.In(w.Zone).Format(clockFace), tick.Span(now.Sub(lastTick)))
 	}
 	what := fmt.Sprintf("A regular message, your heartbeat, keeps this conversation awake, and a watchdog sent this "+
-		"because it has stopped. %s The cause (%s): %s.", since, cause.Reason, installed.Spell(cause.Detail))
+		"because it has stopped. %s The cause (%s): %s.", since, cause, explain(cause))
 	if steps == "" {
 		steps = "You have nothing to repair, and should not set a timer of your own. A beat should follow this message. " +
 			"If none does, your human is alerted. Carry on with anything that was yours to finish, or end your turn."
 	}
 	return paragraphs(w.head("Your heartbeat has stopped.", stamp, now), what, w.check(), steps)
+}
+
+// explain gives the cause of a wake. The verdict's own detail is advice for the human.
+func explain(cause tick.Reason) string {
+	switch cause {
+	case tick.NotSent:
+		return "the program that sends it has sent none"
+	case tick.SendFailed:
+		return "the program that sends it cannot hand it over"
+	case tick.TimerLost:
+		return "this conversation has no current timer"
+	default:
+		return "what was due did not reach you"
+	}
 }
 
 // Test returns a test of the route.

@@ -16,12 +16,11 @@ const maxBackoff = 8
 type plan struct {
 	state  *tick.State
 	policy tick.Policy
-	queues bool // a beat that has not arrived may be waiting in the harness
 	now    tick.Moment
 }
 
 func newPlan(a *agent.Agent, s *tick.State, now tick.Moment) plan {
-	return plan{state: s, policy: a.Policy(), queues: a.Harness.Traits().Queues, now: now}
+	return plan{state: s, policy: a.Policy(), now: now}
 }
 
 // NextBeat returns when the scheduler will next send a beat, or the zero time
@@ -32,7 +31,7 @@ func NextBeat(a *agent.Agent, v agent.View) time.Time {
 	}
 	p := newPlan(a, &v.State, v.Now)
 	next := p.next()
-	for until, _ := p.backoff(); next.Before(until); {
+	for until, _ := p.backoff(mayQueue(a, v)); next.Before(until); {
 		next = p.policy.Schedule.Next(next)
 	}
 	return next
@@ -55,8 +54,14 @@ func (p plan) next() time.Time {
 	return sendable
 }
 
+// mayQueue reports whether a beat that has not arrived may still be waiting. A
+// deliver command that outlives its owner has put the beat somewhere.
+func mayQueue(a *agent.Agent, v agent.View) bool {
+	return a.Harness.Traits().Queues || v.Activity == tick.Absent
+}
+
 // backoff returns the time before which beats are skipped, and why.
-func (p plan) backoff() (time.Time, tick.Problem) {
+func (p plan) backoff(queues bool) (time.Time, tick.Problem) {
 	ledger, cadence := p.state.Ledger, p.policy.Schedule.Cadence()
 	var (
 		gap time.Duration
@@ -65,7 +70,7 @@ func (p plan) backoff() (time.Time, tick.Problem) {
 	switch lost := p.state.Lost(); {
 	case ledger.Wanted:
 		return time.Time{}, why
-	case p.queues && lost > 0:
+	case queues && lost > 0:
 		gap = wake.Ladder{Policy: p.policy}.Gap(lost)
 		why = tick.Problem{Reason: "outstanding", Detail: fmt.Sprintf("beat %d may still be waiting in the harness", ledger.Sent.N)}
 	case ledger.Failure.Count > 0:
@@ -76,6 +81,16 @@ func (p plan) backoff() (time.Time, tick.Problem) {
 	}
 	// Less half a cadence, so that the slot at the end of the gap is not missed by a hair.
 	return p.now.Place(ledger.Sent.At).Add(gap - cadence/2), why
+}
+
+// catchUp moves the phase on to the last beat that is due, which stays due, and
+// returns how many were passed over.
+func (p plan) catchUp() (missed int) {
+	for slot := p.slot(); !p.policy.Schedule.Next(slot).After(p.now.Wall); slot = p.policy.Schedule.Next(slot) {
+		p.state.Ledger.Slot = p.now.Add(slot.Sub(p.now.Wall))
+		missed++
+	}
+	return missed
 }
 
 // advance moves the phase on to the beat that is being served now, and returns

@@ -30,7 +30,7 @@ func Step(ctx context.Context, a *agent.Agent, v agent.View) (time.Time, error) 
 	}
 	poll := v.Now.Wall.Add(p.policy.Poll())
 
-	if until, why := p.backoff(); v.Now.Wall.Before(until) {
+	if until, why := p.backoff(mayQueue(a, v)); v.Now.Wall.Before(until) {
 		slot, err := skip(ctx, a, why, func(*agent.Txn) {})
 		return either(err, slot, poll)
 	}
@@ -86,7 +86,22 @@ func serve(ctx context.Context, a *agent.Agent, v agent.View) (time.Time, error)
 	case stamp.N == 0:
 		return poll, err
 	}
-	return next, nil // a failed delivery is in the journal and in status
+	// A failed delivery is in the journal and in status.
+	if now := a.Now(); now.Wall.After(next) && now.Slept(v.Now.Instant) == 0 {
+		return next, noteOverrun(ctx, a)
+	}
+	return next, nil
+}
+
+// noteOverrun passes over the beats that fell due during a delivery, but for the last.
+func noteOverrun(ctx context.Context, a *agent.Agent) error {
+	_, err := a.Update(ctx, func(t *agent.Txn) error {
+		if missed := newPlan(a, t.State, a.Now()).catchUp(); missed > 0 {
+			t.Note(journal.Entry{Event: journal.Skip, Reason: "slow-delivery", Detail: fmt.Sprintf("%d due while the last was being delivered", missed)})
+		}
+		return nil
+	})
+	return err
 }
 
 // Now sends one beat at once, whatever the gate and the cap say, and leaves the
