@@ -69,7 +69,8 @@ func (s *State) Meet(m Meeting, now Instant) Change {
 		return Unchanged
 
 	case lease.Owner.Is(from.Session):
-		if lease.Quit && m.Origin != Running {
+		// A sign of life that names no process cannot be from the one that has ended.
+		if lease.Quit && m.Origin != Running || m.OwnerEnded && from.PID == 0 {
 			return s.move(from, now)
 		}
 		lease.Owner.learn(from)
@@ -159,6 +160,7 @@ func (s *State) move(to Owner, now Instant) Change {
 func (s *State) liftQuit(now Instant) {
 	if s.Lease.Quit {
 		s.Lease.Quit = false
+		s.Ledger.Slot = Instant{} // as after a pause, no beat was due meanwhile
 		s.Restart(now)
 	}
 }

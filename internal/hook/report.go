@@ -47,7 +47,12 @@ func Accept(ctx context.Context, a *agent.Agent, r Report) (say string, err erro
 	var ruling tick.Ruling
 	from := tick.Owner{Session: r.From}
 	_, err = a.Update(ctx, func(t *agent.Txn) error {
-		if a.Ended(t.Lease.Owner.Session) {
+		owner := t.Lease.Owner.Session
+		if from.ID == "" && owner.SharesProcess(from.Session) {
+			from.ID = owner.ID
+		}
+		// Only a message that would count in the owner shows where it has gone.
+		if a.Ended(owner) && t.Rule(stamp, owner).Reason == "" {
 			t.Meet(tick.Meeting{From: from, OwnerEnded: true})
 		}
 		if ruling, say = t.Receive(stamp, from, t.Now); ruling.Outcome == tick.Ticked {
@@ -60,6 +65,10 @@ func Accept(ctx context.Context, a *agent.Agent, r Report) (say string, err erro
 		return "", err
 	case ruling.Outcome == tick.Ticked, ruling.Outcome == tick.Received:
 		return say, nil
+	case ruling.Outcome == tick.StaleBranch && from.Session == tick.Session{}:
+		// It may be the owner, so it is not told to stop.
+		return "", fault.New("not counted (%s): a named session owns the heartbeat, and this call names none", ruling.Reason).
+			Try("pass your own session's id with --session")
 	}
 	return say, fault.New("not counted (%s): %s", ruling.Reason, meaning(ruling.Reason))
 }

@@ -3,6 +3,7 @@ package manage
 import (
 	"context"
 	"fmt"
+	"os/exec"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/alert/desktop"
@@ -28,13 +29,21 @@ func summary(a *agent.Agent, isNew bool, notes []string) []string {
 func nextSteps(ctx context.Context, a *agent.Agent, lease tick.Lease) []string {
 	var lines []string
 	say := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
-	switch _, hosted := a.Host(); {
+	_, hosted := a.Host()
+	switch {
 	case lease.Owned():
 		say("Session %s has the heartbeat.", lease.Owner.Session)
 	case hosted:
 		say("No conversation is open there. The next one to start gets the heartbeat.")
-	default:
-		say("Once its model has answered a message, the program must pipe it to: %s", a.Writer().Command("tick"))
+	}
+	if !hosted {
+		var flags []string
+		if id := lease.Owner.ID; id != "" {
+			flags = []string{"--session", id}
+		}
+		say("Once its model has answered a message, the program must pipe it to: %s", a.Writer().Command("tick", flags...))
+	} else if _, err := exec.LookPath(a.Harness.Traits().Program); err != nil && !lease.Owned() {
+		say("Warning: %s is not on the PATH. For another program, add the agent again with --harness, or with `-- COMMAND`.", a.Harness.Traits().Program)
 	}
 	if _, asks := a.Harness.(harness.Timekeeper); a.OwnTimer() && !asks {
 		say("For the text of its timer, run: %s", a.Writer().Command("arm"))
