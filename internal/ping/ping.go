@@ -80,7 +80,7 @@ func (p *Pinger) offer(url string, next ping) {
 // serve sends the pings of one URL. It ends after a whole window with none,
 // when the rate limit has nothing left to remember.
 func (p *Pinger) serve(url string, newest chan ping) {
-	var recent [perWindow]time.Time // when the last requests ended, oldest first
+	var recent history
 	var current ping
 	failures := 0 // in a row, whichever pings they were, so that an outage is reported
 	for {
@@ -101,19 +101,12 @@ func (p *Pinger) serve(url string, newest chan ping) {
 		case <-p.ctx.Done():
 			return
 		}
-		select {
-		case <-time.After(time.Until(recent[0].Add(window))):
-		case <-p.ctx.Done():
+		if !p.awaitTurn(&current, newest, recent) {
 			return
-		}
-		select {
-		case current = <-newest:
-		default:
 		}
 
 		again, err := current.send(p.ctx, p.client, url)
-		copy(recent[:], recent[1:])
-		recent[perWindow-1] = time.Now()
+		recent.add(current)
 		if err != nil && again && failures+1 < maxTries {
 			failures++
 			continue
@@ -123,6 +116,42 @@ func (p *Pinger) serve(url string, newest chan ping) {
 			p.report(err)
 		}
 	}
+}
+
+// awaitTurn waits until the rate limit allows current, which a newer ping
+// replaces. It reports false at Close.
+func (p *Pinger) awaitTurn(current *ping, newest <-chan ping, recent history) bool {
+	for {
+		select {
+		case *current = <-newest:
+		case <-time.After(time.Until(recent.allows(*current))):
+			if len(newest) == 0 {
+				return true
+			}
+		case <-p.ctx.Done():
+			return false
+		}
+	}
+}
+
+// A history is what the rate limit remembers of a URL.
+type history struct {
+	ended  [perWindow]time.Time // the last requests, oldest first
+	failed bool                 // the newest was to /fail
+}
+
+func (h *history) add(sent ping) {
+	copy(h.ended[:], h.ended[1:])
+	h.ended[perWindow-1], h.failed = time.Now(), sent.fail
+}
+
+// allows returns when a ping may go. The last place in a window is kept for a
+// change of state, so that a run of successes cannot hold a failure back.
+func (h *history) allows(next ping) time.Time {
+	if next.fail == h.failed {
+		return h.ended[1].Add(window)
+	}
+	return h.ended[0].Add(window)
 }
 
 // retire forgets url, unless a ping for it has just come in.

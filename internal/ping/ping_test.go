@@ -92,16 +92,19 @@ func TestRequestsFollowTheProtocol(t *testing.T) {
 	}
 }
 
-func TestFiveAMinuteAndThenTheNewest(t *testing.T) {
+func TestFiveAMinuteWithOneKeptForAFailureAndThenTheNewest(t *testing.T) {
 	simulate(t, accept, func(p *Pinger) {
 		for i := range 20 {
 			p.OK(check, fmt.Sprint(i))
 			time.Sleep(time.Second)
 		}
 		p.Fail(check, "down")
+		time.Sleep(time.Second)
+		p.Fail(check, "still down")
+		p.OK(check, "up")
 		p.OK(check+"-other", "other")
 		p.OK("", "nowhere")
-	}, "0s 0", "1s 1", "2s 2", "3s 3", "4s 4", "20s other", "1m0s down")
+	}, "0s 0", "1s 1", "2s 2", "3s 3", "20s down", "21s other", "1m0s up")
 }
 
 func TestANewerStateReplacesARetry(t *testing.T) {
