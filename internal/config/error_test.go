@@ -50,6 +50,7 @@ var badAgents = []struct{ text, want, fix string }{
 	// Other values.
 	{claude + `on_fork = "folow"`, `a.toml:2: on_fork = "folow": unknown value`, `did you mean "follow"?`},
 	{claude + `opening = "a\nb"`, `a.toml:2: opening = "a\nb": must be one line`, ""},
+	{claude + `opening = " > Hello"`, `a.toml:2: opening = " > Hello": would make every beat read as a quotation`, "leave out"},
 	{claude + `opening = "\u001b[2J"`, `a.toml:2: opening: must be one line`, ""},
 	{claude + `opening = "` + strings.Repeat("é", 201) + `"`, `a.toml:2: opening: longer than 200`, "prompt"},
 	{claude + `dir = "$HOME/a"`, `a.toml:2: dir = "$HOME/a": variables are not expanded`, `"~"`},

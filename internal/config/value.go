@@ -59,6 +59,9 @@ func parseOpening(text string) (string, error) {
 	if utf8.RuneCountInString(text) > maxOpening {
 		return "", refuse(fmt.Sprintf("longer than %d characters", maxOpening), "move the rest to the prompt file")
 	}
+	if strings.HasPrefix(text, ">") {
+		return "", refuse("would make every beat read as a quotation, which does not count", `leave out the ">"`)
+	}
 	return text, nil
 }
 
