@@ -15,11 +15,12 @@ const PeerGrace = 10 * time.Second
 // frozen only when nudged, so that two idle daemons do not wake each other.
 func (c Config) watchPeer(ctx context.Context, nudges <-chan struct{}) {
 	peer := c.Role.peer()
-	// One that has never run is not dead. One that crashed has left its socket.
-	_, err := os.Stat(peer.socket(c.Roster.Home))
-	expected, reported := err == nil, Running
-
+	expected, reported := false, Running
 	for ctx.Err() == nil {
+		// One that has never run is not dead. One that crashed has left its socket.
+		if _, err := os.Stat(peer.socket(c.Roster.Home)); err == nil {
+			expected = true
+		}
 		conn, state := Dial(ctx, c.Roster.Home, peer)
 		if conn == nil && expected && reported == Running {
 			if !sleep(ctx, PeerGrace) {
