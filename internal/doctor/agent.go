@@ -139,6 +139,6 @@ func (e *exam) alerts(a *agent.Agent) {
 	if a.Settings.Ping != "" {
 		e.ok("ping", "the agent has a dead-man's switch")
 	} else if working == 0 {
-		e.warn("alerts", "an alert would reach nobody; set notify in %s", a.Home.ConfigFile())
+		e.warn("alerts", "an alert would reach nobody; set notify in %s", a.NotifyFile())
 	}
 }

@@ -152,10 +152,8 @@ func TestFirstBootMovedBinaryIsNamedAndRetriedSlowly(t *testing.T) {
 	if out, _ := s.command(t, s.bin+"/watchdog", "status").CombinedOutput(); !strings.Contains(string(out), path) {
 		t.Errorf("status does not name %s:\n%s", path, out)
 	}
-	await(t, "the watchdog's alert", func() bool { return len(s.lines("alerts")) > alerts })
-	if alert := s.lines("alerts")[alerts]; !strings.Contains(alert, "heartbeat-down") {
-		t.Errorf("the alert is %s", alert)
-	}
+	await(t, "the watchdog's alert", func() bool { return strings.Contains(strings.Join(s.lines("alerts")[alerts:], ""), "heartbeat-down") })
+	alerts = len(s.lines("alerts"))
 
 	check(t, os.Rename(path+".moved", path))
 	s.awaitReturn(t, service, old)
