@@ -17,7 +17,7 @@ import (
 // A Driver works one open conversation, in the sandbox's Work folder. Its
 // methods end the test when they fail.
 type Driver interface {
-	// Model returns the mock that the conversation talks to.
+	// Model returns the mock that the conversation talks to, with its own answers.
 	Model() *model.Model
 	// AddArgs returns what must follow `heartbeat add NAME`. It is nil for a
 	// harness that is recognised by its open conversation.

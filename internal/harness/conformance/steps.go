@@ -13,10 +13,6 @@ import (
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// keepsake is the model's answer to the first beats. Only a conversation with
-// its history can show it to the model again.
-const keepsake = "the owl sits on the amber branch"
-
 func (s *suite) adopt() {
 	s.before = s.files()
 	s.Write(promptFile, longPrompt("The first prompt"))
@@ -41,18 +37,14 @@ func (s *suite) adopt() {
 }
 
 func (s *suite) tickOnLongPrompt() {
-	s.model.Answer(keepsake)
 	s.nextTick()
 	s.model.WaitPrompt(s.Read(promptFile))
 	s.rest()
-	s.model.Answer("")
 }
 
 func (s *suite) testWake() {
-	const mark = "[test " + agent + " "
-	tests, last := len(s.model.Prompted(mark)), s.StatusOf(agent).LastTick
+	last := s.StatusOf(agent).LastTick
 	s.rest()
-	s.Eventually("the test to reach the model", func() bool { return len(s.model.Prompted(mark)) > tests })
 	if now := s.StatusOf(agent).LastTick; !now.Equal(last) {
 		s.t.Fatalf("a test moved the tick from %v to %v", last, now)
 	}
@@ -149,7 +141,8 @@ func (s *suite) revive() {
 		s.t.Cleanup(func() { _ = syscall.Kill(pid, syscall.SIGKILL) }) // it may have ended
 	}
 	s.Eventually("a beat to reach the model", func() bool { return len(s.model.Prompted(beatMark)) > before })
-	if !strings.Contains(s.model.Prompted(beatMark)[before].Text(), keepsake) {
+	const firstAnswer = "\nok 1\n"
+	if !strings.Contains(s.model.Prompted(beatMark)[before].Text(), firstAnswer) {
 		s.t.Fatal("the revived conversation has lost its history")
 	}
 }

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,6 +21,7 @@ const (
 	cadence    = 2 * time.Second
 	promptFile = "HEARTBEAT.md"
 	beatMark   = "[heartbeat " + agent + " "
+	testMark   = "[test " + agent + " "
 )
 
 // A suite is one conversation on its way through the steps. Between two steps
@@ -54,10 +56,12 @@ func (s *suite) set(key string, value any) {
 func (s *suite) pause()  { s.Must("heartbeat", "pause", agent) }
 func (s *suite) resume() { s.Must("heartbeat", "resume", agent) }
 
-// rest stops the beats. A receipt shows that all sent before it have arrived.
+// rest stops the beats, and returns once a test has had its turn. Its receipt
+// shows that all sent before it have arrived.
 func (s *suite) rest() {
 	s.t.Helper()
 	s.pause()
+	tests := len(s.model.Prompted(testMark))
 	s.Eventually("a test to get past the last beat's turn", func() bool {
 		s.waitIdle()
 		r := s.Run("watchdog", "test-wake", agent, "--timeout", "80s")
@@ -66,6 +70,13 @@ func (s *suite) rest() {
 		}
 		return r.Status == 0
 	})
+	// A receipt comes before the turn, and a screen looks idle until it draws that.
+	s.Eventually("the test to reach the model", func() bool { return len(s.model.Prompted(testMark)) > tests })
+	if s.terminal != nil {
+		s.Eventually("the test's answer on the screen", func() bool {
+			return strings.Contains(s.terminal.Pane().Screen(), fmt.Sprint("ok ", len(s.model.Requests())))
+		})
+	}
 	s.waitIdle()
 }
 
@@ -95,17 +106,28 @@ func (s *suite) beats() (n int) {
 	return n
 }
 
-// staysBlocked lets beats fall due, and checks that none gets in.
+// skips counts the beats that the scheduler has passed over for a reason.
+func (s *suite) skips(reason string) (n int) {
+	s.t.Helper()
+	for line := range strings.Lines(s.Must("watchdog", "log", agent, "--json")) {
+		var entry struct{ Event, Reason string }
+		if json.Unmarshal([]byte(line), &entry) == nil && entry.Event == "skip" && entry.Reason == reason {
+			n++
+		}
+	}
+	return n
+}
+
+// staysBlocked lets three beats fall due, and checks that none gets in.
 func (s *suite) staysBlocked(reason string) {
 	s.t.Helper()
-	before := s.beats()
+	beats, skips := s.beats(), s.skips(reason)
 	s.resume()
-	blocked := func(a rig.AgentStatus) bool { return a.Verdict == "blocked" && a.Reason == reason }
-	s.WaitStatus(agent, "blocked by a "+reason, blocked)
-	time.Sleep(2 * cadence) // time for a wrong beat to show; less could only hide a fault
-	if a := s.StatusOf(agent); !blocked(a) || s.beats() != before {
-		s.t.Fatalf("%d beats got past the %s: %+v", s.beats()-before, reason, a)
+	s.Eventually("three beats to be skipped for the "+reason, func() bool { return s.skips(reason) >= skips+3 || s.beats() != beats })
+	if n := s.beats() - beats; n != 0 {
+		s.t.Fatalf("%d beats got past the %s", n, reason)
 	}
+	s.WaitStatus(agent, "blocked by a "+reason, func(a rig.AgentStatus) bool { return a.Verdict == "blocked" && a.Reason == reason })
 	s.pause()
 }
 
