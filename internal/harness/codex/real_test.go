@@ -63,13 +63,14 @@ func (w *world) waitReason(verdict, reason string) rig.AgentStatus {
 	return w.WaitStatus(agent, verdict+", "+reason, func(a rig.AgentStatus) bool { return a.Verdict == verdict && a.Reason == reason })
 }
 
-// tick sends a beat, and waits for its tick and the end of its turn.
+// tick sends a beat, and waits for its tick and for its answer on the screen.
 func (w *world) tick() {
 	w.t.Helper()
-	last := w.StatusOf(agent).LastTick
+	last, beats := w.StatusOf(agent).LastTick, w.beats()
 	w.Must("heartbeat", "now", agent)
 	w.WaitStatus(agent, "a new tick", func(a rig.AgentStatus) bool { return a.LastTick.After(last) })
-	w.session.WaitIdle()
+	w.Eventually("the beat to reach the model", func() bool { return w.beats() > beats })
+	w.session.WaitAnswer()
 }
 
 // refused checks that no beat is sent, for a cause that says something.
@@ -138,13 +139,13 @@ func TestQueue(t *testing.T) {
 	w.set("gate", []string{"false"})
 	before := strings.Count(w.session.Say("before the probe").Text(), beatMark)
 	last := w.StatusOf(agent).LastTick
-	w.set("every", "1s")
+	w.Must("heartbeat", "pause", agent)
+	w.Must("heartbeat", "resume", agent) // one beat is now due
 	scheduler := w.Start("heartbeat", "run")
 	w.WaitStatus(agent, "a probe's tick", func(a rig.AgentStatus) bool { return a.LastTick.After(last) })
 	w.session.WaitScreen("Heartbeat: nothing to do.")
 	scheduler.Kill()
-	w.set("every", "1h")
-	w.set("gate", []string{"true"})
+	w.session.WaitIdle()
 	if after := strings.Count(w.session.Say("after the probe").Text(), beatMark); after != before {
 		t.Fatalf("the model's history went from %d beats to %d", before, after)
 	}
@@ -156,7 +157,7 @@ func TestQueue(t *testing.T) {
 
 	t.Log("an error, which has no hook, is named")
 	m.Fail(http.StatusTooManyRequests)
-	w.tick()
+	w.Must("heartbeat", "now", agent)
 	w.waitReason("failing", "rate-limit")
 	m.Recover()
 
@@ -168,6 +169,7 @@ func TestQueue(t *testing.T) {
 	}
 	w.Eventually("a beat to be taken", func() bool { return w.Run("heartbeat", "now", agent).Status == 0 })
 	w.WaitVerdict(agent, "alive")
+	w.session.WaitAnswer()
 
 	t.Log("a dead daemon takes no beat, and is started again for the terminal that waits")
 	if err := syscall.Kill(w.codex.Daemon(), syscall.SIGKILL); err != nil {
@@ -177,42 +179,30 @@ func TestQueue(t *testing.T) {
 	w.refused("daemon start")
 	w.set("revive", true)
 	w.WaitStatus(agent, "the new daemon", func(a rig.AgentStatus) bool { return a.Verdict != "gone" && a.Owner.PID == w.codex.Daemon() })
-	m.Answer("back on the old screen")
 	w.tick()
-	w.session.WaitScreen("back on the old screen")
 }
 
 func TestBranches(t *testing.T) {
 	t.Parallel()
 	w := open(t)
 	w.tick()
-	w.session.WaitScreen("ok 2")
-	w.session.WaitIdle()
 
 	t.Log("a rewind is no quit")
-	w.session.Press("Escape")
-	w.session.WaitScreen("again to edit")
-	w.session.Press("Escape")
-	w.session.WaitScreen("↵ rewind")
-	w.session.Press("Enter")
+	w.session.Rewind("Nothing is required")
 	w.Eventually("a second log", func() bool {
 		logs, _ := filepath.Glob(filepath.Join(w.codex.Home, "sessions/*/*/*/*"+w.thread+"*"))
 		return len(logs) == 2
 	})
-	w.session.ClearDraft()
 	w.Eventually("a beat to be taken", func() bool { return w.Run("heartbeat", "now", agent).Status == 0 })
 	w.Eventually("the beat", func() bool { return w.beats() == 2 })
 	w.waitOwner(w.thread, 1)
-	w.session.WaitIdle()
+	w.session.WaitAnswer()
 
 	for _, command := range []string{"/new", "/clear"} {
 		t.Log(command, "is followed, with no prompt and in the same generation")
 		w.thread = w.switchTo(command)
 		w.waitOwner(w.thread, 1)
-		w.codex.Model.Answer("on screen after " + command)
 		w.tick()
-		w.session.WaitScreen("on screen after " + command)
-		w.session.WaitIdle()
 	}
 
 	t.Log("a fork takes a new generation once a human speaks in it")

@@ -91,12 +91,14 @@ func (c *Codex) KillAll() {
 	})
 }
 
-// Daemon returns the pid of the daemon that was started last.
+// Daemon returns the pid of the daemon that was started last. Its record is not
+// there all the while that one starts.
 func (c *Codex) Daemon() int {
 	c.sandbox.TB().Helper()
 	var record struct{ PID int }
-	if err := json.Unmarshal([]byte(c.sandbox.Read(filepath.Join(c.Home, "app-server-daemon", "daemon.pid"))), &record); err != nil {
-		c.sandbox.TB().Fatal(err)
-	}
+	c.sandbox.Eventually("the daemon's pid", func() bool {
+		text, _ := os.ReadFile(filepath.Join(c.Home, "app-server-daemon", "daemon.pid"))
+		return json.Unmarshal(text, &record) == nil && record.PID > 0
+	})
 	return record.PID
 }

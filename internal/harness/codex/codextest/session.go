@@ -34,7 +34,11 @@ func (c *Codex) Start(args ...string) *Session {
 	s := &Session{c.sandbox.Pane("codex", args...), c}
 	c.sandbox.Eventually("Codex to start", func() bool { return s.shows(ready) || s.shows(review) })
 	if s.shows(review) {
-		s.pressUntil("Down", "› 2. Trust all and continue")
+		// A new dialog ignores keys at first. Its list wraps, so each try starts from the top.
+		c.sandbox.Eventually("the choice to trust the hooks", func() bool {
+			s.Press("Home", "Down")
+			return s.shows("› 2. Trust all and continue")
+		})
 		s.Press("Enter")
 		s.WaitScreen(ready)
 	}
@@ -43,15 +47,13 @@ func (c *Codex) Start(args ...string) *Session {
 
 func (s *Session) shows(text string) bool { return strings.Contains(s.Screen(), text) }
 
-// pressUntil repeats a key that a new dialog ignores at first.
-func (s *Session) pressUntil(key, text string) {
+// waitInput waits until the input box starts with text. Old prompts have the
+// same mark, but the box comes last.
+func (s *Session) waitInput(text string) {
 	s.codex.sandbox.TB().Helper()
-	s.codex.sandbox.Eventually(fmt.Sprintf("%q on the screen", text), func() bool {
-		if s.shows(text) {
-			return true
-		}
-		s.Press(key)
-		return false
+	s.codex.sandbox.Eventually(fmt.Sprintf("%q in the input box", text), func() bool {
+		screen := s.Screen()
+		return strings.HasPrefix(screen[strings.LastIndex(screen, "\n›")+1:], "› "+text)
 	})
 }
 
@@ -97,7 +99,7 @@ func (s *Session) Submit(text string) {
 	s.codex.sandbox.TB().Helper()
 	s.WaitScreen(emptyBox)
 	s.Paste(text)
-	s.WaitScreen("› " + text)
+	s.waitInput(text)
 	s.Press("Enter")
 }
 
@@ -106,6 +108,15 @@ func (s *Session) WaitIdle() {
 	box := s.codex.sandbox
 	box.TB().Helper()
 	box.Eventually("Codex to be idle", func() bool { return !s.codex.inTurn() && s.showsEnd() })
+}
+
+// WaitAnswer waits until the screen shows the model's answer to its latest
+// request, and the end of that turn. A screen that lags looks idle too.
+func (s *Session) WaitAnswer() {
+	c := s.codex
+	c.sandbox.TB().Helper()
+	c.sandbox.Eventually("the answer on the screen", func() bool { return s.shows(fmt.Sprint("• ok ", len(c.Model.Requests()))) })
+	s.WaitIdle()
 }
 
 // showsEnd reports whether the last prompt on the screen has had its turn. Until
@@ -141,7 +152,7 @@ func (s *Session) Say(text string) model.Request {
 	s.codex.sandbox.TB().Helper()
 	s.Submit(text)
 	request := s.codex.Model.WaitPrompt(text)
-	s.WaitIdle()
+	s.WaitAnswer()
 	return request
 }
 
@@ -169,11 +180,17 @@ func (s *Session) OpenDialog() (approved string) {
 	return approved
 }
 
-// ClearDraft waits for a draft, and empties the input box.
-func (s *Session) ClearDraft() {
-	box := s.codex.sandbox
-	box.TB().Helper()
-	box.Eventually("a draft", func() bool { return !s.shows(emptyBox) })
+// Rewind takes the last prompt back, which starts with text, and clears it from
+// the input box.
+func (s *Session) Rewind(text string) {
+	s.codex.sandbox.TB().Helper()
+	s.Press("Escape")
+	s.WaitScreen("again to edit")
+	s.Press("Escape")
+	s.WaitScreen("↵ rewind")
+	s.Press("Enter")
+	s.WaitScreen("Conversation reverted")
+	s.waitInput(text) // in an empty box, Ctrl+C would quit
 	s.Press("C-c")
 	s.WaitScreen(emptyBox)
 }
