@@ -49,10 +49,12 @@ func (r room) send() {
 // beat sends one, and waits for its tick and the end of its turn.
 func (r room) beat() rig.AgentStatus {
 	r.TB().Helper()
-	last := r.StatusOf(agent).LastTick
+	m := r.gemini.Model
+	last, requests := r.StatusOf(agent).LastTick, len(m.Requests())
 	r.send()
 	a := r.wait("a tick", func(a rig.AgentStatus) bool { return a.LastTick.After(last) })
-	r.session.WaitIdle()
+	r.Eventually("the beat to reach the model", func() bool { return len(m.Requests()) > requests })
+	r.session.WaitAnswer()
 	return a
 }
 
@@ -85,7 +87,6 @@ func TestNothingButTextReachesAnEmptyBox(t *testing.T) {
 	m.CallOnce("in the background", "run_shell_command", map[string]any{"command": "cat >typed", "is_background": true})
 	s.Say("run it in the background")
 	r.Eventually("the shell to start", func() bool { return r.Exists("typed") })
-	s.WaitIdle()
 	s.Press("C-b")
 	r.refuses("(Focused)", "dialog")
 	s.Press("C-b")
@@ -109,8 +110,7 @@ func TestOneProcessChangingConversation(t *testing.T) {
 
 	// Compression writes the beat into the log again.
 	s.Submit("/compress")
-	s.WaitScreen("ompress")
-	s.WaitIdle()
+	s.WaitScreen("Chat history compressed")
 	if request := s.Say("after compression"); strings.Contains(request.Text(), "keeps this conversation awake (") {
 		t.Error("a notice for the human reached the model")
 	}
@@ -127,9 +127,12 @@ func TestOneProcessChangingConversation(t *testing.T) {
 
 	s.Submit("/resume")
 	s.WaitScreen("❯ #1")
-	s.Press("Down")
-	s.WaitScreen("❯ #2")
+	r.Eventually("the last of the list to be chosen", func() bool {
+		s.Press("Down")
+		return strings.Contains(s.Screen(), "❯ #2")
+	})
 	s.Press("Enter")
+	s.WaitScreen("> after compression") // the box is back before the conversation is
 	r.send()
 	m.WaitPrompt("stale branch")
 	if a := r.WaitVerdict(agent, "paused"); a.Reason != "quit" || a.Owner != cleared.Owner || !a.LastTick.Equal(cleared.LastTick) {
@@ -150,9 +153,8 @@ func TestTwoProcessesOnOneConversation(t *testing.T) {
 	}
 
 	arm := func(in *geminitest.Session, file string) (status string) {
-		r.gemini.Model.CallOnce(file, "run_shell_command", map[string]any{"command": "heartbeat arm; echo $? >part; mv part " + file})
+		r.gemini.Model.CallOnce(file, "run_shell_command", map[string]any{"command": "heartbeat arm; echo $? >" + file})
 		in.Say("arm it, and answer in " + file)
-		r.Eventually("arm to run", func() bool { return r.Exists(file) })
 		return strings.TrimSpace(r.Read(file))
 	}
 	if status := arm(r.session, "in-owner"); status != "0" {
@@ -165,7 +167,6 @@ func TestTwoProcessesOnOneConversation(t *testing.T) {
 		t.Fatal("arm works in the copy")
 	}
 	r.wait("the copy to take over", func(a rig.AgentStatus) bool { return a.Owner.PID != first.Owner.PID && a.Generation == armed+1 })
-	second.WaitIdle()
 	second.Quit()
 	r.wait("the heartbeat to return", func(a rig.AgentStatus) bool { return a.Owner == first.Owner && a.Generation == armed+2 })
 	r.beat()

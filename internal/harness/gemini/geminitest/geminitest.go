@@ -4,11 +4,12 @@ package geminitest
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/heartbeat/heartbeat/internal/rig"
 	"github.com/heartbeat/heartbeat/internal/rig/model"
+	"github.com/heartbeat/heartbeat/wake"
 )
 
 // What is on the screen while the input box is empty, and while a permission
@@ -18,13 +19,8 @@ const (
 	DialogText = "Allow execution of"
 )
 
-const (
-	footer     = "workspace (/directory)" // under the input box, and goes with it
-	answerMark = "\n✦ "                   // starts each of the model's answers
-)
-
-// settle is how long Gemini CLI takes an Enter for part of a paste, with room to spare.
-const settle = 400 * time.Millisecond
+// answerMark starts each of the model's answers.
+const answerMark = "\n✦ "
 
 // Gemini is an installation of Gemini CLI that is past its first-run dialogs.
 type Gemini struct {
@@ -82,17 +78,31 @@ func (g *Gemini) open(args []string, loaded string) *Session {
 	s := &Session{Pane: g.sandbox.Pane("gemini", args...), gemini: g}
 	s.WaitScreen(loaded)
 	s.WaitScreen(EmptyBox)
-	// The box is drawn a moment before it keeps what it is given.
+	// The box is drawn before it keeps what it is given, and before commands are known.
 	g.sandbox.Eventually("gemini to take a key", func() bool {
 		s.Type("x")
-		time.Sleep(settle)
-		screen := s.Screen()
-		return strings.Contains(screen, "> x") || strings.Contains(screen, "* x")
+		return s.holds("x")
 	})
+	s.Press("C-u")
+	s.WaitScreen(EmptyBox)
+	s.Type("/mo")
+	s.WaitScreen("Manage model configuration")
 	s.Press("C-u")
 	s.WaitScreen(EmptyBox)
 	s.WaitIdle()
 	return s
+}
+
+// holds reports whether the input box, or an old prompt, starts with text.
+func (s *Session) holds(text string) bool {
+	screen := s.Screen()
+	return strings.Contains(screen, "\n > "+text) || strings.Contains(screen, "\n * "+text)
+}
+
+// cursorOn reports whether the box's own cursor, an inverse cell, is on a character.
+func (s *Session) cursorOn(character string) bool {
+	spans := slices.Concat(wake.ParseLines(s.Tmux.Run("capture-pane", "-p", "-e", "-t", s.ID))...)
+	return slices.ContainsFunc(spans, func(span wake.Span) bool { return span.Inverse && span.Text == character })
 }
 
 // WaitIdle waits until the title says that no turn is open.
@@ -101,23 +111,31 @@ func (s *Session) WaitIdle() {
 	s.gemini.sandbox.Eventually("gemini to be ready", func() bool { return strings.Contains(s.Format("#{pane_title}"), "Ready") })
 }
 
-// Submit enters a short prompt or a slash command, and waits for the box to
-// empty. An Enter that comes too soon after a paste only adds a line, or accepts
-// a completion, so it is repeated.
+// WaitAnswer waits until the screen shows the model's answer to its latest
+// request, and the end of that turn. A title that lags says "Ready" too.
+func (s *Session) WaitAnswer() {
+	g := s.gemini
+	g.sandbox.TB().Helper()
+	g.sandbox.Eventually("the answer on the screen", func() bool {
+		return strings.Contains(s.Screen(), fmt.Sprint(answerMark, "ok ", len(g.Model.Requests())))
+	})
+	s.WaitIdle()
+}
+
+// Submit enters a short prompt or a slash command, and waits for nothing more.
+//
+// An Enter that is read just after a paste or a character only adds a line, and
+// a second one could reach whatever the first has opened. So the text is typed,
+// and a key that only moves the cursor is seen to work before the one Enter.
 func (s *Session) Submit(text string) {
 	sandbox := s.gemini.sandbox
 	sandbox.TB().Helper()
 	s.WaitScreen(EmptyBox)
-	s.Paste(text)
-	sandbox.Eventually("the paste to show", func() bool { return !strings.Contains(s.Screen(), EmptyBox) })
-	sandbox.Eventually(fmt.Sprintf("%q to be submitted", text), func() bool {
-		time.Sleep(settle)
-		if screen := s.Screen(); s.Dead() || strings.Contains(screen, EmptyBox) || !strings.Contains(screen, footer) {
-			return true
-		}
-		s.Press("Enter")
-		return false
-	})
+	s.Type(text)
+	sandbox.Eventually(fmt.Sprintf("%q in the input box", text), func() bool { return s.holds(text) })
+	s.Press("Home")
+	sandbox.Eventually("the cursor to move", func() bool { return s.cursorOn(text[:1]) })
+	s.Press("Enter")
 }
 
 // Say submits a prompt, and waits for the end of its turn.
@@ -125,7 +143,7 @@ func (s *Session) Say(text string) model.Request {
 	s.gemini.sandbox.TB().Helper()
 	s.Submit(text)
 	r := s.gemini.Model.WaitPrompt(text)
-	s.WaitIdle()
+	s.WaitAnswer()
 	return r
 }
 
@@ -137,9 +155,7 @@ func (s *Session) OpenDialog() (approved string) {
 	g.dialogs++
 	name := fmt.Sprint("approved-", g.dialogs)
 	g.Model.CallOnce(name, "run_shell_command", object{"command": "touch " + name, "description": "Create a file"})
-	g.Model.Hold() // no Enter of ours may meet the dialog
 	s.Submit("please create " + name)
-	g.Model.Release()
 	s.WaitScreen(DialogText)
 	return filepath.Join(g.sandbox.Work, name)
 }
