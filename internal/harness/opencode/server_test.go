@@ -1,6 +1,7 @@
 package opencode_test
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -92,8 +93,15 @@ func TestAServerWithAPassword(t *testing.T) {
 
 	s.step("the password is in no file of ours")
 	err := filepath.WalkDir(s.HeartbeatHome(), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() && !strings.HasSuffix(path, ".new") && strings.Contains(s.Read(path), password) {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		text, err := os.ReadFile(path)
+		if strings.Contains(string(text), password) {
 			t.Errorf("%s holds the password", path)
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil // a hook or the plugin was saving a file through it
 		}
 		return err
 	})

@@ -39,12 +39,13 @@ func TestBeatsStayOnScreen(t *testing.T) {
 	term.Submit("/undo")
 	s.waitReport(term.PID(), `"undone":true`)
 	s.refuses("/undo")
-	term.WaitScreen("┃  something regretted")
+	term.WaitCursor("┃  something regretted")
 	term.Press("C-u")
 	term.Say("something better")
 
 	s.step("/fork moves the heartbeat")
 	term.Submit("/fork")
+	term.WaitCursor("Search")
 	term.WaitScreen("Full session")
 	term.Press("Enter")
 	fork := s.WaitStatus(agent, "a move", func(a rig.AgentStatus) bool { return a.Owner.Session != first }).Owner.Session
@@ -63,8 +64,8 @@ func TestBeatsStayOnScreen(t *testing.T) {
 	s.step("switching to another conversation is a quit, until the human comes back")
 	pick := func(keys ...string) {
 		term.Submit("/sessions")
-		term.WaitScreen("Search")
-		term.WaitScreen("(fork #1)")
+		term.WaitCursor("Search")
+		term.WaitScreen("● mock") // the list, which starts at the open session
 		term.Press(keys...)
 	}
 	pick("Down", "Enter")

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/rig"
@@ -67,14 +68,27 @@ func (o *OpenCode) Start(args ...string) *Terminal {
 	o.sandbox.TB().Helper()
 	t := &Terminal{Pane: o.sandbox.Pane("opencode", args...), opencode: o}
 	t.WaitScreen(promptText)
+	t.WaitCursor("┃")
 	return t
+}
+
+// WaitCursor waits until the keyboard is in a row that holds text. Old prompts
+// are drawn like the input box, and a picker is drawn before it takes keys.
+func (t *Terminal) WaitCursor(text string) {
+	t.opencode.sandbox.TB().Helper()
+	t.opencode.sandbox.Eventually(fmt.Sprintf("the cursor in a row with %q", text), func() bool {
+		y, err := strconv.Atoi(t.Format("#{?cursor_flag,#{cursor_y},hidden}"))
+		rows := strings.Split(t.Screen(), "\n")
+		return err == nil && y < len(rows) && strings.Contains(rows[y], text)
+	})
 }
 
 // Submit enters a prompt or a slash command, and waits for nothing else.
 func (t *Terminal) Submit(text string) {
 	t.opencode.sandbox.TB().Helper()
+	t.WaitCursor("┃")
 	t.Type(text)
-	t.WaitScreen("┃  " + text)
+	t.WaitCursor("┃  " + text)
 	t.Press("Enter")
 }
 
