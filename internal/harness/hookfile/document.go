@@ -65,10 +65,21 @@ func load(path string) (*document, error) {
 	if strings.TrimSpace(doc.text) == "" {
 		doc.blank, doc.text = new(doc.text), "{}\n"
 	}
-	if doc.root, err = hujson.Parse([]byte(doc.text)); err != nil {
+	if doc.root, err = parse(doc.text); err != nil {
 		return nil, syntaxError(path, err)
 	}
 	return doc, doc.checkShape()
+}
+
+// parse also takes a text that ends inside a line comment, which hujson refuses.
+func parse(text string) (hujson.Value, error) {
+	root, err := hujson.Parse([]byte(text))
+	if err != nil {
+		if ended, err := hujson.Parse([]byte(text + "\n")); err == nil {
+			return ended, nil
+		}
+	}
+	return root, err
 }
 
 // syntaxError takes the line out of hujson's message, the only place it is.

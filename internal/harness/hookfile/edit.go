@@ -119,7 +119,7 @@ func (d *document) indent(v *hujson.Value) string {
 }
 
 func (d *document) set(text string) {
-	root, err := hujson.Parse([]byte(text))
+	root, err := parse(text)
 	if err != nil {
 		d.err = cmp.Or(d.err, fmt.Errorf("%s cannot be edited safely: %w", d.path, err))
 		return

@@ -92,6 +92,7 @@ func samples() []string {
 	const theirs = "{\r\n\t\"z\": \"é\",\r\n\t\"hooks\": {\r\n\t\t\"Stop\": [{\"hooks\": [{\"command\": \"say done\"}]}]\r\n\t}\r\n}"
 	return []string{
 		"", " \n", "{}", "{ }\n", "{\n}\n", "// mine\n{}\n", "{ // none yet\n}", "{/* none */}",
+		"{} // the end", "{\"a\":1}\r\n//",
 		`{"a":1}`, `{"a":1,}`, `{ "a": 1 }`, "{\"a\":1 // why\n}", "{\n    \"a\": 1, // why  \n}\n",
 		`{"hooks":{}}`, `{"hooks":{"Stop":[ ]},"b":[]}`, `{"hooks":{"Stop":[1]},"hooks":{"Tool":[],"Tool":[null]}}`,
 		theirs, "\ufeff" + theirs,
@@ -235,6 +236,7 @@ func TestLinkAndModeAreKept(t *testing.T) {
 func TestABadFileIsNamedWithLineAndCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"{\n\"a\": 1\n\"b\": 2}":       "settings.json:3: invalid character",
+		"{\"a\": // the end":           "settings.json:1: ",
 		"\n[]":                         "settings.json:2: the settings are not a JSON object",
 		"{\n\"hooks\": []}":            `settings.json:2: "hooks" is not an object`,
 		"{\"hooks\":\n{\"Stop\": 1}}":  `settings.json:2: the hooks for "Stop" are not a list`,
