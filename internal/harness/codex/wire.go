@@ -3,10 +3,8 @@ package codex
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/hookfile"
@@ -35,23 +33,26 @@ func hookSeconds(event string) int {
 	return 10
 }
 
+func hooks(site harness.Site, program string) (all []hookfile.Hook) {
+	for _, event := range events() {
+		all = append(all, hookfile.Hook{
+			Event: event, Argv: append([]string{program}, site.HookArgs(name)...),
+			Options: map[string]any{"timeout": hookSeconds(event)},
+		})
+	}
+	return all
+}
+
 // Wire implements [harness.Host].
 func (h Harness) Wire(site harness.Site, program string) ([]string, error) {
 	if _, err := os.Stat(site.Dir); err != nil {
 		return nil, fmt.Errorf("the agent's folder: %w", err)
 	}
-	var hooks []hookfile.Hook
-	for _, event := range events() {
-		hooks = append(hooks, hookfile.Hook{
-			Event: event, Argv: append([]string{program}, site.HookArgs(name)...),
-			Options: map[string]any{"timeout": hookSeconds(event)},
-		})
-	}
-	file := hookFile(site)
-	if err := file.Add(hooks); err != nil {
+	file, wanted := hookFile(site), hooks(site, program)
+	if err := file.Add(wanted); err != nil {
 		return nil, err
 	}
-	notes := []string{fmt.Sprintf("Wired hooks for %s into %s.", hookfile.Events(hooks), file.Path)}
+	notes := []string{fmt.Sprintf("Wired hooks for %s into %s.", hookfile.Events(wanted), file.Path)}
 	return append(notes, hookfile.Obstacles(h.Check(site))...), nil
 }
 
@@ -68,7 +69,7 @@ func (Harness) Check(site harness.Site) (problems []tick.Problem) {
 	report := func(reason tick.Reason, format string, args ...any) []tick.Problem {
 		return append(problems, tick.Problem{Reason: reason, Detail: fmt.Sprintf(format, args...)})
 	}
-	file, rewire := hookFile(site), "run `heartbeat add "+site.Agent+"`"
+	file := hookFile(site)
 	found, err := file.Find()
 	if err != nil {
 		return []tick.Problem{hookfile.Unreadable(err)}
@@ -76,17 +77,7 @@ func (Harness) Check(site harness.Site) (problems []tick.Problem) {
 	if plain, _ := hookfile.Decode(file.Path, new(any)); !plain && len(found) > 0 {
 		return report(tick.Unreadable, "%s has a comment or a trailing comma, so Codex ignores it; make it plain JSON", file.Path)
 	}
-	missing := slices.DeleteFunc(events(), func(event string) bool {
-		return slices.ContainsFunc(found, func(h hookfile.Hook) bool { return h.Event == event && slices.Equal(h.Argv[1:], site.HookArgs(name)) })
-	})
-	if len(missing) > 0 {
-		problems = report(hookfile.Missing, "%s lacks the hooks for %s; %s", file.Path, strings.Join(missing, ", "), rewire)
-	}
-	if len(found) > 0 {
-		if _, err := exec.LookPath(found[0].Argv[0]); err != nil {
-			problems = report(tick.NoProgram, "the hooks in %s run %s, which is gone or not executable; %s", file.Path, found[0].Argv[0], rewire)
-		}
-	}
+	problems = file.Check(hooks(site, ""))
 
 	h := homeOf(nil)
 	s, err := h.settings()
