@@ -10,6 +10,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/heartbeat/heartbeat/internal/rig"
 )
 
 func newExits(t *testing.T) *Exits {
@@ -107,7 +109,7 @@ func TestWatchesCostNoThreadsAndLeaveNoDescriptors(t *testing.T) {
 		t.Errorf("%d more threads", grown)
 	}
 	exits.Close()
-	eventually(t, "the descriptors closed", func() bool { return descriptors() <= before })
+	rig.Eventually(t, "the descriptors to close", func() bool { return descriptors() <= before })
 }
 
 func TestPollingEndsWithTheProcess(t *testing.T) {

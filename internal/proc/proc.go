@@ -1,7 +1,10 @@
 // Package proc identifies processes in a way that survives the reuse of a pid.
 package proc
 
-import "errors"
+import (
+	"errors"
+	"os"
+)
 
 // ErrGone is returned for a process that does not exist, or is a zombie.
 var ErrGone = errors.New("no such process")
@@ -19,8 +22,8 @@ type Info struct {
 // are the ones that a shell started there.
 func In(dir string) []Info {
 	var found []Info
-	for _, pid := range all() {
-		if !sameFile(workingDir(pid), dir) {
+	for _, pid := range PIDs() {
+		if !SameFile(WorkingDir(pid), dir) {
 			continue
 		}
 		if info, err := Lookup(pid); err == nil {
@@ -28,6 +31,14 @@ func In(dir string) []Info {
 		}
 	}
 	return found
+}
+
+// SameFile reports whether two paths lead to one file or folder, which exists.
+// A process need not spell its folder or its program as we do.
+func SameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 // Find returns the process with this pid and start, or [ErrGone].

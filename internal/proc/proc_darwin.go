@@ -63,17 +63,18 @@ func InForeground(pid int, tty *os.File) (bool, error) {
 
 // Args returns the command line of a process.
 func Args(pid int) ([]string, error) {
-	args, _, err := launch(pid)
+	_, args, _, err := launch(pid)
 	return args, err
 }
 
 // Environ returns the environment that a process started with, as KEY=value.
 func Environ(pid int) ([]string, error) {
-	_, env, err := launch(pid)
+	_, _, env, err := launch(pid)
 	return env, err
 }
 
-func all() (pids []int) {
+// PIDs lists the processes that can be seen.
+func PIDs() (pids []int) {
 	found, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", unix.Getuid()) // what cannot be listed is not found
 	for _, p := range found {
 		pids = append(pids, int(p.Proc.P_pid))
@@ -81,8 +82,15 @@ func all() (pids []int) {
 	return pids
 }
 
-// workingDir goes by the shell's variable, since the real one needs cgo.
-func workingDir(pid int) string {
+// Program returns the file that a process runs, or "".
+func Program(pid int) string {
+	program, _, _, _ := launch(pid) // the process has ended, or is not ours
+	return program
+}
+
+// WorkingDir returns the folder that a process works in, or "". It goes by the
+// shell's variable, since the real one needs cgo.
+func WorkingDir(pid int) string {
 	env, _ := Environ(pid)
 	for _, variable := range env {
 		if dir, ok := strings.CutPrefix(variable, "PWD="); ok {
@@ -92,22 +100,22 @@ func workingDir(pid int) string {
 	return ""
 }
 
-func launch(pid int) (args, env []string, err error) {
+func launch(pid int) (program string, args, env []string, err error) {
 	raw, err := unix.SysctlRaw("kern.procargs2", pid)
 	if err != nil {
-		return nil, nil, fmt.Errorf("process %d: %w", pid, err)
+		return "", nil, nil, fmt.Errorf("process %d: %w", pid, err)
 	}
 	if len(raw) < 4 {
-		return nil, nil, ErrGone
+		return "", nil, nil, ErrGone
 	}
 	// The count, the program's path, padding, the arguments, then the
 	// environment up to an empty string.
-	_, rest, _ := strings.Cut(string(raw[4:]), "\x00")
+	program, rest, _ := strings.Cut(string(raw[4:]), "\x00")
 	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
 	count := min(int(binary.NativeEndian.Uint32(raw)), len(words))
 	args, env = words[:count], words[count:]
 	if end := slices.Index(env, ""); end >= 0 {
 		env = env[:end]
 	}
-	return args, env, nil
+	return program, args, env, nil
 }

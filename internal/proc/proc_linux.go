@@ -85,7 +85,8 @@ func Environ(pid int) ([]string, error) {
 	return strings.FieldsFunc(string(raw), func(r rune) bool { return r == 0 }), err
 }
 
-func all() (pids []int) {
+// PIDs lists the processes that can be seen.
+func PIDs() (pids []int) {
 	entries, _ := os.ReadDir("/proc") // what cannot be listed is not found
 	for _, entry := range entries {
 		if pid, err := strconv.Atoi(entry.Name()); err == nil {
@@ -95,7 +96,16 @@ func all() (pids []int) {
 	return pids
 }
 
-func workingDir(pid int) string { return fmt.Sprintf("/proc/%d/cwd", pid) }
+// WorkingDir returns the folder that a process works in, or "".
+func WorkingDir(pid int) string { return link(pid, "cwd") }
+
+// Program returns the file that a process runs, or "".
+func Program(pid int) string { return link(pid, "exe") }
+
+func link(pid int, name string) string {
+	target, _ := os.Readlink(fmt.Sprintf("/proc/%d/%s", pid, name)) // the process has ended, or is not ours
+	return target
+}
 
 // stat returns the fields after the program's name, which may hold anything.
 func stat(pid int) ([]string, error) {

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/heartbeat/heartbeat/internal/rig"
 )
@@ -44,31 +43,22 @@ func signal(t *testing.T, p Info, sig syscall.Signal) {
 	}
 }
 
-func eventually(t *testing.T, what string, ok func() bool) {
-	t.Helper()
-	for limit := time.Now().Add(time.Minute); !ok(); time.Sleep(time.Millisecond) {
-		if time.Now().After(limit) {
-			t.Fatal("never saw", what)
-		}
-	}
-}
-
 func TestAProcessRunsStopsAndEnds(t *testing.T) {
 	child := spawn(t)
 	if child.Parent != os.Getpid() || child.Stopped {
 		t.Errorf("child = %+v", child)
 	}
-	eventually(t, "its arguments", func() bool {
+	rig.Eventually(t, "its arguments", func() bool {
 		args, _ := Args(child.PID)
 		return slices.Equal(args, []string{"sleep", "600"})
 	})
 	signal(t, child, syscall.SIGSTOP)
-	eventually(t, "it stopped", func() bool {
+	rig.Eventually(t, "it to stop", func() bool {
 		info, _ := Find(child.PID, child.Started)
 		return info.Stopped
 	})
 	signal(t, child, syscall.SIGKILL)
-	eventually(t, "the zombie count as gone", func() bool {
+	rig.Eventually(t, "the zombie to count as gone", func() bool {
 		_, err := Lookup(child.PID)
 		return errors.Is(err, ErrGone)
 	})
@@ -102,6 +92,9 @@ func TestInFindsAProcessByItsFolderAndShowsItsEnvironment(t *testing.T) {
 	t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
 	if found := In(cmd.Dir); len(found) != 1 || found[0].PID != cmd.Process.Pid {
 		t.Errorf("found %v, want only process %d", found, cmd.Process.Pid)
+	}
+	if got := Program(cmd.Process.Pid); !SameFile(got, cmd.Path) {
+		t.Errorf("it runs %q, want %s", got, cmd.Path)
 	}
 	rig.Eventually(t, "the environment, which is set late in exec", func() bool {
 		env, _ := Environ(cmd.Process.Pid)

@@ -14,14 +14,8 @@ func Self() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if called, err := exec.LookPath(os.Args[0]); err == nil && sameFile(called, resolved) {
+	if called, err := exec.LookPath(os.Args[0]); err == nil && SameFile(called, resolved) {
 		return filepath.Abs(called)
 	}
 	return resolved, nil
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/proc"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -64,7 +65,7 @@ func (s scene) fate() harness.Sight {
 func (s scene) successor() (next thread, found bool) {
 	fresh := slices.DeleteFunc(s.others(), func(t thread) bool {
 		fromTerminal := t.Originator == "" || t.Originator == "codex-tui"
-		return !fromTerminal || t.ForkedFrom != "" || t.Dir != "" && !sameFolder(t.Dir, s.site.Dir) || t.ID < s.owner.ID
+		return !fromTerminal || t.ForkedFrom != "" || t.Dir != "" && !proc.SameFile(t.Dir, s.site.Dir) || t.ID < s.owner.ID
 	})
 	if len(fresh) == 0 || len(s.note.Terminals) != 1 {
 		return next, false

@@ -132,10 +132,6 @@ func canonical(path string) string {
 	return path
 }
 
-func sameFolder(a, b string) bool {
-	return a == b || a != "" && b != "" && canonical(a) == canonical(b)
-}
-
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil

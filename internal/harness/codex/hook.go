@@ -62,7 +62,7 @@ func (Harness) Decode(site harness.Site, input io.Reader) (harness.Event, error)
 	if c.Event != onPrompt { // the one event that a person waits for
 		e.From.Address = programs(p.PID).With(e.From.Address)
 		// Hooks also run in the folders below, and those of the user's home in all.
-		e.Unattended = !sameFolder(c.Dir, site.Dir)
+		e.Unattended = !proc.SameFile(c.Dir, site.Dir)
 	}
 	c.describe(&e)
 	return e, nil

@@ -190,7 +190,7 @@ func (Harness) Conversations(ctx context.Context, site harness.Site) ([]tick.Own
 	var found []tick.Owner
 	for _, host := range hosts {
 		for _, t := range host.threads {
-			if !t.Ephemeral && (trusted || exists(t.Log)) && sameFolder(cmp.Or(t.Dir, site.Dir), site.Dir) {
+			if !t.Ephemeral && (trusted || exists(t.Log)) && proc.SameFile(cmp.Or(t.Dir, site.Dir), site.Dir) {
 				found = append(found, host.owner(t))
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/proc"
@@ -124,22 +123,16 @@ func (t terminal) crashed() bool { return !t.lives() && exists(t.Scratch) }
 // terminals lists the interactive processes of this home that were started for
 // dir. It needs /proc, and finds none on other systems.
 func (h home) terminals(dir string) []terminal {
-	entries, _ := os.ReadDir("/proc")
 	var found []terminal
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
+	for _, pid := range proc.PIDs() {
 		l, isCodex := launchOf(pid)
 		if !isCodex || l.role != interactive {
 			continue
 		}
 		if !filepath.IsAbs(l.dir) {
-			cwd, _ := os.Readlink(fmt.Sprintf("/proc/%d/cwd", pid))
-			l.dir = filepath.Join(cwd, l.dir)
+			l.dir = filepath.Join(proc.WorkingDir(pid), l.dir)
 		}
-		if !sameFolder(l.dir, dir) {
+		if !proc.SameFile(l.dir, dir) {
 			continue
 		}
 		if p, err := proc.Lookup(pid); err == nil {

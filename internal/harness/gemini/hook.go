@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
+	"github.com/heartbeat/heartbeat/internal/proc"
 	"github.com/heartbeat/heartbeat/tick"
 	"github.com/heartbeat/heartbeat/wake"
 )
@@ -61,7 +61,7 @@ func (Harness) Decode(site harness.Site, input io.Reader) (harness.Event, error)
 	// The settings of the user's home folder apply in every other too. And the
 	// last hook of all can outlive its process.
 	p, ok := parent()
-	if !ok || !sameFolder(c.Dir, site.Dir) {
+	if !ok || !proc.SameFile(c.Dir, site.Dir) {
 		return harness.Event{Name: c.Event}, nil
 	}
 	from := tick.Owner{Session: p.session(c.Session), Address: p.address()}
@@ -119,12 +119,6 @@ func origin(source string) tick.Origin {
 		return tick.Cleared
 	}
 	return tick.Fresh
-}
-
-func sameFolder(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 // An answer is the output of a hook.

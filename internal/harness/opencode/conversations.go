@@ -45,28 +45,11 @@ func (Harness) Caller() (tick.Owner, bool) {
 }
 
 // RunsIn implements [harness.Spotter].
-func (Harness) RunsIn(dir string) bool {
-	pids, _ := runningIn(dir)
-	return len(pids) > 0
-}
+func (Harness) RunsIn(dir string) bool { return len(runningIn(dir)) > 0 }
 
-// runningIn returns the OpenCode processes whose working folder is dir, with or
-// without the plugin. It reports false on a system that has no /proc.
-func runningIn(dir string) (pids []int, known bool) {
-	folder, err := os.Stat(dir)
-	links, _ := filepath.Glob("/proc/[0-9]*/exe") // the pattern is well formed
-	if err != nil || len(links) == 0 {
-		return nil, false
-	}
-	for _, link := range links {
-		process := filepath.Dir(link)
-		if program, _ := os.Readlink(link); !strings.HasPrefix(strings.TrimPrefix(filepath.Base(program), "."), name) {
-			continue
-		}
-		if cwd, err := os.Stat(filepath.Join(process, "cwd")); err == nil && os.SameFile(cwd, folder) {
-			pid, _ := strconv.Atoi(filepath.Base(process))
-			pids = append(pids, pid)
-		}
-	}
-	return pids, true
+// runningIn returns the OpenCode processes that work in dir, with or without the plugin.
+func runningIn(dir string) []proc.Info {
+	return slices.DeleteFunc(proc.In(dir), func(p proc.Info) bool {
+		return !strings.HasPrefix(strings.TrimPrefix(filepath.Base(proc.Program(p.PID)), "."), name)
+	})
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"syscall"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
@@ -78,17 +77,11 @@ func (p plugin) install() error {
 }
 
 // restartNotes names the processes that do not run the plugin as it now is.
-func restartNotes(site harness.Site, unchanged bool) []string {
-	const how = "restart it, as in `opencode --continue`"
-	pids, known := runningIn(site.Dir)
-	live := liveReports(site)
-	if !known && (!unchanged || len(live) == 0) {
-		return []string{"OpenCode loads plugins only when it starts. If it is running there, " + how + "."}
-	}
-	var notes []string
-	for _, pid := range pids {
-		if !unchanged || !slices.ContainsFunc(live, func(r report) bool { return r.PID == pid }) {
-			notes = append(notes, fmt.Sprintf("OpenCode is running there (pid %d), and loads plugins only when it starts: %s.", pid, how))
+func restartNotes(site harness.Site, unchanged bool) (notes []string) {
+	for _, p := range runningIn(site.Dir) {
+		if _, err := readReport(spool(site), p.PID, p.Started); err != nil || !unchanged {
+			notes = append(notes, fmt.Sprintf(
+				"OpenCode is running there (pid %d), and loads plugins only when it starts: restart it, as in `opencode --continue`.", p.PID))
 		}
 	}
 	return notes

@@ -7,7 +7,6 @@ package pane
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -49,7 +48,7 @@ func FromEnviron(env []string) tick.Address {
 	}
 	if program := Which(env, "tmux"); program != "" {
 		a[keyProgram] = program
-	} else if running, err := os.Readlink(fmt.Sprintf("/proc/%d/exe", server)); err == nil && filepath.Base(running) == "tmux" {
+	} else if running := proc.Program(server); filepath.Base(running) == "tmux" {
 		a[keyProgram] = running
 	}
 	return a

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"syscall"
 
 	"github.com/heartbeat/heartbeat/internal/proc"
@@ -67,9 +66,7 @@ func New(s *rig.Sandbox) *Codex {
 
 // processes lists the Codex processes that have the sandbox's home.
 func (c *Codex) processes() (pids []int) {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, _ := strconv.Atoi(entry.Name())
+	for _, pid := range proc.PIDs() {
 		args, _ := proc.Args(pid)
 		env, _ := proc.Environ(pid)
 		if len(args) > 0 && filepath.Base(args[0]) == "codex" && slices.Contains(env, "HOME="+c.sandbox.Home) {
