@@ -29,8 +29,10 @@ func TestFirstBootSetsUpTheAccounts(t *testing.T) {
 	run(t, exec.Command("useradd", "--create-home", "--shell=/bin/bash", "server"))
 	for _, s := range all {
 		run(t, s.command(t, "mkdir", "-p", s.bin))
-		run(t, s.command(t, "ln", "-s", "/opt/job/heartbeat", "/opt/job/watchdog", s.bin))
-		s.write(t, s.tools+"/hand-over", "#!/bin/sh\necho $HEARTBEAT_KIND $(date +%s) >>$HEARTBEAT_AGENT.sent\nexec heartbeat tick $HEARTBEAT_AGENT\n")
+		for _, name := range []string{"heartbeat", "watchdog"} {
+			run(t, s.command(t, "ln", "-s", "/opt/job/"+name, s.program(name)))
+		}
+		s.write(t, s.tools+"/hand-over", "#!/bin/sh\necho $HEARTBEAT_KIND $(date +%s) >>$HEARTBEAT_AGENT.sent\nexec "+s.prefix+"heartbeat tick $HEARTBEAT_AGENT\n")
 		s.write(t, s.tools+"/note-alert", "#!/bin/sh\necho $(cat) >>alerts\n")
 		s.write(t, s.tools+"/come-back", "#!/bin/sh\necho $$ >>revived\nexec sleep infinity\n")
 		s.write(t, s.home+"/agents/brian.toml", fmt.Sprintf("%severy = %q\n", agent, cadence))
@@ -42,16 +44,16 @@ func TestFirstBootSetsUpTheAccounts(t *testing.T) {
 
 func TestFirstBootFailedInstallLeavesNothing(t *testing.T) {
 	for _, s := range sites(t) {
-		check(t, os.Remove(s.bin+"/heartbeat"))
-		check(t, os.Symlink("/bin/false", s.bin+"/heartbeat"))
+		check(t, os.Remove(s.program("heartbeat")))
+		check(t, os.Symlink("/bin/false", s.program("heartbeat")))
 		out, err := s.admin(t, "install").CombinedOutput()
 		t.Logf("%s", out)
 		if err == nil || !strings.Contains(string(out), "agent-heartbeat did not start") {
 			t.Errorf("%s install: %v", s.kind, err)
 		}
 		s.wantNoService(t)
-		check(t, os.Remove(s.bin+"/heartbeat"))
-		check(t, os.Symlink("/opt/job/heartbeat", s.bin+"/heartbeat"))
+		check(t, os.Remove(s.program("heartbeat")))
+		check(t, os.Symlink("/opt/job/heartbeat", s.program("heartbeat")))
 	}
 }
 
@@ -70,7 +72,7 @@ func TestFirstBootInstall(t *testing.T) {
 		for _, service := range services {
 			proc := fmt.Sprint("/proc/", s.number(t, service, "MainPID"))
 			cmdline, _ := os.ReadFile(proc + "/cmdline")
-			want := []string{s.bin + "/" + strings.TrimPrefix(service, "agent-"), "run", "--home", s.home, ""}
+			want := []string{s.program(strings.TrimPrefix(service, "agent-")), "run", "--home", s.home, ""}
 			if got := strings.Split(string(cmdline), "\x00"); !slices.Equal(got, want) {
 				t.Errorf("%s runs %q, want %q", service, got, want)
 			}
@@ -138,7 +140,7 @@ func TestFirstBootFrozenDaemonIsReplaced(t *testing.T) {
 func TestFirstBootMovedBinaryIsNamedAndRetriedSlowly(t *testing.T) {
 	const service = "agent-heartbeat"
 	s := sites(t)[1]
-	path := s.bin + "/heartbeat"
+	path := s.program("heartbeat")
 	check(t, os.Rename(path, path+".moved"))
 	before := s.number(t, service, "NRestarts")
 	alerts := len(s.lines("alerts"))
@@ -149,7 +151,7 @@ func TestFirstBootMovedBinaryIsNamedAndRetriedSlowly(t *testing.T) {
 	if took := time.Since(began); took < 20*time.Second {
 		t.Errorf("three tries in %v", took)
 	}
-	if out, _ := s.command(t, s.bin+"/watchdog", "status").CombinedOutput(); !strings.Contains(string(out), path) {
+	if out, _ := s.command(t, s.program("watchdog"), "status").CombinedOutput(); !strings.Contains(string(out), path) {
 		t.Errorf("status does not name %s:\n%s", path, out)
 	}
 	await(t, "the watchdog's alert", func() bool { return strings.Contains(strings.Join(s.lines("alerts")[alerts:], ""), "heartbeat-down") })

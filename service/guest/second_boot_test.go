@@ -72,7 +72,7 @@ func TestSecondBootSuspendBringsOneBeatAndNoAlarm(t *testing.T) {
 		}
 
 		// The silence means something only if an alert would have been heard.
-		run(t, s.command(t, s.bin+"/watchdog", "test-wake", "brian", "--alert"))
+		run(t, s.command(t, s.program("watchdog"), "test-wake", "brian", "--alert"))
 		await(t, "the test alert", func() bool { return len(s.lines("alerts")) > before[i].alerts })
 	}
 }
@@ -95,7 +95,7 @@ func TestSecondBootRevivedAgentOutlivesTheServices(t *testing.T) {
 		owner := s.command(t, "sleep", "infinity")
 		check(t, owner.Start())
 		s.write(t, s.home+"/agents/phoenix.toml", agent+`revive = ["come-back"]`)
-		run(t, s.command(t, s.bin+"/heartbeat", "arm", "phoenix", "--session=first", fmt.Sprint("--pid=", owner.Process.Pid)))
+		run(t, s.command(t, s.program("heartbeat"), "arm", "phoenix", "--session=first", fmt.Sprint("--pid=", owner.Process.Pid)))
 		check(t, owner.Process.Kill())
 		_ = owner.Wait() // it reports the kill
 

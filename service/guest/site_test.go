@@ -25,12 +25,14 @@ type site struct {
 	kind    string // "user" or "system"
 	account string
 	bin     string // links to the two binaries
+	prefix  string // of their names
 	tools   string // the agent's commands, on no PATH but its shell's
 	home    string
 }
 
 // sites returns a user's services with every awkward path, and system services
-// with the default home. Both run side by side, to share a reboot and a suspend.
+// with the default home and the packages' names. Both run side by side, to share
+// a reboot and a suspend.
 func sites(t *testing.T) []site {
 	t.Helper()
 	cmdline, _ := os.ReadFile("/proc/cmdline")
@@ -46,10 +48,12 @@ func sites(t *testing.T) []site {
 	})
 	const awkward = "/home/agent/a b 100%h $HOME ${PATH} \"q\" 'q' \\n é\n{{Name}} {{"
 	return []site{
-		{"user", "agent", awkward + "/bin", awkward + "/tools", awkward + "/home"},
-		{"system", "server", "/home/server/my bin", "/home/server/tools", "/home/server/.heartbeat"},
+		{"user", "agent", awkward + "/bin", "", awkward + "/tools", awkward + "/home"},
+		{"system", "server", "/home/server/my bin", "agent-", "/home/server/tools", "/home/server/.heartbeat"},
 	}
 }
+
+func (s site) program(name string) string { return s.bin + "/" + s.prefix + name }
 
 // work is a file in the agents' working folder.
 func (s site) work(name string) string { return filepath.Join("/home", s.account, name) }
@@ -77,12 +81,12 @@ func (s site) command(t *testing.T, program string, args ...string) *exec.Cmd {
 func (s site) admin(t *testing.T, args ...string) *exec.Cmd {
 	t.Helper()
 	if s.kind == "user" {
-		return s.command(t, s.bin+"/watchdog", args...)
+		return s.command(t, s.program("watchdog"), args...)
 	}
 	if args[0] == "install" {
 		args = append(args, "--system", "--user", s.account)
 	}
-	cmd := exec.Command(s.bin+"/watchdog", args...)
+	cmd := exec.Command(s.program("watchdog"), args...)
 	cmd.Env = []string{"HOME=/root", "PATH=" + systemPath, "SUDO_USER=" + s.account, "ANTHROPIC_API_KEY=made-up-secret"}
 	return cmd
 }
@@ -137,7 +141,7 @@ func (s site) awaitTick(t *testing.T) {
 				LastTick time.Time `json:"last_tick"`
 			}
 		}
-		out, _ := s.command(t, s.bin+"/watchdog", "status", "brian", "--json").Output() // exits 1 until all is well
+		out, _ := s.command(t, s.program("watchdog"), "status", "brian", "--json").Output() // exits 1 until all is well
 		check(t, json.Unmarshal(out, &status))
 		return status.Daemons["heartbeat"].State == "running" && status.Daemons["watchdog"].State == "running" &&
 			status.Agents[0].Verdict == "alive" && status.Agents[0].LastTick.After(since)
@@ -162,7 +166,7 @@ func (s site) wantNoService(t *testing.T) {
 	t.Helper()
 	traces := s.systemctl(t, "list-units", "--all", "--no-legend", "agent-*") +
 		run(t, exec.Command("find", map[string]string{"system": "/etc/systemd", "user": s.work(".config")}[s.kind], "-name", "agent-*"))
-	daemons, _ := exec.Command("pgrep", "--list-full", "--euid", s.account, "--exact", "heartbeat|watchdog").Output()
+	daemons, _ := exec.Command("pgrep", "--list-full", "--euid", s.account, "--exact", "(agent-)?(heartbeat|watchdog)").Output()
 	if traces += string(daemons); traces != "" {
 		t.Errorf("left of the %s services:\n%s", s.kind, traces)
 	}
