@@ -8,6 +8,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/heartbeat/heartbeat/internal/clock"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -162,7 +163,7 @@ func (t Tmux) await(ctx context.Context, done func(view) bool) view {
 	defer cancel()
 	v := t.look(ctx)
 	for v.unusable == nil && !done(v) {
-		sleep(ctx, lookInterval)
+		clock.Sleep(ctx, lookInterval)
 		next := t.look(ctx)
 		if ctx.Err() != nil {
 			break
@@ -172,14 +173,7 @@ func (t Tmux) await(ctx context.Context, done func(view) bool) view {
 	return v
 }
 
-func (t Tmux) settle(ctx context.Context) { sleep(ctx, cmp.Or(t.Settle, defaultSettle)) }
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-}
+func (t Tmux) settle(ctx context.Context) { clock.Sleep(ctx, cmp.Or(t.Settle, defaultSettle)) }
 
 // blocked completes a sentence about the pane.
 func (t Tmux) blocked(reason tick.Reason, format string, args ...any) *BlockedError {

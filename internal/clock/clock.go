@@ -1,4 +1,4 @@
-// Package clock tells when the wall clock has moved and Go's timers have not.
+// Package clock waits, and tells when the wall clock has moved and Go's timers have not.
 //
 // Timers stop while the machine sleeps and ignore a clock that is set, so a
 // loop that sleeps until a time of day must look again after either.

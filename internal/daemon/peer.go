@@ -4,6 +4,8 @@ import (
 	"context"
 	"os"
 	"time"
+
+	"github.com/heartbeat/heartbeat/internal/clock"
 )
 
 // PeerGrace is how long the other daemon may be away before it is missed. A
@@ -23,7 +25,7 @@ func (c Config) watchPeer(ctx context.Context, nudges <-chan struct{}) {
 		}
 		conn, state := Dial(ctx, c.Roster.Home, peer)
 		if conn == nil && expected && reported == Running {
-			if !sleep(ctx, PeerGrace) {
+			if !clock.Sleep(ctx, PeerGrace) {
 				return
 			}
 			conn, state = Dial(ctx, c.Roster.Home, peer)
@@ -49,14 +51,5 @@ func (c Config) watchPeer(ctx context.Context, nudges <-chan struct{}) {
 		if conn != nil {
 			conn.Close()
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }

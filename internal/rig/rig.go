@@ -56,6 +56,10 @@ func Skip(tb testing.TB, format string, args ...any) {
 	tb.Skipf(format, args...)
 }
 
+// Midday returns a time zone in which it is about noon, for a test that counts
+// what happens on one day.
+func Midday() string { return fmt.Sprintf("Etc/GMT%+d", time.Now().UTC().Hour()-12) }
+
 // Patience is the limit on any one wait. Only a failing test reaches it, so it
 // is set for the slowest machine.
 const Patience = 90 * time.Second

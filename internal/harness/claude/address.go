@@ -2,7 +2,6 @@ package claude
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"os"
 	"os/exec"
@@ -82,8 +81,8 @@ func noteLaunch(o tick.Owner) {
 // because it outlives an update and a versioned file does not.
 func program(pid int) string {
 	onPath, _ := exec.LookPath("claude")
-	running, err := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
-	if err != nil || strings.HasSuffix(running, " (deleted)") || slices.Contains([]string{"node", "bun"}, filepath.Base(running)) {
+	running := proc.Program(pid)
+	if !filepath.IsAbs(running) || strings.HasSuffix(running, " (deleted)") || slices.Contains([]string{"node", "bun"}, filepath.Base(running)) {
 		return onPath
 	}
 	if target, err := filepath.EvalSymlinks(onPath); err == nil && filepath.Dir(target) == filepath.Dir(running) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
+	"github.com/heartbeat/heartbeat/internal/proc"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -15,8 +16,7 @@ const sessionVar = "CLAUDE_CODE_SESSION_ID"
 
 // Conversations implements [harness.Host].
 func (Harness) Conversations(_ context.Context, site harness.Site) ([]tick.Owner, error) {
-	dir, err := os.Stat(site.Dir)
-	if err != nil {
+	if _, err := os.Stat(site.Dir); err != nil {
 		return nil, err
 	}
 	live, err := running(configDir(nil))
@@ -25,7 +25,7 @@ func (Harness) Conversations(_ context.Context, site harness.Site) ([]tick.Owner
 		if s.Spare || s.ParkedJob != "" || isHeadless(s.Entrypoint) || s.Kind != "interactive" && s.Kind != "bg" {
 			continue
 		}
-		if theirs, err := os.Stat(s.Dir); err == nil && os.SameFile(dir, theirs) {
+		if proc.SameFile(s.Dir, site.Dir) {
 			found = append(found, s.owner(localAddress()))
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/heartbeat/heartbeat/internal/clock"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/proc"
 	"github.com/heartbeat/heartbeat/tick"
@@ -186,7 +187,7 @@ func (d door) ringFor(ctx context.Context, letter string) error {
 			return err
 		}
 		for range gap / glance {
-			if !sleep(ctx, glance) || !exists(letter) {
+			if !clock.Sleep(ctx, glance) || !exists(letter) {
 				return nil
 			}
 		}

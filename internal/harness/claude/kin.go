@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/clock"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/jsonl"
 	"github.com/heartbeat/heartbeat/tick"
@@ -73,7 +74,7 @@ func (Harness) Speaker(ctx context.Context, e harness.Event) harness.Speaker {
 				return r.speaker()
 			}
 		}
-		if !sleep(ctx, gap) {
+		if !clock.Sleep(ctx, gap) {
 			return harness.Untold
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/clock"
 	"github.com/heartbeat/heartbeat/internal/proc"
 	"github.com/heartbeat/heartbeat/internal/textfile"
 	"github.com/heartbeat/heartbeat/tick"
@@ -101,7 +102,7 @@ func statusOf(ctx context.Context, owner tick.Owner) (status, error) {
 			return status{}, err
 		}
 		s, err := readStatus(configDir(owner.Address), process)
-		if err == nil || try == tries || !sleep(ctx, gap) {
+		if err == nil || try == tries || !clock.Sleep(ctx, gap) {
 			return s, err
 		}
 	}
@@ -128,14 +129,4 @@ func running(config string) ([]status, error) {
 		}
 	}
 	return all, nil
-}
-
-// sleep reports whether it slept for all of d.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

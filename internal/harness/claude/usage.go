@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/clock"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/jsonl"
 	"github.com/heartbeat/heartbeat/tick"
@@ -79,7 +80,7 @@ func (Harness) Usage(ctx context.Context, e harness.Event) (harness.Usage, bool)
 			t.Window = foldPoint(e, t.model)
 			return t.Usage, true
 		}
-		if !sleep(ctx, gap) {
+		if !clock.Sleep(ctx, gap) {
 			return harness.Usage{}, false
 		}
 	}

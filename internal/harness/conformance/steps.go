@@ -23,6 +23,7 @@ func (s *suite) adopt() {
 	if s.hosted && maps.Equal(s.files(), s.before) {
 		s.t.Fatalf("add changed none of %q", s.driver.Files())
 	}
+	s.set("timezone", rig.Midday())
 	s.set("grace", "1h") // a slow machine must not cause wakes
 	s.pause()
 	s.Start("heartbeat", "run")

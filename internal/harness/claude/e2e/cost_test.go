@@ -6,6 +6,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/heartbeat/heartbeat/internal/rig"
 	"github.com/heartbeat/heartbeat/internal/rig/model"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -143,7 +144,7 @@ func TestAProbeSwallowsNothingThatIsQueuedWithIt(t *testing.T) {
 
 func TestABeatsTokensComeFromTheLog(t *testing.T) {
 	w := newWorld(t)
-	w.add(hourly)
+	w.add(hourly, fmt.Sprintf("timezone = %q", rig.Midday()))
 	session := w.claude.Start()
 	session.Say("this turn is no beat")
 	w.model.SetUsage(model.Usage{Input: 11, Cached: 700, Output: 3})
