@@ -57,7 +57,7 @@ func (f *fleet) must(err error) {
 // tick records a beat as sent and arrived at an instant.
 func (f *fleet) tick(a *agent.Agent, at tick.Instant) {
 	f.must(a.Store.Update(f.b.Context(), func(s *tick.State) error {
-		s.Admit(s.Issue(tick.Beat, at), tick.Owner{}, at)
+		s.Admit(s.Issue(tick.Beat, at), s.Lease.Owner, at)
 		s.Ledger.Answer(at)
 		s.Ledger.Slot = at
 		return nil

@@ -9,8 +9,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/proc"
 	"github.com/heartbeat/heartbeat/internal/rig"
 	"github.com/heartbeat/heartbeat/internal/status/statustest"
+	"github.com/heartbeat/heartbeat/tick"
 )
 
 // crowd fills the sandbox with copies of an agent that has had a beat every
@@ -65,4 +68,44 @@ func BenchmarkStatus(b *testing.B) {
 			b.ReportMetric(float64(Median(ours))/float64(Median(yardstick)), "x-cat")
 		})
 	}
+}
+
+// BenchmarkStatusOfClaudeCode times status for 1,000 idle conversations, each with
+// its own folder, hooks and process. The processes only sleep.
+func BenchmarkStatusOfClaudeCode(b *testing.B) {
+	const agents = 1000
+	f := newFleet(b, 0, "")
+	config := filepath.Join(f.Home, ".claude")
+	for i := range agents {
+		name := fmt.Sprint("agent-", i)
+		f.Write(f.roster.Home.AgentFile(name), fmt.Sprintf("harness = \"claude-code\"\ndir = %q\n", f.Mkdir(name)))
+		a, err := f.roster.Open(name)
+		f.must(err)
+		_, err = a.Wire(f.Binary("heartbeat"))
+		f.must(err)
+		process, err := proc.Lookup(f.Start("sleep", "3600").PID)
+		f.must(err)
+		_, err = a.Arm(b.Context(), agent.Arming{Owner: &tick.Owner{
+			Session: tick.Session{ID: name, PID: process.PID, Started: process.Started},
+			Address: tick.Address{"config": config, "log": f.Write(name+".jsonl", `{"permissionMode":"default"}`+"\n")},
+		}})
+		f.must(err)
+		f.tick(a, tick.Now())
+		ticks, _, _ := strings.Cut(process.Started, "@")
+		f.WriteJSON(filepath.Join(config, "sessions", fmt.Sprint(process.PID, ".json")), map[string]any{
+			"pid": process.PID, "procStart": ticks, "sessionId": name, "status": "idle", "messagingSocketPath": "inbox",
+		})
+	}
+	f.Start("heartbeat", "run")
+	f.Start("watchdog", "run")
+	f.Eventually("every agent to be alive", func() bool {
+		return strings.HasPrefix(f.Run("watchdog", "status").Stdout, fmt.Sprintf("All %d agents are alive", agents))
+	})
+	var times []time.Duration
+	for b.Loop() {
+		times = append(times, Time(b, f.Command("watchdog", "status")))
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(Millis(Median(times)), "ms")
+	b.ReportMetric(200, "ms-target")
 }

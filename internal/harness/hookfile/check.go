@@ -34,7 +34,7 @@ func (f File) Check(wanted []Hook) []tick.Problem {
 	if len(missing) > 0 {
 		report(Missing, fmt.Sprintf("%s lacks the hooks for %s", f.Path, Events(missing)))
 	}
-	for _, h := range found {
+	for _, h := range slices.CompactFunc(found, func(a, b Hook) bool { return a.Argv[0] == b.Argv[0] }) {
 		if _, err := exec.LookPath(h.Argv[0]); err != nil {
 			report(tick.NoProgram, fmt.Sprintf("the hooks in %s run %s, which is gone or not executable", f.Path, h.Argv[0]))
 			break

@@ -25,7 +25,7 @@ func items(v *hujson.Value) []item {
 	case *hujson.Object:
 		for i := range v.Members {
 			m := &v.Members[i]
-			all = append(all, item{m.Name.Value.(hujson.Literal).String(), &m.Name, &m.Value})
+			all = append(all, item{text(m.Name.Value.(hujson.Literal)), &m.Name, &m.Value})
 		}
 	case *hujson.Array:
 		for i := range v.Elements {
@@ -33,6 +33,15 @@ func items(v *hujson.Value) []item {
 		}
 	}
 	return all
+}
+
+// text is [hujson.Literal.String] for a string that has been parsed, and so
+// needs no second check.
+func text(quoted hujson.Literal) string {
+	if bytes.ContainsRune(quoted, '\\') {
+		return quoted.String()
+	}
+	return string(quoted[1 : len(quoted)-1])
 }
 
 // isEmpty reports whether v is an object or a list with nothing in it.
@@ -44,8 +53,11 @@ func isEmpty(v *hujson.Value) bool {
 // index returns the place of a member, or -1. Of two with one name it takes
 // the last, as the harnesses do.
 func index(v *hujson.Value, name string) int {
-	for i, it := range slices.Backward(items(v)) {
-		if it.name == name {
+	if v == nil || v.Value.Kind() != '{' {
+		return -1
+	}
+	for i, m := range slices.Backward(v.Value.(*hujson.Object).Members) {
+		if text(m.Name.Value.(hujson.Literal)) == name {
 			return i
 		}
 	}
@@ -54,7 +66,7 @@ func index(v *hujson.Value, name string) int {
 
 func child(v *hujson.Value, name string) *hujson.Value {
 	if i := index(v, name); i >= 0 {
-		return items(v)[i].value
+		return &v.Value.(*hujson.Object).Members[i].Value
 	}
 	return nil
 }
@@ -69,6 +81,9 @@ func (d *document) at(path ...string) *hujson.Value {
 }
 
 func decode(v *hujson.Value, into any) error {
+	if v.IsStandard() {
+		return json.Unmarshal(v.Pack(), into)
+	}
 	plain := v.Clone()
 	plain.Minimize()
 	return json.Unmarshal(plain.Pack(), into)
