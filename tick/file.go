@@ -1,6 +1,7 @@
 package tick
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -52,18 +53,27 @@ func ReadFile(path string, v any) error {
 		return err
 	}
 
-	var head struct{ Format int }
-	if err := json.Unmarshal(data, &head); err != nil {
+	if err := checkFormat(path, data); err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, v); err != nil {
 		return &DamagedError{path, err}
 	}
-	switch {
+	return nil
+}
+
+func checkFormat(path string, data []byte) error {
+	if bytes.HasPrefix(data, fmt.Appendf(nil, `{"format":%d,`, Format)) { // as we write it, which spares a pass
+		return nil
+	}
+	var head struct{ Format int }
+	switch err := json.Unmarshal(data, &head); {
+	case err != nil:
+		return &DamagedError{path, err}
 	case head.Format > Format:
 		return &FormatError{path, head.Format}
 	case head.Format < 1:
 		return &DamagedError{path, errors.New("it has no format number")}
-	}
-	if err := json.Unmarshal(data, v); err != nil {
-		return &DamagedError{path, err}
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -29,6 +30,7 @@ It works with both daemons dead, and exits 1 if anything needs attention.`,
 		Example: program + " status\n" + program + " status --watch\n" + program + " status brian --json",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: app.WithRoster(func(cmd *cobra.Command, roster *agent.Roster, args []string) error {
+			debug.SetGCPercent(400) // a fleet's files make much garbage, and little that lives
 			q := statusQuery{roster: roster, name: First(args), asJSON: asJSON, screen: newScreen(cmd.OutOrStdout())}
 			if watch {
 				return q.watch(cmd.Context())
