@@ -3,6 +3,7 @@ package status
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/alert/scheme"
@@ -79,7 +80,8 @@ func Unreachable(a *agent.Agent, machine config.Machine, desktop func() error) (
 	}
 	if s.OnAlert != nil {
 		err := command.Command{Argv: s.OnAlert, Dir: s.Dir}.Find()
-		if err == nil {
+		// A bare name is found on the watchdog's PATH, which need not be ours.
+		if err == nil || !strings.Contains(s.OnAlert[0], "/") {
 			return tick.Problem{}, false
 		}
 		fix = "on_alert: " + fault.Sentence(err)
