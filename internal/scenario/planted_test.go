@@ -65,6 +65,6 @@ func simulateWith(t *testing.T, path, source string) (string, error) {
 	if err = errors.Join(err, os.WriteFile(faulty, []byte(source), 0o600), os.WriteFile(overlay, replace, 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	out, err := exec.Command("go", "test", "-overlay", overlay, "-vet=off", "-failfast", "-run", "^TestSimulation$", ".", "-years", "12").CombinedOutput()
+	out, err := exec.Command("go", "test", "-overlay", overlay, "-vet=off", "-failfast", "-run", "^TestSimulation$", ".", "-years", "20").CombinedOutput()
 	return string(out), err
 }
