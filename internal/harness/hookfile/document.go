@@ -52,22 +52,12 @@ type document struct {
 
 // load reads and parses a settings file. A missing or blank one is an empty object.
 func load(path string) (*document, error) {
-	doc, err := read(path)
-	if err != nil {
-		return nil, err
-	}
-	_, notLink := os.Readlink(path)
-	doc.linked = notLink == nil
-	return doc, doc.build()
-}
-
-// read is load without the tree.
-func read(path string) (*document, error) {
 	saved, err := textfile.Bytes(path, maxSize)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	doc := &document{path: path, saved: saved}
+	_, notLink := os.Readlink(path)
+	doc := &document{path: path, saved: saved, linked: notLink == nil}
 	doc.encoding, doc.text = detect(saved)
 	if !bytes.Equal(doc.encoding.apply(doc.text), saved) {
 		return nil, &SyntaxError{Path: path, Cause: "it starts as UTF-16 but is not valid UTF-16"}
@@ -75,14 +65,10 @@ func read(path string) (*document, error) {
 	if strings.TrimSpace(doc.text) == "" {
 		doc.blank, doc.text = new(doc.text), "{}\n"
 	}
-	return doc, nil
-}
-
-func (d *document) build() (err error) {
-	if d.root, err = parse(d.text); err != nil {
-		return syntaxError(d.path, err)
+	if doc.root, err = parse(doc.text); err != nil {
+		return nil, syntaxError(path, err)
 	}
-	return d.checkShape()
+	return doc, doc.checkShape()
 }
 
 // parse also takes a text that ends inside a line comment, which hujson refuses.

@@ -17,7 +17,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/gofrs/flock"
@@ -152,15 +151,8 @@ func (f File) Find() ([]Hook, error) {
 // blank file leaves v as it is. It reports whether the file is plain JSON: some
 // harnesses ignore one that has a comment or a trailing comma.
 func Decode(path string, v any) (plain bool, err error) {
-	doc, err := read(path)
+	doc, err := load(path)
 	if err != nil {
-		return false, err
-	}
-	// Most files need no tree, and status reads several for each agent.
-	if doc.saved == nil || strings.HasPrefix(doc.text, "{") && json.Unmarshal([]byte(doc.text), v) == nil {
-		return true, nil
-	}
-	if err := doc.build(); err != nil {
 		return false, err
 	}
 	if err := decode(&doc.root, v); err != nil {
