@@ -103,10 +103,9 @@ func (e *exam) revive(a *agent.Agent, lease tick.Lease) {
 }
 
 func (e *exam) beats(report status.Agent) {
-	alerted := report.Incident != nil && !report.Incident.Alerted.IsZero() && report.Verdict != tick.Paused
 	switch {
 	case report.Verdict == tick.Gone: // named with the owner
-	case report.Down() || alerted:
+	case report.Down() || report.Alerted():
 		e.fail("beats", "%s: %s", report.Verdict, report.Detail)
 	default:
 		e.ok("beats", "%s: %s", report.Verdict, report.Detail)

@@ -149,10 +149,7 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 	r.Warnings = append(r.Warnings, c.warnings(a, v)...)
 
 	r.needsHeartbeat, r.needsWatchdog = daemon.Heartbeat.Serves(a, lease), daemon.Watchdog.Serves(a, lease)
-	if r.Attention = r.Down(); !r.Attention {
-		alerted := r.Incident != nil && !r.Incident.Alerted.IsZero() && j.Verdict != tick.Paused
-		r.Attention = alerted || len(recent) > 0 || a.Fault != nil
-	}
+	r.Attention = r.Down() || r.Alerted() || len(recent) > 0 || a.Fault != nil
 	r.Strip = r.strip(a.Journal, v.Now.Wall)
 	return r
 }

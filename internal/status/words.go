@@ -27,6 +27,11 @@ func (a *Agent) Down() bool {
 	return a.Verdict == tick.Unknown || a.Verdict == tick.Gone || a.Verdict == tick.Failing || a.Verdict == tick.Stale
 }
 
+// Alerted reports whether the human has been told of trouble that still stands.
+func (a *Agent) Alerted() bool {
+	return a.Incident != nil && !a.Incident.Alerted.IsZero() && a.Verdict != tick.Paused
+}
+
 // A Tone is how good a piece of news is.
 type Tone string
 
