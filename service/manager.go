@@ -11,6 +11,7 @@ import (
 
 	kardianos "github.com/kardianos/service"
 
+	"github.com/heartbeat/heartbeat/internal/clock"
 	"github.com/heartbeat/heartbeat/service/unit"
 )
 
@@ -108,10 +109,8 @@ func retry(ctx context.Context, try func() error) error {
 		if err == nil {
 			return nil
 		}
-		select {
-		case <-ctx.Done():
+		if !clock.Sleep(ctx, 200*time.Millisecond) {
 			return err
-		case <-time.After(200 * time.Millisecond):
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/clock"
 	"github.com/heartbeat/heartbeat/internal/status"
 )
 
@@ -99,9 +100,7 @@ func (q statusQuery) watch(ctx context.Context) error {
 		if _, err := io.WriteString(q.screen, text); err != nil {
 			return err
 		}
-		select {
-		case <-time.After(watchPace):
-		case <-ctx.Done():
+		if !clock.Sleep(ctx, watchPace) {
 			return nil
 		}
 	}

@@ -34,12 +34,7 @@ func Jumps(ctx context.Context) <-chan struct{} {
 // compare finds jumps after last by reading the clocks, where the kernel does
 // not announce them.
 func compare(ctx context.Context, last tick.Instant, read func() tick.Instant, jumped func()) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(checkEvery):
-		}
+	for Sleep(ctx, checkEvery) {
 		now := read()
 		if now.Slept(last) > tolerance || now.Stepped(last).Abs() > tolerance {
 			jumped()

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/clock"
 	"github.com/heartbeat/heartbeat/internal/config"
 	"github.com/heartbeat/heartbeat/internal/fault"
 	"github.com/heartbeat/heartbeat/internal/journal"
@@ -65,9 +66,7 @@ func (q Query) Write(ctx context.Context, roster *agent.Roster, out io.Writer) e
 		if err != nil || !q.Follow {
 			return err
 		}
-		select {
-		case <-time.After(followPace):
-		case <-ctx.Done():
+		if !clock.Sleep(ctx, followPace) {
 			return nil
 		}
 	}

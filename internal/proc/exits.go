@@ -5,6 +5,8 @@ import (
 	"errors"
 	"sync"
 	"time"
+
+	"github.com/heartbeat/heartbeat/internal/clock"
 )
 
 // pollEvery is the pace where the kernel will not tell us of an exit: Linux
@@ -107,9 +109,6 @@ func (e *Exits) Close() {
 // poll returns when the process is gone or ctx ends.
 func poll(ctx context.Context, gone func() bool) {
 	for ctx.Err() == nil && !gone() {
-		select {
-		case <-time.After(pollEvery):
-		case <-ctx.Done():
-		}
+		clock.Sleep(ctx, pollEvery)
 	}
 }
