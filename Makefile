@@ -7,11 +7,16 @@ INSTALLED = $(PREFIX)/bin/$(PROGRAM_PREFIX)
 ISOLATED = scratch=$$(mktemp -d "$(realpath /tmp)/heartbeat.XXXXXX") && trap 'rm -rf "$$scratch"' EXIT && \
 	env -i PATH="$$PATH" HOME="$$scratch" TMPDIR="$$scratch" LANG=C.UTF-8 \
 	GOCACHE="$$($(GO) env GOCACHE)" GOMODCACHE="$$($(GO) env GOMODCACHE)" GOFLAGS="$$($(GO) env GOFLAGS)" \
-	GOPROXY=off HEARTBEAT_TEST_BIN="$(CURDIR)/bin" HEARTBEAT_TEST_AGENTS="$(AGENTS)" HEARTBEAT_TEST_STRICT="$(STRICT)"
+	GOPROXY=off HEARTBEAT_TEST_BIN="$(CURDIR)/bin" HEARTBEAT_TEST_AGENTS="$(AGENTS)" HEARTBEAT_TEST_STRICT="$(STRICT)" \
+	HEARTBEAT_TEST_RELEASE="$(CURDIR)/$(RELEASED)/bin"
 AGENTS ?= $(CURDIR)/.ci/agents/node_modules/.bin
 PACKAGES ?= ./...
 
-.PHONY: build install demo test simulate kills fuzz bench lint
+# The last release. Its API, and whatever it stored, must go on working.
+RELEASE = 201ba44
+RELEASED = .tools/release-$(RELEASE)
+
+.PHONY: build install demo test simulate kills fuzz bench lint apidiff
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./cmd/...
@@ -27,7 +32,7 @@ demo: build
 	@bin/demo bin
 
 # A test that needs a program which is missing skips, unless STRICT=1.
-test: build
+test: build $(if $(shell git rev-parse -q --verify "$(RELEASE)^{commit}" 2>/dev/null),$(RELEASED))
 	$(GO) mod download
 	@$(ISOLATED) $(GO) test -count=1 -timeout=30m $(TESTFLAGS) $(PACKAGES)
 
@@ -55,6 +60,22 @@ lint:
 	golangci-lint run ./...
 	GOOS=linux $(GO) vet ./...
 	GOOS=darwin $(GO) vet ./...
+
+$(RELEASED):
+	rm -rf $@.part && mkdir -p $@.part
+	git archive $(RELEASE) | tar -x -C $@.part
+	cd $@.part && CGO_ENABLED=0 $(GO) build -trimpath -buildvcs=false -o bin/ ./cmd/...
+	mv $@.part $@
+
+# Fails if a program written against the last release would no longer compile.
+APIDIFF = $(CURDIR)/.tools/apidiff
+apidiff: $(RELEASED) $(APIDIFF)
+	cd $(RELEASED) && $(APIDIFF) -m -w api $$($(GO) list -m)
+	@breaks=$$($(APIDIFF) -m -incompatible $(RELEASED)/api $$($(GO) list -m) 2>.tools/apidiff.log) || { cat .tools/apidiff.log; exit 1; }; \
+	echo "$${breaks:-The public packages are compatible with $(RELEASE).}"; [ -z "$$breaks" ]
+
+$(APIDIFF):
+	GOBIN="$(@D)" $(GO) install golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
 
 # Boots a real systemd in qemu; see docs/services.md.
 GUEST_IMAGE ?= .tools/guest

@@ -18,6 +18,8 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the last release is built from the history
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
@@ -38,6 +40,7 @@ jobs:
         name: Install tmux
         run: brew install tmux
 
+      - run: make apidiff
       - run: make test TESTFLAGS=-race
 
   install:

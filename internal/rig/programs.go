@@ -54,6 +54,16 @@ func (s *Sandbox) Binary(name string) string {
 	return filepath.Join(dir, name)
 }
 
+// Release returns the folder with the two programs of the last release.
+func (s *Sandbox) Release() string {
+	s.tb.Helper()
+	dir := os.Getenv(releaseVar)
+	if _, err := os.Stat(filepath.Join(dir, "heartbeat")); err != nil || !filepath.IsAbs(dir) {
+		Skip(s.tb, "needs the last release, which `make test` builds from the history of a full clone")
+	}
+	return dir
+}
+
 func (s *Sandbox) link(name, target string) string {
 	s.tb.Helper()
 	path := filepath.Join(s.bin, name)

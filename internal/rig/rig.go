@@ -3,10 +3,11 @@
 //
 // A [Sandbox] works on any machine. An agent program also needs the namespaces
 // that [Main] sets up on Linux; a test that lacks something skips, and says
-// what. Three variables steer the rig:
+// what. Four variables steer the rig:
 //
 //	HEARTBEAT_TEST_AGENTS  the only folder searched for agent programs
 //	HEARTBEAT_TEST_BIN     a folder with heartbeat and watchdog, to save building them
+//	HEARTBEAT_TEST_RELEASE a folder with the two programs of the last release
 //	HEARTBEAT_TEST_STRICT  1 makes every such skip a failure
 package rig
 
@@ -19,9 +20,10 @@ import (
 )
 
 const (
-	agentsVar = "HEARTBEAT_TEST_AGENTS"
-	binVar    = "HEARTBEAT_TEST_BIN"
-	strictVar = "HEARTBEAT_TEST_STRICT"
+	agentsVar  = "HEARTBEAT_TEST_AGENTS"
+	binVar     = "HEARTBEAT_TEST_BIN"
+	releaseVar = "HEARTBEAT_TEST_RELEASE"
+	strictVar  = "HEARTBEAT_TEST_STRICT"
 )
 
 // What Main has set up for the whole run.
