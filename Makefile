@@ -28,7 +28,7 @@ install: build
 	CGO_ENABLED=0 $(GO) run -trimpath ./packaging/manual "$(PREFIX)/share" "$(INSTALLED)heartbeat" "$(INSTALLED)watchdog"
 
 demo: build
-	@CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./internal/demo
+	@CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./internal/testing/demo
 	@bin/demo bin
 
 # A test that needs a program which is missing skips, unless STRICT=1.
@@ -39,10 +39,10 @@ test: build $(if $(shell git rev-parse -q --verify "$(RELEASE)^{commit}" 2>/dev/
 # 1,000 agent-years, and then the faults that the oracle must catch.
 simulate:
 	$(GO) mod download
-	@$(ISOLATED) GOGC=400 $(GO) test -count=1 -timeout=2h -v ./internal/scenario -run Simulation -years 1000 -planted
+	@$(ISOLATED) GOGC=400 $(GO) test -count=1 -timeout=2h -v ./internal/testing/scenario -run Simulation -years 1000 -planted
 
 kills:
-	@$(MAKE) test PACKAGES='./internal/survival -v -run SIGKILL -kills 10000'
+	@$(MAKE) test PACKAGES='./internal/testing/survival -v -run SIGKILL -kills 10000'
 
 FUZZTIME ?= 10s
 fuzz:
@@ -53,8 +53,8 @@ fuzz:
 	done
 
 bench: build
-	CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./internal/bench/empty
-	@$(ISOLATED) $(GO) test -run='^$$' -bench='$(or $(BENCH),.)' -timeout=2h ./internal/bench
+	CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./internal/testing/bench/empty
+	@$(ISOLATED) $(GO) test -run='^$$' -bench='$(or $(BENCH),.)' -timeout=2h ./internal/testing/bench
 
 lint:
 	golangci-lint run ./...

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/heartbeat/heartbeat/internal/rig"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
 )
 
 // Each process takes the lease for its own session, and then brings a beat that

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/heartbeat/heartbeat/internal/rig"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
 )
 
 var programs = []string{"heartbeat", "watchdog"}

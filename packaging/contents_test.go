@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/heartbeat/heartbeat/internal/rig"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
 )
 
 var debian = flag.String("debian", "", "the `folder` with Debian's own watchdog and heartbeat packages")

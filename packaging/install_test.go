@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/heartbeat/heartbeat/internal/rig"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
 )
 
 var dist = flag.String("dist", "", "the `folder` that make dist wrote")

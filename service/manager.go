@@ -11,7 +11,7 @@ import (
 
 	kardianos "github.com/kardianos/service"
 
-	"github.com/heartbeat/heartbeat/internal/clock"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/service/unit"
 )
 

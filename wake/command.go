@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/heartbeat/heartbeat/internal/command"
+	"github.com/heartbeat/heartbeat/internal/sys/command"
 )
 
 // A Command is a [Route] that runs a program, with no shell, and gives it the

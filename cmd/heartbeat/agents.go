@@ -7,8 +7,8 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/cli"
-	"github.com/heartbeat/heartbeat/internal/fault"
-	"github.com/heartbeat/heartbeat/internal/manage"
+	"github.com/heartbeat/heartbeat/internal/cli/manage"
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
 )
 
 func addCommand(app *cli.App) *cobra.Command {

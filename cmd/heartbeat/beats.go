@@ -7,9 +7,9 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/cli"
-	"github.com/heartbeat/heartbeat/internal/manage"
-	"github.com/heartbeat/heartbeat/internal/plain"
+	"github.com/heartbeat/heartbeat/internal/cli/manage"
 	"github.com/heartbeat/heartbeat/internal/scheduler"
+	"github.com/heartbeat/heartbeat/internal/sys/plain"
 	"github.com/heartbeat/heartbeat/tick"
 )
 

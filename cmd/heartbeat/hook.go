@@ -18,9 +18,9 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/cli"
-	"github.com/heartbeat/heartbeat/internal/fault"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/hook"
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
 )
 
 // A harness takes exit status 2 as an order to hold the user's prompt back, and

@@ -9,8 +9,8 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/cli"
+	"github.com/heartbeat/heartbeat/internal/cli/manage"
 	"github.com/heartbeat/heartbeat/internal/hook"
-	"github.com/heartbeat/heartbeat/internal/manage"
 )
 
 func tickCommand(app *cli.App) *cobra.Command {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/cli"
+	"github.com/heartbeat/heartbeat/internal/cli/doctor"
+	"github.com/heartbeat/heartbeat/internal/cli/history"
 	"github.com/heartbeat/heartbeat/internal/daemon"
-	"github.com/heartbeat/heartbeat/internal/doctor"
-	"github.com/heartbeat/heartbeat/internal/history"
 	"github.com/heartbeat/heartbeat/internal/watchdog"
 )
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/heartbeat/heartbeat/internal/agent/journal"
 	"github.com/heartbeat/heartbeat/internal/harness"
-	"github.com/heartbeat/heartbeat/internal/journal"
 	"github.com/heartbeat/heartbeat/tick"
 )
 

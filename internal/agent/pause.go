@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/heartbeat/heartbeat/internal/journal"
+	"github.com/heartbeat/heartbeat/internal/agent/journal"
 	"github.com/heartbeat/heartbeat/tick"
 )
 

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/custom"
-	"github.com/heartbeat/heartbeat/internal/home"
 	"github.com/heartbeat/heartbeat/tick"
 )
 

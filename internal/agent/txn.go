@@ -3,7 +3,7 @@ package agent
 import (
 	"context"
 
-	"github.com/heartbeat/heartbeat/internal/journal"
+	"github.com/heartbeat/heartbeat/internal/agent/journal"
 	"github.com/heartbeat/heartbeat/tick"
 )
 

@@ -15,14 +15,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/agent/home"
+	"github.com/heartbeat/heartbeat/internal/agent/schedule"
 	"github.com/heartbeat/heartbeat/internal/daemon"
-	"github.com/heartbeat/heartbeat/internal/fault"
 	"github.com/heartbeat/heartbeat/internal/harness/all"
-	"github.com/heartbeat/heartbeat/internal/home"
-	"github.com/heartbeat/heartbeat/internal/installed"
-	"github.com/heartbeat/heartbeat/internal/plain"
-	"github.com/heartbeat/heartbeat/internal/proc"
-	"github.com/heartbeat/heartbeat/internal/schedule"
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/installed"
+	"github.com/heartbeat/heartbeat/internal/sys/plain"
+	"github.com/heartbeat/heartbeat/internal/sys/proc"
 )
 
 // The exit statuses.

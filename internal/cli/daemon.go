@@ -16,9 +16,9 @@ import (
 	"gopkg.in/natefinch/lumberjack.v2"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
-	"github.com/heartbeat/heartbeat/internal/fault"
-	"github.com/heartbeat/heartbeat/internal/journal"
-	"github.com/heartbeat/heartbeat/internal/plain"
+	"github.com/heartbeat/heartbeat/internal/agent/journal"
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/plain"
 )
 
 // Daemon completes cmd as the command that runs a daemon in the foreground.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/heartbeat/heartbeat/internal/home"
-	"github.com/heartbeat/heartbeat/internal/installed"
+	"github.com/heartbeat/heartbeat/internal/agent/home"
+	"github.com/heartbeat/heartbeat/internal/sys/installed"
 )
 
 // release is set by the linker; see .goreleaser.yaml.

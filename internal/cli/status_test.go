@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/heartbeat/heartbeat/internal/rig"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }

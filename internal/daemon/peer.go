@@ -5,7 +5,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/heartbeat/heartbeat/internal/clock"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 )
 
 // PeerGrace is how long the other daemon may be away before it is missed. A

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
-	"github.com/heartbeat/heartbeat/internal/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
 )
 
 // step opens an agent afresh, has the daemon do its part, and returns how long

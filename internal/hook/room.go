@@ -5,8 +5,8 @@ import (
 	"io"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
-	"github.com/heartbeat/heartbeat/internal/briefing"
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/room/briefing"
 )
 
 // briefs reports whether the room has a say in an event. It goes by the lease

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/heartbeat/heartbeat/internal/installed"
+	"github.com/heartbeat/heartbeat/internal/sys/installed"
 )
 
 // A Briefing says what to tell an agent, beside what its room holds.

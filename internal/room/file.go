@@ -8,7 +8,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/heartbeat/heartbeat/internal/textfile"
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
 
 // headSize is enough of a file to tell its form, and to hold its front matter.

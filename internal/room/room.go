@@ -15,7 +15,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/heartbeat/heartbeat/internal/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
 )
 
 // A Room is the absolute path of a room's folder.

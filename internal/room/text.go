@@ -5,7 +5,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/heartbeat/heartbeat/internal/plain"
+	"github.com/heartbeat/heartbeat/internal/sys/plain"
 )
 
 // Length counts characters as harnesses do: in units of UTF-16, so that most

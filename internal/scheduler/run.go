@@ -7,9 +7,9 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
-	"github.com/heartbeat/heartbeat/internal/command"
 	"github.com/heartbeat/heartbeat/internal/daemon"
-	"github.com/heartbeat/heartbeat/internal/installed"
+	"github.com/heartbeat/heartbeat/internal/sys/command"
+	"github.com/heartbeat/heartbeat/internal/sys/installed"
 )
 
 // Run is the scheduler daemon. It returns when ctx ends.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/daemon"
-	"github.com/heartbeat/heartbeat/internal/installed"
+	"github.com/heartbeat/heartbeat/internal/sys/installed"
 	"github.com/heartbeat/heartbeat/tick"
 )
 

@@ -3,7 +3,7 @@ package status
 import (
 	"time"
 
-	"github.com/heartbeat/heartbeat/internal/journal"
+	"github.com/heartbeat/heartbeat/internal/agent/journal"
 	"github.com/heartbeat/heartbeat/tick"
 )
 

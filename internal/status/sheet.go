@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/text/width"
 
-	"github.com/heartbeat/heartbeat/internal/plain"
+	"github.com/heartbeat/heartbeat/internal/sys/plain"
 )
 
 // A Style says what the output device can show. The zero Style suits a pipe:

@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
-	"github.com/heartbeat/heartbeat/internal/alert/scheme"
-	"github.com/heartbeat/heartbeat/internal/alert/spool"
-	"github.com/heartbeat/heartbeat/internal/command"
-	"github.com/heartbeat/heartbeat/internal/config"
-	"github.com/heartbeat/heartbeat/internal/fault"
-	"github.com/heartbeat/heartbeat/internal/prompt"
+	"github.com/heartbeat/heartbeat/internal/agent/config"
+	"github.com/heartbeat/heartbeat/internal/agent/prompt"
+	"github.com/heartbeat/heartbeat/internal/notify/scheme"
+	"github.com/heartbeat/heartbeat/internal/notify/spool"
+	"github.com/heartbeat/heartbeat/internal/sys/command"
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/tick"
 )
 

@@ -8,9 +8,9 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
-	"github.com/heartbeat/heartbeat/internal/alert"
 	"github.com/heartbeat/heartbeat/internal/daemon"
-	"github.com/heartbeat/heartbeat/internal/installed"
+	"github.com/heartbeat/heartbeat/internal/notify/alert"
+	"github.com/heartbeat/heartbeat/internal/sys/installed"
 	"github.com/heartbeat/heartbeat/tick"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/daemon"
-	"github.com/heartbeat/heartbeat/internal/ping"
-	"github.com/heartbeat/heartbeat/internal/proc"
-	"github.com/heartbeat/heartbeat/internal/web"
+	"github.com/heartbeat/heartbeat/internal/notify/ping"
+	"github.com/heartbeat/heartbeat/internal/status/web"
+	"github.com/heartbeat/heartbeat/internal/sys/proc"
 )
 
 // Run is the watchdog daemon. It returns when ctx ends.

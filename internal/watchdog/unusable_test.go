@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
-	"github.com/heartbeat/heartbeat/internal/alert"
+	"github.com/heartbeat/heartbeat/internal/notify/alert"
 )
 
 // outbox keeps one alert for each id, as the real one does.

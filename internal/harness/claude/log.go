@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/heartbeat/heartbeat/internal/harness/jsonl"
+	"github.com/heartbeat/heartbeat/internal/sys/jsonl"
 	"github.com/heartbeat/heartbeat/tick"
 )
 

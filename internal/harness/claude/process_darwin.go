@@ -1,6 +1,6 @@
 package claude
 
-import "github.com/heartbeat/heartbeat/internal/proc"
+import "github.com/heartbeat/heartbeat/internal/sys/proc"
 
 // wrote reports whether s is from p. An earlier holder of its pid wrote its
 // file before p started.

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/heartbeat/heartbeat/internal/clock"
-	"github.com/heartbeat/heartbeat/internal/proc"
-	"github.com/heartbeat/heartbeat/internal/textfile"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
+	"github.com/heartbeat/heartbeat/internal/sys/proc"
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	"github.com/heartbeat/heartbeat/tick"
 )
 

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/heartbeat/heartbeat/internal/proc"
+	"github.com/heartbeat/heartbeat/internal/sys/proc"
 )
 
 var errNoDaemon = errors.New("the Codex daemon is not running")

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/heartbeat/heartbeat/internal/proc"
+	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/tick"
 )
 

@@ -8,9 +8,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/heartbeat/heartbeat/internal/config"
+	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/harness/codex/codextest"
-	"github.com/heartbeat/heartbeat/internal/rig"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
 )
 
 const (

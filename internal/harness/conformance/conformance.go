@@ -10,8 +10,8 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
-	"github.com/heartbeat/heartbeat/internal/rig"
-	"github.com/heartbeat/heartbeat/internal/rig/model"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
+	"github.com/heartbeat/heartbeat/internal/testing/rig/model"
 )
 
 // A Driver works one open conversation, in the sandbox's Work folder. Its

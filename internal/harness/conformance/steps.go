@@ -9,7 +9,7 @@ import (
 	"syscall"
 
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
-	"github.com/heartbeat/heartbeat/internal/rig"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
 	"github.com/heartbeat/heartbeat/tick"
 )
 

@@ -6,8 +6,8 @@ package custom
 import (
 	"context"
 
-	"github.com/heartbeat/heartbeat/internal/command"
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/sys/command"
 	"github.com/heartbeat/heartbeat/tick"
 	"github.com/heartbeat/heartbeat/wake"
 )

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
-	"github.com/heartbeat/heartbeat/internal/proc"
+	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/tick"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/tailscale/hujson"
 
-	"github.com/heartbeat/heartbeat/internal/textfile"
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
 
 // maxSize is far above any settings that a person keeps.

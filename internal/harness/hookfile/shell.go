@@ -3,7 +3,7 @@ package hookfile
 import (
 	"strings"
 
-	"github.com/heartbeat/heartbeat/internal/plain"
+	"github.com/heartbeat/heartbeat/internal/sys/plain"
 )
 
 // quote returns a command line that a POSIX shell splits into exactly argv.

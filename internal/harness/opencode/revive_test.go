@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/heartbeat/heartbeat/internal/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
 )
 
 func TestARevivedProcessHasTheLimitsOfTheLastAndNotOurs(t *testing.T) {

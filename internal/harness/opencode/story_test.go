@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness/opencode/opencodetest"
-	"github.com/heartbeat/heartbeat/internal/rig"
-	"github.com/heartbeat/heartbeat/internal/rig/model"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
+	"github.com/heartbeat/heartbeat/internal/testing/rig/model"
 )
 
 const (

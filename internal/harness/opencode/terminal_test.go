@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/heartbeat/heartbeat/internal/harness/opencode/opencodetest"
-	"github.com/heartbeat/heartbeat/internal/rig"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
 )
 
 func TestBeatsStayOnScreen(t *testing.T) {

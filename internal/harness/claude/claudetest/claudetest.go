@@ -5,8 +5,8 @@ import (
 	"maps"
 	"path/filepath"
 
-	"github.com/heartbeat/heartbeat/internal/rig"
-	"github.com/heartbeat/heartbeat/internal/rig/model"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
+	"github.com/heartbeat/heartbeat/internal/testing/rig/model"
 )
 
 // Bypass is the argument that starts a conversation in bypass-permissions mode.

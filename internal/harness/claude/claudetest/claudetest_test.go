@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/heartbeat/heartbeat/internal/harness/claude/claudetest"
-	"github.com/heartbeat/heartbeat/internal/rig"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }

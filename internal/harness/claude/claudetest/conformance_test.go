@@ -9,8 +9,8 @@ import (
 	"github.com/heartbeat/heartbeat/internal/harness/claude"
 	"github.com/heartbeat/heartbeat/internal/harness/claude/claudetest"
 	"github.com/heartbeat/heartbeat/internal/harness/conformance"
-	"github.com/heartbeat/heartbeat/internal/rig"
-	"github.com/heartbeat/heartbeat/internal/rig/model"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
+	"github.com/heartbeat/heartbeat/internal/testing/rig/model"
 )
 
 func TestConformance(t *testing.T) {

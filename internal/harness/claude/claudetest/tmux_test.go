@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/heartbeat/heartbeat/internal/harness/claude/claudetest"
-	"github.com/heartbeat/heartbeat/internal/rig"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
 )
 
 func TestTmuxRouteTypesOnlyIntoAnEmptyBox(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/heartbeat/heartbeat/internal/rig/model"
+	"github.com/heartbeat/heartbeat/internal/testing/rig/model"
 )
 
 // Call has the model use a tool that needs no approval, waits for the end of

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/heartbeat/heartbeat/internal/harness/claude/claudetest"
-	"github.com/heartbeat/heartbeat/internal/rig"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
 )
 
 func (w *world) fork(parent *claudetest.Session) *claudetest.Session {

@@ -6,8 +6,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/heartbeat/heartbeat/internal/rig"
-	"github.com/heartbeat/heartbeat/internal/rig/model"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
+	"github.com/heartbeat/heartbeat/internal/testing/rig/model"
 	"github.com/heartbeat/heartbeat/tick"
 )
 

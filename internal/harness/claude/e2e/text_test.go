@@ -3,7 +3,7 @@ package e2e
 import (
 	"strings"
 
-	"github.com/heartbeat/heartbeat/internal/rig/model"
+	"github.com/heartbeat/heartbeat/internal/testing/rig/model"
 )
 
 // last returns the newest request whose prompt contains text.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness/claude/claudetest"
-	"github.com/heartbeat/heartbeat/internal/rig"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
 )
 
 // ownTimer has the shortest cadence that Claude Code's timers allow.

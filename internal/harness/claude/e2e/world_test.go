@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"github.com/heartbeat/heartbeat/internal/harness/claude/claudetest"
-	"github.com/heartbeat/heartbeat/internal/rig"
-	"github.com/heartbeat/heartbeat/internal/rig/model"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
+	"github.com/heartbeat/heartbeat/internal/testing/rig/model"
 )
 
 func TestMain(m *testing.M) {

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/heartbeat/heartbeat/internal/proc"
-	"github.com/heartbeat/heartbeat/internal/rig"
-	"github.com/heartbeat/heartbeat/internal/rig/model"
+	"github.com/heartbeat/heartbeat/internal/sys/proc"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
+	"github.com/heartbeat/heartbeat/internal/testing/rig/model"
 )
 
 // NoDaemon is the argument with which a terminal runs its threads itself.

@@ -9,8 +9,8 @@ import (
 	"github.com/heartbeat/heartbeat/internal/harness/conformance"
 	"github.com/heartbeat/heartbeat/internal/harness/gemini"
 	"github.com/heartbeat/heartbeat/internal/harness/gemini/geminitest"
-	"github.com/heartbeat/heartbeat/internal/rig"
-	"github.com/heartbeat/heartbeat/internal/rig/model"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
+	"github.com/heartbeat/heartbeat/internal/testing/rig/model"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }

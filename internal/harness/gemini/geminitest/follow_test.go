@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/heartbeat/heartbeat/internal/harness/gemini/geminitest"
-	"github.com/heartbeat/heartbeat/internal/rig"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
 )
 
 const agent = "brian"

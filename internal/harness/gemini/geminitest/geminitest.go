@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/heartbeat/heartbeat/internal/rig"
-	"github.com/heartbeat/heartbeat/internal/rig/model"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
+	"github.com/heartbeat/heartbeat/internal/testing/rig/model"
 	"github.com/heartbeat/heartbeat/wake"
 )
 

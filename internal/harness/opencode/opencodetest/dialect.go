@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/heartbeat/heartbeat/internal/rig/model"
+	"github.com/heartbeat/heartbeat/internal/testing/rig/model"
 )
 
 // dialect is the Chat Completions API, streamed.

@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/heartbeat/heartbeat/internal/rig"
-	"github.com/heartbeat/heartbeat/internal/rig/model"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
+	"github.com/heartbeat/heartbeat/internal/testing/rig/model"
 )
 
 // A Server is one `opencode serve`, on loopback.

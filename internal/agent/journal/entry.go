@@ -1,0 +1,101 @@
+package journal
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/sys/installed"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// An Event is the kind of thing that an [Entry] records.
+type Event string
+
+// The events. A reader may meet others, written by a later version.
+const (
+	Beat      Event = "beat"      // a beat was sent
+	Tick      Event = "tick"      // a beat arrived and counted
+	Answer    Event = "answer"    // the model answered a beat
+	Failed    Event = "failed"    // a delivery or a turn failed
+	Skip      Event = "skip"      // a due beat was not sent
+	Overtaken Event = "overtaken" // a beat was in flight when the generation rose
+	Stray     Event = "stray"     // a beat arrived and did not count
+	Wake      Event = "wake"      // a wake was sent
+	Test      Event = "test"      // a test was sent
+	Receipt   Event = "receipt"   // a wake or test arrived
+	Arm       Event = "arm"       // a generation began
+	Move      Event = "move"      // the owner's conversation moved, and was followed
+	Handover  Event = "handover"  // ownership passed to another branch
+	Quit      Event = "quit"      // the user ended the conversation
+	Pause     Event = "pause"     // the user paused the agent
+	Resume    Event = "resume"    // a pause ended
+	Prompt    Event = "prompt"    // a prompt version came into use
+	Fold      Event = "fold"      // the context was compacted
+	Incident  Event = "incident"  // an incident opened
+	Recovered Event = "recovered" // an incident closed
+	Revive    Event = "revive"    // the agent was restarted
+	Alert     Event = "alert"     // the human was told
+	Sleep     Event = "sleep"     // the machine slept
+	Warning   Event = "warning"   // something else that the user should know
+)
+
+// An Entry is one line of the journal.
+type Entry struct {
+	Time       time.Time       `json:"time"` // kept to the millisecond
+	Agent      string          `json:"agent,omitempty"`
+	Event      Event           `json:"event"`
+	Generation tick.Generation `json:"generation,omitempty"`
+	Prompt     string          `json:"prompt,omitempty"`
+	N          uint64          `json:"n,omitempty"`
+	Session    string          `json:"session,omitempty"`
+	Reason     tick.Reason     `json:"reason,omitempty"`
+	Tokens     *tick.Tokens    `json:"tokens,omitempty"` // of an answer; nil if the harness does not say
+	Detail     string          `json:"detail,omitempty"` // cut at 1,000 bytes
+}
+
+const (
+	format     = 1
+	timeLayout = "2006-01-02T15:04:05.000Z"
+	maxText    = 1000
+
+	// opening starts every line. JSON escapes quotes in text, so it occurs
+	// nowhere else, and a reader can find an entry that follows a torn one.
+	opening = `{"format":`
+)
+
+// fields is an Entry without its methods.
+type fields Entry
+
+// MarshalJSON returns the entry as it stands in the journal.
+func (e Entry) MarshalJSON() ([]byte, error) {
+	e.Session, e.Detail = clip(e.Session), clip(installed.Spell(e.Detail))
+	return json.Marshal(struct {
+		Format int    `json:"format"`
+		Time   string `json:"time"`
+		fields
+	}{format, e.Time.UTC().Format(timeLayout), fields(e)})
+}
+
+func clip(text string) string {
+	if len(text) <= maxText {
+		return text
+	}
+	const more = "…"
+	return strings.ToValidUTF8(text[:maxText-len(more)], "") + more
+}
+
+// decode reads one line. A damaged line gives no entry and no error: it is
+// what a crash leaves behind, and nothing can be done about it.
+func decode(line []byte) (e Entry, ok bool, err error) {
+	var stored struct {
+		Format int `json:"format"`
+		fields
+	}
+	damage := json.Unmarshal(lastEntry(line), &stored)
+	if stored.Format > format {
+		return Entry{}, false, fmt.Errorf("the journal has an entry in format %d, and this version reads format %d", stored.Format, format)
+	}
+	return Entry(stored.fields), damage == nil && stored.Format == format, nil
+}

@@ -1,0 +1,53 @@
+package prompt
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
+)
+
+// MaxSize is the limit on a prompt file, in bytes. It keeps a beat within what
+// a harness takes as one command-line argument.
+const MaxSize = 100 << 10
+
+// Builtin is the prompt of an agent that has no file of its own.
+const Builtin = `This is your heartbeat. Your human set up a program to send it on a timer, so that you
+stay awake between their messages and so that they find out if you stop.
+
+It is not a task. If you were in the middle of something that is yours to finish, or you
+promised something that is now due, carry on with it. Otherwise quiet is a fine answer:
+reply with a word and end your turn. Do not invent work.`
+
+// ErrEmpty is returned for a prompt file with no text in it.
+var ErrEmpty = errors.New("it is empty")
+
+// quiet is how long a file must be left alone before it counts as saved. An
+// editor that writes in place shows an empty or partial file in between.
+const quiet = time.Second
+
+// Read returns the text of a prompt file, or the built-in text if path is "".
+// If the file may be half written, wait says how long to give it.
+func Read(path string) (text string, wait time.Duration, err error) {
+	if path == "" {
+		return Builtin, 0, nil
+	}
+	text, err = textfile.Read(path, MaxSize)
+	if err != nil {
+		return "", 0, err
+	}
+	// After the read, so that a write during it is seen.
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", 0, err
+	}
+	if text = textfile.Clean(text); text == "" {
+		return "", 0, fmt.Errorf("%s: %w", path, ErrEmpty)
+	}
+	if age := time.Since(info.ModTime()); age.Abs() < quiet {
+		wait = quiet - age
+	}
+	return text, wait, nil
+}

@@ -1,0 +1,139 @@
+package schedule
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
+)
+
+const (
+	day           = 24 * time.Hour
+	minutesPerDay = 24 * 60
+
+	hoursExample = `write two times, such as "08:00-23:00"`
+)
+
+// Hours are the part of each day in which beats may be sent, from the opening
+// minute up to but not including the closing one. They may cross midnight.
+// The zero value is always open.
+type Hours struct {
+	open, close int // minutes after midnight
+}
+
+// ParseHours reads hours such as "08:00-23:00", "8-23", "10pm to 6am" or
+// "always".
+func ParseHours(text string) (Hours, error) {
+	text = strings.Join(strings.Fields(strings.ToLower(text)), "")
+	if text == "" || text == "always" {
+		return Hours{}, nil
+	}
+	for _, dash := range []string{"to", "–", "—", "−", "~"} {
+		text = strings.ReplaceAll(text, dash, "-")
+	}
+	from, to, ok := strings.Cut(text, "-")
+	if !ok || strings.Contains(to, "-") {
+		return Hours{}, fault.New("not one range of times").Try(hoursExample)
+	}
+	open, err := parseClock(from)
+	if err != nil {
+		return Hours{}, err
+	}
+	end, err := parseClock(to)
+	if err != nil {
+		return Hours{}, err
+	}
+
+	h := Hours{wrapDay(open.minute), wrapDay(end.minute)}
+	switch {
+	case open.minute == 0 && end.minute == minutesPerDay:
+		return Hours{}, nil
+	case end.maybePM && open.minute < 13*60 && end.minute <= open.minute: // "9-5"
+		return Hours{}, ambiguous(h, Hours{h.open, wrapDay(h.close + 12*60)})
+	case open.maybePM && strings.HasSuffix(to, "pm") && open.minute+12*60 < end.minute: // "1-5pm"
+		return Hours{}, ambiguous(h, Hours{h.open + 12*60, h.close})
+	case h.always():
+		return Hours{}, fault.New("opens and closes at the same time").Try("for the whole day, leave the hours out")
+	}
+	return h, nil
+}
+
+func ambiguous(literal, likely Hours) error {
+	fix := fmt.Sprintf("write %q", likely)
+	if !literal.always() {
+		fix += fmt.Sprintf(" or %q", literal)
+	}
+	return fault.New("could mean morning or afternoon").Try("%s", fix)
+}
+
+// A clock is a time of day as someone wrote it.
+type clock struct {
+	minute  int  // after midnight; 24:00 is allowed
+	maybePM bool // written like "5" or "5:30", which may be meant as 17:30
+}
+
+func parseClock(text string) (clock, error) {
+	digits, pm := strings.CutSuffix(text, "pm")
+	digits, am := strings.CutSuffix(digits, "am")
+	hourText, minuteText, found := strings.Cut(strings.ReplaceAll(digits, ".", ":"), ":")
+	switch {
+	case found:
+		minuteText = strings.TrimSuffix(minuteText, ":00")
+	case len(digits) == 4:
+		hourText, minuteText = digits[:2], digits[2:]
+	default:
+		minuteText = "00"
+	}
+
+	hour, hourOK := parseNumber(hourText)
+	minute, minuteOK := parseNumber(minuteText)
+	if am || pm {
+		hourOK = hourOK && am != pm && 1 <= hour && hour <= 12
+		hour %= 12
+	}
+	if pm {
+		hour += 12
+	}
+	if !hourOK || !minuteOK || len(minuteText) != 2 || minute > 59 || hour*60+minute > minutesPerDay {
+		return clock{}, fault.New("%q is not a time of day", text).Try(hoursExample)
+	}
+	return clock{
+		minute:  hour*60 + minute,
+		maybePM: !am && !pm && len(hourText) == 1 && hour > 0,
+	}, nil
+}
+
+// String returns the hours in a form that [ParseHours] reads.
+func (h Hours) String() string {
+	if h.always() {
+		return "always"
+	}
+	return fmt.Sprintf("%02d:%02d-%02d:%02d", h.open/60, h.open%60, h.close/60, h.close%60)
+}
+
+func (h Hours) always() bool { return h.open == h.close }
+
+func (h Hours) contain(minute int) bool {
+	return h.always() || wrapDay(minute-h.open) < wrapDay(h.close-h.open)
+}
+
+// filter removes from times the minutes of the day that are outside the hours.
+func (h Hours) filter(times []int) []int {
+	return slices.DeleteFunc(times, func(t int) bool { return !h.contain(t) })
+}
+
+// opening returns the face at which the hours next open, given one outside them.
+func (h Hours) opening(face time.Time) time.Time {
+	wait := time.Duration(wrapDay(h.open-minuteOfDay(face))) * time.Minute
+	return face.Truncate(time.Minute).Add(wait)
+}
+
+func minuteOfDay(t time.Time) int {
+	hour, minute, _ := t.Clock()
+	return hour*60 + minute
+}
+
+// wrapDay brings a count of minutes within one day.
+func wrapDay(minutes int) int { return (minutes%minutesPerDay + minutesPerDay) % minutesPerDay }

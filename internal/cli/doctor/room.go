@@ -1,0 +1,39 @@
+package doctor
+
+import (
+	"context"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/room"
+	"github.com/heartbeat/heartbeat/internal/room/briefing"
+	"github.com/heartbeat/heartbeat/internal/sys/command"
+)
+
+// room checks that the briefing can be made, and looks for rot. It only finds
+// the user's commands, since running one may change something.
+func (e *exam) room(ctx context.Context, a *agent.Agent) {
+	r, wanted := room.Room(a.Settings.Room), a.Settings.Briefing
+	if r == "" {
+		if len(wanted.Files)+len(wanted.Commands) > 0 {
+			e.warn("room", "room_files and room_commands do nothing while there is no room; `heartbeat room init %s` creates one", a.Name)
+		}
+		return
+	}
+	e.check("room", r.Check(), "%s", r)
+	for _, path := range wanted.Files {
+		if s := r.FileSection(path); s.Err != nil {
+			e.warn("room", "%s: %v; mend it, or take it out of room_files", path, s.Err)
+		}
+	}
+	for _, argv := range wanted.Commands {
+		if err := (command.Command{Argv: argv, Dir: a.Settings.Dir}).Find(); err != nil {
+			e.warn("room", "%v; mend it, or take it out of room_commands", err)
+		}
+	}
+	if budget := briefing.Budget(a); budget < int(wanted.Budget) {
+		e.warn("room", "%s passes on a briefing of %d characters at most; lower room_budget", a.Settings.Harness, budget)
+	}
+	for _, warning := range briefing.Survey(ctx, a).Warnings {
+		e.warn("memory", "%s", warning)
+	}
+}

@@ -1,0 +1,143 @@
+// Package history shows the journals of a home folder as one log.
+package history
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/agent/config"
+	"github.com/heartbeat/heartbeat/internal/agent/journal"
+	"github.com/heartbeat/heartbeat/internal/agent/schedule"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/plain"
+)
+
+// A Query selects entries, and says how to write them.
+type Query struct {
+	Agent  string // "" for all
+	Since  time.Time
+	JSON   bool
+	Follow bool
+}
+
+// ParseSince reads a length of time back from now, a date, or a date and time.
+func ParseSince(text string, now time.Time) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02 15:04", time.DateOnly} {
+		if t, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
+			return t, nil
+		}
+	}
+	ago, err := schedule.ParseDuration(text)
+	if err != nil {
+		return time.Time{}, fault.Usage("--since %q: %w", text, err).Try(`write a length of time such as "2h", or a time such as "2026-12-25 09:30"`)
+	}
+	return now.Add(-ago), nil
+}
+
+// followPace is how often a follower looks for more.
+const followPace = 200 * time.Millisecond
+
+// Write writes the entries, oldest first. If it follows, it returns when ctx ends.
+func (q Query) Write(ctx context.Context, roster *agent.Roster, out io.Writer) error {
+	if err := q.check(roster); err != nil {
+		return err
+	}
+	cursors := map[string]*journal.Cursor{}
+	for {
+		entries, err := q.gather(roster, cursors)
+		slices.SortStableFunc(entries, func(a, b journal.Entry) int { return a.Time.Compare(b.Time) })
+		for _, e := range entries {
+			if err := q.write(out, e); err != nil {
+				return err
+			}
+		}
+		if err != nil || !q.Follow {
+			return err
+		}
+		if !clock.Sleep(ctx, followPace) {
+			return nil
+		}
+	}
+}
+
+// check accepts an agent, or the history that a removed one left.
+func (q Query) check(roster *agent.Roster) error {
+	if q.Agent == "" {
+		return nil
+	}
+	if err := config.CheckName(q.Agent); err != nil {
+		return fault.Usage("%w", err)
+	}
+	if _, err := roster.Open(q.Agent); errors.Is(err, agent.ErrNoAgent) {
+		if _, missing := os.Stat(roster.Home.State(q.Agent)); missing != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// gather returns the entries that no earlier call with these cursors returned.
+func (q Query) gather(roster *agent.Roster, cursors map[string]*journal.Cursor) (entries []journal.Entry, err error) {
+	names := []string{q.Agent}
+	if q.Agent == "" {
+		if names, err = roster.Home.Names(); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range names {
+		log := journal.Log{Dir: roster.Home.State(name)}
+		if !q.Follow {
+			for e, readErr := range log.Since(q.Since) {
+				if err = errors.Join(err, readErr); readErr == nil {
+					entries = append(entries, e)
+				}
+			}
+			continue
+		}
+		// One cursor reads the past too, so that no entry falls between two readers.
+		if cursors[name] == nil {
+			cursors[name] = log.Head()
+		}
+		news, readErr := cursors[name].Next()
+		news = slices.DeleteFunc(news, func(e journal.Entry) bool { return e.Time.Before(q.Since) })
+		entries, err = append(entries, news...), errors.Join(err, readErr)
+	}
+	return entries, err
+}
+
+func (q Query) write(out io.Writer, e journal.Entry) error {
+	if q.JSON {
+		return json.NewEncoder(out).Encode(e)
+	}
+	var line strings.Builder
+	fmt.Fprintf(&line, "%s  %s  %-9s", e.Time.Local().Format(time.DateTime), e.Agent, e.Event)
+	if e.Generation != 0 {
+		fmt.Fprintf(&line, " gen=%d", e.Generation)
+	}
+	if e.N != 0 {
+		fmt.Fprintf(&line, " n=%d", e.N)
+	}
+	if e.Session != "" {
+		fmt.Fprintf(&line, " session=%.8s", e.Session)
+	}
+	if t := e.Tokens; t != nil {
+		fmt.Fprintf(&line, " input=%d cached=%d output=%d", t.Input, t.Cached, t.Output)
+	}
+	if e.Reason != "" {
+		fmt.Fprintf(&line, " (%s)", e.Reason)
+	}
+	_, err := fmt.Fprintln(out, strings.TrimSpace(plain.Line(line.String()+" "+e.Detail)))
+	return err
+}

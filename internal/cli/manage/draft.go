@@ -1,0 +1,84 @@
+package manage
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/agent/config"
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
+)
+
+// settings returns the text of the agent's file, as it is to be.
+func (add Addition) settings(ctx context.Context, roster *agent.Roster) (text string, isNew bool, err error) {
+	if err := config.CheckName(add.Name); err != nil {
+		return "", false, fault.Usage("%w", err)
+	}
+	text, err = textfile.Read(roster.Home.AgentFile(add.Name), config.MaxFile)
+	if isNew = errors.Is(err, fs.ErrNotExist); err != nil && !isNew {
+		return "", false, err
+	}
+	if isNew || add.Dir != "" {
+		if add.Dir, err = filepath.Abs(add.Dir); err != nil {
+			return "", false, err
+		}
+	}
+	if isNew {
+		if add.Harness == "" {
+			add.Harness = add.recognise(ctx, roster)
+		}
+		text = config.NewAgentFile(add.Harness, add.Dir, add.Every, add.Deliver)
+	}
+
+	set := func(key string, value any, given bool) {
+		if given && err == nil {
+			text, err = config.Set(text, key, value)
+		}
+	}
+	err = nil
+	set("harness", add.Harness, add.Harness != "")
+	set("dir", add.Dir, add.Dir != "")
+	set("every", add.Every, add.Every != "")
+	set("prompt", add.Prompt, add.Prompt != "")
+	set("timer", add.Timer, add.Timer != "")
+	set("deliver", add.Deliver, len(add.Deliver) > 0)
+	if err != nil {
+		return "", false, fault.Usage("%s: %w", roster.Home.AgentFile(add.Name), err)
+	}
+	return text, isNew, nil
+}
+
+// recognise returns the harness that the user most likely means: the one that
+// takes a command, the one we were run from, one that is open in the folder,
+// or one that is installed.
+func (add Addition) recognise(ctx context.Context, roster *agent.Roster) string {
+	signs := []func(harness.Host) bool{
+		func(h harness.Host) bool {
+			_, inside := h.Caller()
+			return inside
+		},
+		func(h harness.Host) bool {
+			live, _ := h.Conversations(ctx, harness.Site{Agent: add.Name, Home: string(roster.Home), Dir: add.Dir})
+			spotter, spots := h.(harness.Spotter)
+			return len(live) > 0 || spots && spotter.RunsIn(add.Dir)
+		},
+		func(h harness.Host) bool {
+			_, err := exec.LookPath(h.Traits().Program)
+			return err == nil
+		},
+	}
+	for _, sign := range signs {
+		for _, h := range roster.Harnesses {
+			host, hosts := h.(harness.Host)
+			if len(add.Deliver) > 0 && !hosts || len(add.Deliver) == 0 && hosts && sign(host) {
+				return h.Traits().Name
+			}
+		}
+	}
+	return roster.Harnesses[0].Traits().Name
+}

@@ -1,0 +1,77 @@
+package manage
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/agent/prompt"
+	"github.com/heartbeat/heartbeat/internal/daemon"
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/notify/desktop"
+	"github.com/heartbeat/heartbeat/internal/status"
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+func summary(a *agent.Agent, isNew bool, notes []string) []string {
+	verb := "Updated"
+	if isNew {
+		verb = "Added"
+	}
+	return append([]string{
+		fmt.Sprintf("%s %s: %s in %s, %s.", verb, a.Name, a.Settings.Harness, a.Settings.Dir, a.Settings.Schedule),
+		fmt.Sprintf("Its settings are in %s.", a.Home.AgentFile(a.Name)),
+	}, notes...)
+}
+
+func nextSteps(ctx context.Context, a *agent.Agent, lease tick.Lease) []string {
+	var lines []string
+	say := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
+	_, hosted := a.Host()
+	switch {
+	case lease.Owned():
+		say("Session %s has the heartbeat.", lease.Owner.Session)
+	case hosted:
+		say("No conversation is open there. The next one to start gets the heartbeat.")
+	}
+	if !hosted {
+		var flags []string
+		if id := lease.Owner.ID; id != "" {
+			flags = []string{"--session", id}
+		}
+		say("Once its model has answered a message, the program must pipe it to: %s", a.Writer().Command("tick", flags...))
+	} else if _, err := exec.LookPath(a.Harness.Traits().Program); err != nil && !lease.Owned() {
+		say("Warning: %s is not on the PATH. For another program, add the agent again with --harness, or with `-- COMMAND`.", a.Harness.Traits().Program)
+	}
+	if _, asks := a.Harness.(harness.Timekeeper); a.OwnTimer() && !asks {
+		say("For the text of its timer, run: %s", a.Writer().Command("arm"))
+	}
+
+	if v := a.Observe(ctx); v.Reason == tick.NoProgram {
+		say("Warning: %s.", v.Detail)
+	}
+	if _, _, err := prompt.Read(a.Settings.Prompt); err != nil {
+		say("Warning: %s; beats carry the prompt %s until that is mended.", fault.Sentence(err), lease.Prompt)
+	}
+	machine, _ := a.Home.Machine() // status reports a bad file
+	if warning, ok := status.Unreachable(a, machine, desktop.Available); ok {
+		say("Warning: %s.", warning.Detail)
+	}
+	missing := ""
+	for _, role := range []daemon.Role{daemon.Heartbeat, daemon.Watchdog} {
+		if role.Serves(a, lease) && daemon.Ask(ctx, a.Home, role) != daemon.Running {
+			if missing != "" {
+				missing += " and "
+			}
+			missing += fmt.Sprintf("`%s run`", role)
+		}
+	}
+	if missing != "" {
+		say("Next: `watchdog install`, or %s in the foreground. Then `watchdog test-wake %s`.", missing, a.Name)
+	} else {
+		say("Next: `watchdog test-wake %s` proves the route.", a.Name)
+	}
+	return lines
+}

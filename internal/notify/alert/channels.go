@@ -1,0 +1,129 @@
+package alert
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/notify/desktop"
+	"github.com/heartbeat/heartbeat/internal/sys/command"
+)
+
+const defaultTimeout = 30 * time.Second
+
+// Channels are the ways to reach one agent's human.
+type Channels struct {
+	Notify  []string      // notification URLs, or "desktop"
+	OnAlert []string      // a command, which gets the alert as JSON on standard input
+	Dir     string        // where OnAlert runs
+	Env     []string      // added to its environment
+	Timeout time.Duration // of one try; 30 s if zero
+}
+
+// A Result is the outcome on one channel. Nothing in it holds a secret.
+type Result struct {
+	// Channel is "desktop", "on_alert" or the name of a service, such as "ntfy",
+	// or "ntfy #2" for the second of its kind.
+	Channel string
+	Err     error
+	// From an [Outbox] only: which try this was, and whether it failed for good.
+	Try    int
+	GaveUp bool
+}
+
+// failure returns Err, which is not nil, under the name of the channel.
+func (r Result) failure() error { return fmt.Errorf("%s: %w", r.Channel, r.Err) }
+
+// Send tries every channel once, all at the same time.
+func (c Channels) Send(ctx context.Context, a Alert) []Result {
+	a = a.dated()
+	channels := c.list()
+	results := make([]Result, len(channels))
+	var wg sync.WaitGroup
+	for i, ch := range channels {
+		wg.Go(func() { results[i] = Result{Channel: ch.name, Err: ch.try(ctx, a)} })
+	}
+	wg.Wait()
+	return results
+}
+
+// Check finds what is wrong with each channel, short of sending anything.
+func (c Channels) Check() []Result {
+	var results []Result
+	for _, ch := range c.list() {
+		results = append(results, Result{Channel: ch.name, Err: ch.check()})
+	}
+	return results
+}
+
+// A sender is one destination.
+type sender interface {
+	check() error
+	send(ctx context.Context, a Alert) error
+}
+
+type channel struct {
+	sender
+	name    string
+	key     string // identifies the destination on disk, without revealing it
+	timeout time.Duration
+}
+
+func (ch channel) try(ctx context.Context, a Alert) error {
+	ctx, cancel := context.WithTimeout(ctx, ch.timeout)
+	defer cancel()
+	return ch.send(ctx, a)
+}
+
+// list returns the channels in order. One that is given twice counts once.
+func (c Channels) list() []channel {
+	var channels []channel
+	kinds := map[string]int{}
+	add := func(s sender, name string, identity ...string) {
+		key := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", identity)))
+		if slices.ContainsFunc(channels, func(ch channel) bool { return ch.key == key }) {
+			return
+		}
+		if kinds[name]++; kinds[name] > 1 {
+			name = fmt.Sprintf("%s #%d", name, kinds[name])
+		}
+		channels = append(channels, channel{s, name, key, cmp.Or(c.Timeout, defaultTimeout)})
+	}
+	for _, target := range c.Notify {
+		if target == "desktop" {
+			add(screen{}, target, target)
+		} else {
+			add(serviceURL(target), serviceURL(target).name(), target)
+		}
+	}
+	if len(c.OnAlert) > 0 {
+		add(program{Argv: c.OnAlert, Dir: c.Dir, Env: c.Env}, "on_alert", append([]string{c.Dir}, c.OnAlert...)...)
+	}
+	return channels
+}
+
+type screen struct{}
+
+func (screen) check() error { return desktop.Available() }
+
+func (screen) send(ctx context.Context, a Alert) error {
+	return desktop.Note{Title: a.Title(), Body: a.Body(), Urgent: a.Kind == Trouble}.Show(ctx)
+}
+
+type program command.Command
+
+func (p program) check() error { return command.Command(p).Find() }
+
+func (p program) send(ctx context.Context, a Alert) error {
+	object, err := a.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	p.Stdin = string(object) + "\n"
+	_, err = command.Command(p).Run(ctx)
+	return err
+}

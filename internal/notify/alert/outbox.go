@@ -1,0 +1,112 @@
+package alert
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+
+	"github.com/heartbeat/heartbeat/internal/notify/spool"
+	"github.com/heartbeat/heartbeat/internal/sys/installed"
+)
+
+// An Outbox holds alerts in a folder until each channel has taken them.
+//
+// Each channel gets an agent's alerts in order. One that fails is tried again
+// after 5 s, then twice as long each time up to 10 min, for 24 h. Channels are
+// looked up at each try, so a corrected URL gets what is still waiting.
+//
+// An Outbox is safe for concurrent use and must not be copied. Processes may
+// share a folder.
+type Outbox struct {
+	Dir string
+
+	once  sync.Once
+	store *spool.Store
+	put   chan struct{} // fires when fresh has grown
+
+	mu    sync.Mutex
+	fresh []string // agents with an alert that Run has not seen
+}
+
+func (o *Outbox) open() {
+	o.once.Do(func() { o.store, o.put = spool.New(o.Dir), make(chan struct{}, 1) })
+}
+
+// Put queues an alert and returns without sending it. It does nothing if the
+// agent has an alert with this id waiting, or finished in the last 30 days.
+//
+// An error means that the alert would not survive a restart. This Outbox still
+// delivers it.
+func (o *Outbox) Put(id string, a Alert) error {
+	o.open()
+	a.Detail = installed.Spell(a.Detail)
+	object, err := a.dated().MarshalJSON()
+	if err != nil {
+		return err
+	}
+	err = o.store.Update(a.Agent, func(q *spool.Queue) { q.Add(id, object, time.Now()) })
+	o.mu.Lock()
+	o.fresh = append(o.fresh, a.Agent)
+	o.mu.Unlock()
+	select {
+	case o.put <- struct{}{}:
+	default:
+	}
+	return err
+}
+
+func (o *Outbox) takeFresh() (agents []string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	agents, o.fresh = o.fresh, nil
+	return agents
+}
+
+// Run delivers alerts until ctx ends. It calls report after each try. Both
+// functions are called from Run's own goroutine, and may call Put.
+func (o *Outbox) Run(ctx context.Context, channels func(agent string) Channels, report func(Alert, Result)) {
+	c := o.courier(channels, report)
+	defer c.watch()()
+	c.run(ctx)
+}
+
+// Flush is Run for a process that is about to exit. It sends what is waiting,
+// without a pause between tries, and leaves a channel at its first failure. It
+// returns an error if anything stays undelivered.
+//
+// A Run in another process does not send the same alerts again, and cannot
+// keep them from Flush by being frozen.
+func (o *Outbox) Flush(ctx context.Context, channels func(agent string) Channels, report func(Alert, Result)) error {
+	var failure error
+	c := o.courier(channels, func(a Alert, r Result) {
+		if r.Err != nil {
+			failure = errors.Join(failure, r.failure())
+		}
+		report(a, r)
+	})
+	c.once = true
+	defer c.watch()()
+	c.run(ctx)
+	return cmp.Or(failure, ctx.Err())
+}
+
+// watch has the courier hear of changes by other processes. Where it cannot,
+// they are seen with the agent's next alert or at the next start.
+func (c *courier) watch() (stop func()) {
+	watcher, err := fsnotify.NewWatcher()
+	if err != nil {
+		return func() {}
+	}
+	c.changes, c.missed = watcher.Events, watcher.Errors
+	c.rewatch = func() {
+		if os.MkdirAll(c.outbox.Dir, 0o700) == nil {
+			_ = watcher.Add(c.outbox.Dir)
+		}
+	}
+	return func() { watcher.Close() }
+}

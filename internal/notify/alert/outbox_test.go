@@ -1,0 +1,306 @@
+package alert
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/notify/spool"
+)
+
+// A story runs couriers on a simulated clock. A request to a mock takes none
+// of that time.
+type story struct {
+	*testing.T
+	outbox *Outbox
+	start  time.Time
+	stop   func()
+
+	mu     sync.Mutex
+	notify []string
+	log    []string
+}
+
+func tell(t *testing.T, notify []string, play func(s *story)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		s := &story{T: t, outbox: &Outbox{Dir: filepath.Join(t.TempDir(), "alerts")}, start: time.Now(), notify: notify}
+		s.run()
+		defer func() { s.stop() }()
+		play(s)
+	})
+}
+
+// run is Run without file events, which a simulated clock cannot wait for.
+func (s *story) run() {
+	ctx, cancel := context.WithCancel(s.Context())
+	c := s.outbox.courier(func(string) Channels {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return Channels{Notify: s.notify}
+	}, func(a Alert, r Result) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		outcome := "sent"
+		if r.GaveUp {
+			outcome = "gave up"
+		} else if r.Err != nil {
+			outcome = "failed"
+		}
+		s.log = append(s.log, fmt.Sprint(time.Since(s.start), " ", a.Detail, " ", r.Channel, " ", outcome))
+	})
+	var wg sync.WaitGroup
+	wg.Go(func() { c.run(ctx) })
+	s.stop = func() { cancel(); wg.Wait() }
+}
+
+func (s *story) restart() {
+	s.stop()
+	s.outbox = &Outbox{Dir: s.outbox.Dir}
+	s.run()
+}
+
+func (s *story) put(id string) {
+	s.Helper()
+	if err := s.outbox.Put(id, Alert{Agent: "brian", Kind: Trouble, Detail: id}); err != nil {
+		s.Fatal(err)
+	}
+}
+
+// after lets d pass, and returns what was reported since the last call.
+func (s *story) after(d time.Duration) (log []string) {
+	time.Sleep(d)
+	synctest.Wait()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	log, s.log = s.log, nil
+	return log
+}
+
+func (s *story) expect(d time.Duration, want ...string) {
+	s.Helper()
+	if got := s.after(d); !slices.Equal(got, want) {
+		s.Fatalf("got  %q\nwant %q", got, want)
+	}
+}
+
+// switchable returns the URL of a webhook that fails while down is set.
+func switchable(t *testing.T) (target string, down *atomic.Bool) {
+	t.Helper()
+	down = new(atomic.Bool)
+	return "generic+http://" + serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Connection", "close") // an idle one would stop the simulated clock
+		if down.Load() {
+			w.WriteHeader(http.StatusBadGateway)
+		}
+	}) + "/" + secret, down
+}
+
+func TestAnIDIsDeliveredOnceAcrossRestarts(t *testing.T) {
+	hook, _ := switchable(t)
+	tell(t, []string{hook}, func(s *story) {
+		s.put("a")
+		s.put("a")
+		s.expect(time.Hour, "0s a generic sent")
+		s.restart()
+		s.put("a")
+		s.expect(time.Hour)
+	})
+}
+
+func TestOnlyAFailedChannelIsRetriedInOrderAcrossARestart(t *testing.T) {
+	good, _ := switchable(t)
+	flaky, down := switchable(t)
+	down.Store(true)
+	tell(t, []string{good, flaky}, func(s *story) {
+		s.put("trouble")
+		if got := s.after(time.Second); len(got) != 2 {
+			s.Fatalf("first tries = %q", got)
+		}
+		s.put("clear")
+		s.expect(19*time.Second, "1s clear generic sent", "5s trouble generic #2 failed", "15s trouble generic #2 failed")
+		s.restart()
+		s.expect(45*time.Second, "35s trouble generic #2 failed")
+
+		if err := spool.Stuck(s.outbox.Dir, "brian", time.Now()); err == nil || !strings.Contains(err.Error(), "generic #2: ") {
+			s.Errorf("Stuck = %v", err)
+		}
+		if saved, err := os.ReadFile(filepath.Join(s.outbox.Dir, "agent-brian.json")); err != nil || strings.Contains(string(saved), secret) {
+			s.Errorf("saved %s, %v", saved, err)
+		}
+
+		down.Store(false)
+		s.expect(time.Hour, "1m15s trouble generic #2 sent", "1m15s clear generic #2 sent")
+		if err := spool.Stuck(s.outbox.Dir, "brian", time.Now()); err != nil {
+			s.Errorf("Stuck = %v", err)
+		}
+	})
+}
+
+func TestAChannelIsGivenUpOnAfterADay(t *testing.T) {
+	tell(t, []string{"typo://"}, func(s *story) {
+		s.put("a")
+		if log := s.after(48 * time.Hour); log[len(log)-1] != "24h0m35s a notify gave up" {
+			s.Errorf("ended with %q", log[len(log)-2:])
+		}
+	})
+}
+
+func TestACorrectedURLGetsWhatIsWaiting(t *testing.T) {
+	hook, _ := switchable(t)
+	tell(t, []string{"typo://"}, func(s *story) {
+		s.put("a")
+		s.expect(time.Second, "0s a notify failed")
+		s.mu.Lock()
+		s.notify = []string{hook}
+		s.mu.Unlock()
+		s.expect(time.Hour, "5s a generic sent")
+	})
+}
+
+func TestAnAlertWithNoChannelIsReported(t *testing.T) {
+	tell(t, nil, func(s *story) {
+		s.put("a")
+		s.expect(time.Hour, "0s a notify gave up")
+	})
+}
+
+func TestAnAlertThatCannotBeSavedStillGoesOut(t *testing.T) {
+	hook, down := switchable(t)
+	tell(t, []string{hook}, func(s *story) {
+		s.stop()
+		s.outbox = &Outbox{Dir: os.DevNull + "/alerts"}
+		s.run()
+		down.Store(true)
+		for range 2 {
+			if s.outbox.Put("a", Alert{Detail: "a"}) == nil {
+				s.Fatal("Put claims to have saved it")
+			}
+		}
+		s.expect(time.Second, "0s a generic failed")
+		down.Store(false)
+		s.expect(time.Hour, "5s a generic sent")
+	})
+}
+
+func TestADamagedQueueIsReplacedAndANewerOneIsLeft(t *testing.T) {
+	hook, _ := switchable(t)
+	for text, kept := range map[string]bool{`{"format":1,"pen`: false, `{"format":1,"pending":[null]}`: false, `{"format":2}`: true} {
+		tell(t, []string{hook}, func(s *story) {
+			s.expect(0)
+			path := filepath.Join(s.outbox.Dir, "machine.json")
+			if err := errors.Join(os.MkdirAll(s.outbox.Dir, 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+				s.Fatal(err)
+			}
+			err := s.outbox.Put("a", Alert{Detail: "a"})
+			s.expect(time.Hour, "0s a generic sent")
+			if now, _ := os.ReadFile(path); (string(now) == text) != kept || (err != nil) != kept {
+				s.Errorf("%s became %s; Put = %v", text, now, err)
+			}
+		})
+	}
+}
+
+func TestTheClaimOfAFrozenProcessRunsOut(t *testing.T) {
+	hook, _ := switchable(t)
+	tell(t, []string{hook}, func(s *story) {
+		s.stop()
+		s.put("a")
+		key := Channels{Notify: s.notify}.list()[0].key
+		if err := spool.New(s.outbox.Dir).Update("brian", func(q *spool.Queue) { q.Find("a").Claim(key, time.Now(), time.Minute) }); err != nil {
+			s.Fatal(err)
+		}
+		s.restart()
+		s.expect(time.Hour, "1m0s a generic sent")
+	})
+}
+
+func only(targets ...string) func(string) Channels {
+	return func(string) Channels { return Channels{Notify: targets, Timeout: time.Hour} }
+}
+
+// background starts a real Run, and returns its results.
+func background(t *testing.T, o *Outbox, channels func(string) Channels) <-chan Result {
+	t.Helper()
+	results := make(chan Result, 1000)
+	var wg sync.WaitGroup
+	wg.Go(func() { o.Run(t.Context(), channels, func(_ Alert, r Result) { results <- r }) })
+	t.Cleanup(wg.Wait)
+	return results
+}
+
+func putMany(t *testing.T, o *Outbox, agents int) {
+	t.Helper()
+	for i := range agents {
+		if err := o.Put("a", Alert{Agent: fmt.Sprint(i)}); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestAHungChannelDelaysNoOtherAndIsNotFlooded(t *testing.T) {
+	const agents = 3 * perChannel
+	var waiting atomic.Int32
+	hold, release := context.WithCancel(t.Context())
+	defer release()
+	hung := "generic+http://" + serve(t, func(http.ResponseWriter, *http.Request) {
+		waiting.Add(1)
+		<-hold.Done()
+	})
+	good, _ := switchable(t)
+	o := &Outbox{Dir: t.TempDir()}
+	results := background(t, o, only(hung, good))
+	putMany(t, o, agents)
+	for _, want := range []string{"generic #2", "generic"} {
+		for range agents {
+			if r := <-results; r.Channel != want || r.Err != nil {
+				t.Fatalf("result = %+v, want one from %s", r, want)
+			}
+		}
+		if n := waiting.Load(); hold.Err() == nil && n > perChannel {
+			t.Errorf("%d requests at once", n)
+		}
+		release()
+	}
+}
+
+func TestFlushBesideRunSendsEachAlertOnce(t *testing.T) {
+	const agents = 20
+	var requests atomic.Int32
+	channels := only("generic+http://" + serve(t, func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
+	dir := t.TempDir()
+	results := background(t, &Outbox{Dir: dir}, channels)
+	other := &Outbox{Dir: dir}
+	if err := other.Put("left for Run", Alert{}); err != nil {
+		t.Fatal(err)
+	}
+	<-results
+	putMany(t, other, agents)
+	if err := other.Flush(t.Context(), channels, func(Alert, Result) {}); err != nil || requests.Load() != agents+1 {
+		t.Errorf("Flush = %v after %d requests", err, requests.Load())
+	}
+}
+
+func TestFlushTriesOnceAndKeepsWhatFailed(t *testing.T) {
+	hook, down := switchable(t)
+	o := &Outbox{Dir: t.TempDir()}
+	putMany(t, o, 1)
+	for i, fails := range []bool{true, true, false} {
+		down.Store(fails)
+		var tries []int
+		err := o.Flush(t.Context(), only(hook), func(_ Alert, r Result) { tries = append(tries, r.Try) })
+		if (err != nil) != fails || !slices.Equal(tries, []int{i + 1}) {
+			t.Errorf("Flush = %v after tries %v", err, tries)
+		}
+	}
+}

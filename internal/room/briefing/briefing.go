@@ -1,0 +1,126 @@
+// Package briefing joins an agent to its room: what it is told from there, and when.
+package briefing
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/room"
+	"github.com/heartbeat/heartbeat/internal/sys/command"
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// reserve is the part of a harness's limit that is kept for what goes out
+// beside a briefing.
+const reserve = 1200
+
+// surveyLimit bounds the search for rot, which a prompt may have to wait for.
+const surveyLimit = time.Second
+
+// Budget returns the size of the agent's briefing: the setting, unless the
+// harness would not pass that much on.
+func Budget(a *agent.Agent) int {
+	budget := int(a.Settings.Briefing.Budget)
+	if limit := a.Harness.Traits().ContextLimit; limit > 0 {
+		return min(budget, limit-reserve)
+	}
+	return budget
+}
+
+// Current returns the briefing as it stands, and records nothing.
+func Current(ctx context.Context, a *agent.Agent) string {
+	b, owner := outline(a, Survey(ctx, a))
+	return compose(ctx, a, b, owner, "")
+}
+
+// Survey looks for rot in the room, and in the harness's own memory.
+func Survey(ctx context.Context, a *agent.Agent) room.Survey {
+	ctx, cancel := context.WithTimeout(ctx, surveyLimit)
+	defer cancel()
+	var others []string
+	if keeper, ok := a.Harness.(harness.MemoryKeeper); ok {
+		lease, _ := a.Store.Lease() // with no owner, there is no such folder
+		if folder := keeper.MemoryFolder(lease.Owner); folder != "" {
+			others = append(others, folder)
+		}
+	}
+	return room.Room(a.Settings.Room).Survey(ctx, a.Now().Wall, others...)
+}
+
+// outline returns the parts of a briefing that come from neither a page nor the user.
+func outline(a *agent.Agent, survey room.Survey) (room.Briefing, tick.Owner) {
+	b := room.Briefing{Budget: Budget(a), Heartbeat: "Its state cannot be read.", Warnings: survey.Warnings, Help: a.Writer().RoomHelp()}
+	state, err := a.Store.Load()
+	if err == nil {
+		b.Heartbeat = describe(a, state)
+	}
+	return b, state.Lease.Owner
+}
+
+// compose returns the briefing for a turn that starts with prompt.
+func compose(ctx context.Context, a *agent.Agent, b room.Briefing, owner tick.Owner, prompt string) string {
+	b.Extras = extras(ctx, a, owner, prompt)
+	return room.Room(a.Settings.Room).Brief(b)
+}
+
+// describe gives the heartbeat's state in words that hold still from beat to
+// beat, or each would bring a new briefing.
+func describe(a *agent.Agent, s tick.State) string {
+	state := "No fault is known."
+	switch j := tick.Judge(s, a.Policy(), tick.Presence{}, a.Now()); j.Verdict {
+	case tick.Paused:
+		state = "It is paused."
+	case tick.Failing:
+		state = fmt.Sprintf("The turn of the last beat failed (%s).", j.Reason)
+	case tick.Stale:
+		state = fmt.Sprintf("Beats are overdue (%s). To check, run: %s", j.Reason, a.Writer().Command("status"))
+	default:
+	}
+	return fmt.Sprintf("%s, %s; generation %d, prompt %s. %s", a.Name, a.Settings.Schedule, s.Lease.Generation, s.Lease.Prompt, state)
+}
+
+// extras returns the user's own sections. The commands run side by side, each
+// with the prompt on its standard input.
+func extras(ctx context.Context, a *agent.Agent, owner tick.Owner, prompt string) []room.Section {
+	wanted := a.Settings.Briefing
+	sections := make([]room.Section, len(wanted.Files)+len(wanted.Commands))
+	for i, path := range wanted.Files {
+		sections[i] = room.Room(a.Settings.Room).FileSection(path)
+	}
+	var running sync.WaitGroup
+	for i, argv := range wanted.Commands {
+		s := &sections[len(wanted.Files)+i]
+		s.Title, s.Source = "From "+filepath.Base(argv[0]), "the output of "+filepath.Base(argv[0])
+		run := command.Command{Argv: argv, Dir: a.Settings.Dir, Env: append(a.Site().Env(owner), "HEARTBEAT_ROOM="+a.Settings.Room), Stdin: prompt}
+		running.Go(func() { s.Text, s.Err = output(ctx, run, wanted.Timeout) })
+	}
+	running.Wait()
+	return sections
+}
+
+func output(ctx context.Context, c command.Command, limit time.Duration) (text string, err error) {
+	defer func() {
+		// Off the hook's own goroutine, a panic would hold the user's prompt back.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v", cause)
+		}
+	}()
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	text, err = c.Run(ctx)
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return "", fmt.Errorf("no answer within room_timeout, %s", limit)
+	case err != nil:
+		return "", errors.New(strings.TrimPrefix(err.Error(), c.Argv[0]+": "))
+	}
+	return textfile.Form{}.Decode([]byte(text)), nil
+}

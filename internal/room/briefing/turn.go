@@ -1,0 +1,157 @@
+package briefing
+
+import (
+	"context"
+	"fmt"
+	"hash/fnv"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/agent/config"
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/room"
+	"github.com/heartbeat/heartbeat/internal/sys/plain"
+)
+
+// batonAt is how full the context is when the baton is asked for, in percent.
+const batonAt = 85
+
+// surveyAge is how long rot may go unseen while turns go on.
+const surveyAge = 10 * time.Minute
+
+// Attend adds the room's part to the reply to an event in the owner. The error
+// is only that of keeping the record; the reply is good without it.
+func Attend(ctx context.Context, a *agent.Agent, e harness.Event, reply *harness.Reply) error {
+	switch e.Kind {
+	case harness.Started, harness.Folded, harness.Prompted:
+		return brief(ctx, a, e, reply)
+	case harness.Answered:
+		return endTurn(ctx, a, e, reply)
+	case harness.FileRead:
+		if m, _ := load(a); len(unread(m.Unread, e.Path)) < len(m.Unread) {
+			return update(ctx, a, func(m *memo) { m.Unread = unread(m.Unread, e.Path) })
+		}
+	default:
+	}
+	return nil
+}
+
+func brief(ctx context.Context, a *agent.Agent, e harness.Event, reply *harness.Reply) error {
+	was, _ := load(a) // update reports it
+	m, traits, r := was, a.Harness.Traits(), room.Room(a.Settings.Room)
+	anew := e.Kind != harness.Prompted
+	if anew || m.Survey.Outdated() {
+		m.Survey = Survey(ctx, a)
+	}
+	if e.Kind == harness.Folded {
+		m.Unread = r.IdentityFiles()
+		if traits.FoldParts == 0 {
+			reply.Context = paragraphs(reply.Context, recallWithin(a, traits.ContextLimit, reply.Context))
+		}
+	}
+	if files := unread(m.Unread, ""); len(files) > 0 {
+		reply.Context = paragraphs(reply.Context, a.Writer().Unread(string(r), names(r, files)))
+	}
+	m.offer(ctx, a, e, reply)
+
+	if !anew && m.Briefed == was.Briefed && m.Sources == was.Sources && m.Survey.At.Equal(was.Survey.At) {
+		return nil
+	}
+	return update(ctx, a, func(saved *memo) {
+		saved.Briefed, saved.Sources, saved.Survey = m.Briefed, m.Sources, m.Survey
+		if e.Kind == harness.Folded {
+			saved.Asked, saved.Unread = "", nil
+			if traits.Reads { // or they would be named for ever
+				saved.Unread = m.Unread
+			}
+		}
+	})
+}
+
+// offer adds the briefing to the reply if it is due, and notes that.
+func (m *memo) offer(ctx context.Context, a *agent.Agent, e harness.Event, reply *harness.Reply) {
+	wanted := a.Settings.Briefing
+	due := e.Kind != harness.Prompted || wanted.When == config.BriefAlways
+	b, owner := outline(a, m.Survey)
+	// The marks are taken first, so a page that changes from here on is read again.
+	sources := digest(e.From.Session, b, wanted.Commands, room.Room(a.Settings.Room).Marks(wanted.Files...))
+	if !due && sources == m.Sources && len(wanted.Commands) == 0 {
+		return
+	}
+
+	text := compose(ctx, a, b, owner, e.Text)
+	all, limit := paragraphs(reply.Context, text), a.Harness.Traits().ContextLimit
+	switch briefed := digest(e.From.Session, text); {
+	case !due && briefed == m.Briefed:
+		m.Sources = sources
+	case limit > 0 && room.Length(all) > limit:
+		m.Briefed, m.Sources = 0, 0 // it goes with the next prompt
+	default:
+		reply.Context, m.Briefed, m.Sources = all, briefed, sources
+	}
+}
+
+func digest(parts ...any) uint64 {
+	sum := fnv.New64a()
+	fmt.Fprintln(sum, parts...)
+	return sum.Sum64()
+}
+
+// endTurn does what no prompt should wait for, and asks for the baton.
+func endTurn(ctx context.Context, a *agent.Agent, e harness.Event, reply *harness.Reply) error {
+	m, _ := load(a) // update reports it
+	if a.Now().Wall.Sub(m.Survey.At).Abs() >= surveyAge {
+		survey := Survey(ctx, a)
+		if err := update(ctx, a, func(m *memo) { m.Survey = survey }); err != nil {
+			return err
+		}
+	}
+	meter, metered := a.Harness.(harness.Meter)
+	if !metered || m.Asked == e.From.ID {
+		return nil
+	}
+	usage, ok := meter.Usage(ctx, e)
+	if !ok || usage.Window == 0 || 100*usage.Context < batonAt*usage.Window {
+		return nil
+	}
+	// The request starts another turn, so without the record it would never end.
+	if err := update(ctx, a, func(m *memo) { m.Asked = e.From.ID }); err != nil {
+		return err
+	}
+	reply.Continue = paragraphs(reply.Continue, a.Writer().AskBaton(room.Room(a.Settings.Room).Path(room.Baton)))
+	return nil
+}
+
+// unread returns the files that still exist, other than the one at read.
+func unread(files []string, read string) []string {
+	if len(files) == 0 {
+		return nil
+	}
+	justRead, _ := os.Stat(read) // nil is the same file as none
+	return slices.DeleteFunc(slices.Clone(files), func(path string) bool {
+		info, err := os.Stat(path)
+		return err != nil || os.SameFile(info, justRead)
+	})
+}
+
+// names lists files within the reserve. Those left out come up as others are read.
+func names(r room.Room, files []string) string {
+	const longest = 500
+	var list []string
+	for i, path := range files {
+		name := room.Clip(plain.Line(r.Name(path)), longest)
+		if i > 0 && room.Length(strings.Join(list, ", ")+name) > longest {
+			list = append(list, fmt.Sprintf("and %d more", len(files)-i))
+			break
+		}
+		list = append(list, name)
+	}
+	return strings.Join(list, ", ")
+}
+
+func paragraphs(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
+}

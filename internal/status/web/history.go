@@ -1,0 +1,81 @@
+package web
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/agent/journal"
+	"github.com/heartbeat/heartbeat/internal/status"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// A window is a length of timeline, and how its axis is marked.
+type window struct {
+	name         string
+	length, step time.Duration
+	layout       string
+}
+
+func windows() []window {
+	const day = 24 * time.Hour
+	return []window{{"1h", time.Hour, 15 * time.Minute, "15:04"}, {"24h", day, 4 * time.Hour, "15:04"}, {"7d", 7 * day, day, "Mon"}}
+}
+
+// A history is what the charts need of one agent's journal.
+type history struct {
+	window
+	start, now time.Time
+	began      time.Time // the oldest line seen
+	spells     []status.Spell
+	// turns holds, oldest first, what is drawn besides beats, and for each owner a tick that names it.
+	turns []journal.Entry
+	days  days
+}
+
+func readHistory(log journal.Log, a *status.Agent, now time.Time, w window) *history {
+	h := &history{window: w, start: now.Add(-w.length), now: now, began: now, days: newDays(now.In(cmp.Or(a.Zone, time.Local)))}
+	past := a.Past(now, func(s status.Spell) {
+		if !s.To.Before(h.start) {
+			h.spells = append(h.spells, s)
+		}
+	})
+	keep := func(line journal.Line) {
+		if e, ok := line.Entry(); ok {
+			h.turns = append(h.turns, e)
+		}
+	}
+	named := false
+	// No verdict rests on the journal; what can be read is shown.
+	_ = log.Skim(slices.MinFunc([]time.Time{h.start, h.days[0].start}, time.Time.Compare), func(line journal.Line) {
+		past.Read(line)
+		h.began = line.Time
+		switch line.Event {
+		case journal.Answer, journal.Failed:
+			if e, _ := line.Entry(); e.Tokens != nil {
+				h.days.add(e.Time, *e.Tokens)
+			}
+		case journal.Tick:
+			if !named {
+				keep(line)
+			}
+			named = true
+		case journal.Handover, journal.Move:
+			keep(line)
+			named = false
+		case journal.Arm, journal.Prompt, journal.Stray, journal.Wake, journal.Revive, journal.Alert, journal.Warning:
+			if !line.Time.Before(h.start) && (line.Event != journal.Warning || line.Has(tick.Copied)) {
+				keep(line)
+			}
+		default:
+		}
+	})
+	slices.Reverse(h.turns)
+	slices.SortStableFunc(h.spells, func(a, b status.Spell) int { return a.From.Compare(b.From) })
+	return h
+}
+
+// x returns where a time lies on the timeline.
+func (h *history) x(t time.Time) percent {
+	return percent(100 * min(max(0, t.Sub(h.start).Seconds()/h.length.Seconds()), 1))
+}

@@ -1,0 +1,175 @@
+package web
+
+import (
+	"bytes"
+	"html/template"
+	"maps"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/heartbeat/heartbeat/internal/agent/journal"
+	"github.com/heartbeat/heartbeat/internal/status"
+	"github.com/heartbeat/heartbeat/internal/sys/installed"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+const (
+	// perPage bounds the journals that one request reads, whatever the fleet.
+	perPage = 20
+	// lastEvents is the length of the list on an agent's own page.
+	lastEvents = 16
+)
+
+// A view is what the template shows.
+type view struct {
+	status.Report
+	Machine, Title string
+	Tone           status.Tone
+	Notes          status.Warnings
+	Query          url.Values
+	Windows        []link
+	Cards          []card
+
+	// For the overview.
+	Filters        []link
+	Range          string
+	Previous, Next string
+
+	// For one agent.
+	Agent    *status.Agent
+	NextStep string
+	Events   []journal.Entry // of which the details, being outside text, are not shown
+}
+
+type link struct {
+	Text, URL string
+	Current   bool
+}
+
+// A card is one agent with its charts.
+type card struct {
+	*status.Agent
+	Timeline timeline
+	Days     []day
+	// Own holds the warnings that are not said for many agents at once.
+	Own []tick.Problem
+}
+
+func helpers() template.FuncMap {
+	return template.FuncMap{
+		"relative": status.Relative, "clock": status.Clock, "compact": status.Compact, "path": url.PathEscape,
+		"heartbeat": installed.Heartbeat.Name,
+		// code splits a sentence at its backticks, so that odd pieces are commands.
+		"code": func(text string) []string { return strings.Split(text, "`") },
+		"odd":  func(i int) bool { return i%2 == 1 },
+	}
+}
+
+func newView(r *http.Request, report status.Report) *view {
+	v := &view{Report: report, Query: r.URL.Query(), Notes: report.Warnings}
+	v.Machine, _ = os.Hostname() // only an ornament
+	for _, w := range windows() {
+		v.Windows = append(v.Windows, link{w.name, v.with("span", w.name), w == v.window()})
+	}
+	return v
+}
+
+func (v *view) window() window {
+	all := windows()
+	if i := slices.IndexFunc(all, func(w window) bool { return w.name == v.Query.Get("span") }); i >= 0 {
+		return all[i]
+	}
+	return all[1]
+}
+
+// with returns a link to this page with one parameter changed.
+func (v *view) with(key, value string) string {
+	query := maps.Clone(v.Query)
+	if key == "verdict" {
+		query.Del("page")
+	}
+	if query.Set(key, value); value == "" {
+		query.Del(key)
+	}
+	return "?" + query.Encode()
+}
+
+func (s *site) addCard(v *view, a *status.Agent, shared status.Warnings) {
+	h := readHistory(journal.Log{Dir: s.roster.Home.State(a.Name)}, a, v.Time.Time, v.window())
+	v.Cards = append(v.Cards, card{a, h.timeline(), h.days.chart(), slices.DeleteFunc(slices.Clone(a.Warnings), shared.Covers)})
+}
+
+func (s *site) serveOverview(w http.ResponseWriter, r *http.Request, report status.Report) {
+	v := newView(r, report)
+	v.Title, v.Tone = report.Headline()
+	agents := report.TroubleFirst()
+	shared := status.Shared(agents)
+	v.Notes = slices.Concat(v.Notes, shared)
+	for _, a := range v.paginate(v.filter(agents)) {
+		s.addCard(v, a, shared)
+	}
+	s.render(w, v)
+}
+
+// filter returns the agents that the query asks for, and offers each verdict among them.
+func (v *view) filter(agents []*status.Agent) []*status.Agent {
+	name, verdict := strings.ToLower(strings.TrimSpace(v.Query.Get("q"))), tick.Verdict(v.Query.Get("verdict"))
+	agents = slices.DeleteFunc(agents, func(a *status.Agent) bool { return !strings.Contains(strings.ToLower(a.Name), name) })
+	counts := map[tick.Verdict]int{}
+	for _, a := range agents {
+		counts[a.Verdict]++
+	}
+	v.Filters = []link{{"all " + strconv.Itoa(len(agents)), v.with("verdict", ""), verdict == ""}}
+	for _, each := range status.Verdicts() {
+		if n := counts[each]; n > 0 || each == verdict {
+			v.Filters = append(v.Filters, link{strconv.Itoa(n) + " " + string(each), v.with("verdict", string(each)), each == verdict})
+		}
+	}
+	return slices.DeleteFunc(agents, func(a *status.Agent) bool { return verdict != "" && a.Verdict != verdict })
+}
+
+func (v *view) paginate(agents []*status.Agent) []*status.Agent {
+	pages := (len(agents) + perPage - 1) / perPage
+	if pages <= 1 {
+		return agents
+	}
+	page, _ := strconv.Atoi(v.Query.Get("page")) // anything else is the first
+	page = min(max(page, 1), pages)
+	from, to := (page-1)*perPage, min(page*perPage, len(agents))
+	v.Range = strconv.Itoa(from+1) + " to " + strconv.Itoa(to) + " of " + strconv.Itoa(len(agents))
+	if page > 1 {
+		v.Previous = v.with("page", strconv.Itoa(page-1))
+	}
+	if page < pages {
+		v.Next = v.with("page", strconv.Itoa(page+1))
+	}
+	return agents[from:to]
+}
+
+func (s *site) serveAgent(w http.ResponseWriter, r *http.Request, report status.Report) {
+	i := slices.IndexFunc(report.Agents, func(a status.Agent) bool { return a.Name == r.PathValue("name") })
+	if i < 0 {
+		http.Error(w, "there is no such agent", http.StatusNotFound)
+		return
+	}
+	v, a := newView(r, report), &report.Agents[i]
+	v.Agent, v.Title, v.Tone, v.NextStep = a, a.Name+" is "+string(a.Verdict), a.Tone(), report.NextStep(a)
+	v.Events, _ = journal.Log{Dir: s.roster.Home.State(a.Name)}.Last(lastEvents) // what can be read is shown
+	slices.Reverse(v.Events)
+	s.addCard(v, a, nil)
+	s.render(w, v)
+}
+
+func (s *site) render(w http.ResponseWriter, v *view) {
+	var page bytes.Buffer
+	if err := s.page.Execute(&page, v); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	_, _ = page.WriteTo(w) // it fails only if the visitor has left
+}

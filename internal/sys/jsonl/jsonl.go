@@ -1,0 +1,107 @@
+// Package jsonl reads the two ends of an append-only log of JSON lines.
+//
+// Such a log can run to gigabytes and is written while it is read, so no call
+// here reads more than the window it is given, and none yields a line that the
+// window or the writer has cut short. Blank lines, and lines longer than
+// [MaxLine], are skipped. A line is valid only until the next one is yielded.
+package jsonl
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"slices"
+
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
+)
+
+// MaxLine is the length of the longest line that is yielded. Longer ones hold
+// images and tool output.
+const MaxLine = 1 << 20
+
+// block is how much is read at once, so that a caller that finds its line near
+// the edge pays little for a large window.
+const block = 64 << 10
+
+// Head yields the lines in the first window bytes of the log, oldest first.
+// An error ends the sequence.
+func Head(path string, window int64) iter.Seq2[[]byte, error] {
+	return read(path, func(f io.ReaderAt, size int64, emit func([]byte) bool) error {
+		r := bufio.NewReaderSize(io.NewSectionReader(f, 0, min(size, window)), block)
+		var line []byte
+		for {
+			part, err := r.ReadSlice('\n')
+			if len(line) <= MaxLine {
+				line = append(line, part...)
+			}
+			switch {
+			case errors.Is(err, bufio.ErrBufferFull):
+				continue
+			case errors.Is(err, io.EOF):
+				return nil
+			case err != nil:
+				return err
+			case !emit(bytes.TrimSuffix(line, []byte{'\n'})):
+				return nil
+			}
+			line = line[:0]
+		}
+	})
+}
+
+// Tail yields the lines in the last window bytes of the log, newest first.
+// An error ends the sequence.
+func Tail(path string, window int64) iter.Seq2[[]byte, error] {
+	return read(path, func(f io.ReaderAt, size int64, emit func([]byte) bool) error {
+		// The byte before the window tells whether its first line is whole.
+		start := max(size-window-1, 0)
+		var (
+			rest  []byte // the end of a line whose start is not read yet
+			ended bool   // a newline follows rest
+		)
+		for end := size; end > start; end -= block {
+			from := max(end-block, start)
+			buf := make([]byte, end-from)
+			if _, err := f.ReadAt(buf, from); err != nil {
+				return err
+			}
+			for i := bytes.LastIndexByte(buf, '\n'); i >= 0; i = bytes.LastIndexByte(buf, '\n') {
+				if ended && !emit(append(buf[i+1:], rest...)) {
+					return nil
+				}
+				buf, rest, ended = buf[:i], nil, true
+			}
+			if len(rest) <= MaxLine {
+				rest = slices.Concat(buf, rest)
+			}
+		}
+		if ended && size <= window {
+			emit(rest)
+		}
+		return nil
+	})
+}
+
+// A scan passes each whole line of a file to emit, until emit returns false.
+type scan func(f io.ReaderAt, size int64, emit func(line []byte) bool) error
+
+func read(path string, lines scan) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		f, size, err := textfile.Open(path, os.O_RDONLY)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		defer f.Close()
+		err = lines(f, size, func(line []byte) bool {
+			return len(line) > MaxLine || len(bytes.TrimSpace(line)) == 0 || yield(line, nil)
+		})
+		if err != nil {
+			yield(nil, fmt.Errorf("read %s: %w", path, err))
+		}
+	}
+}

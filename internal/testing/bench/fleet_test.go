@@ -1,0 +1,124 @@
+package bench
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/cli"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// A fleet is a home folder of like agents.
+type fleet struct {
+	*rig.Sandbox
+	b      *testing.B
+	roster *agent.Roster
+	agents []*agent.Agent
+}
+
+// newFleet adds n agents that have each just ticked.
+func newFleet(b *testing.B, n int, settings string) *fleet {
+	b.Helper()
+	f := &fleet{Sandbox: rig.New(b), b: b}
+	f.Setenv("PATH", f.Getenv("PATH")+":/usr/bin:/bin")
+	f.Binary("heartbeat")
+	var err error
+	f.roster, err = cli.OpenRoster(f.HeartbeatHome())
+	f.must(err)
+	f.must(f.roster.Home.Make())
+	for i := range n {
+		name := fmt.Sprint("agent-", i)
+		text := fmt.Sprintf("harness = \"command\"\ndir = %q\nnotify = []\n%s\n", f.Work, settings)
+		f.must(os.WriteFile(f.roster.Home.AgentFile(name), []byte(text), 0o600))
+		a, err := f.roster.Open(name)
+		f.must(err)
+		_, err = a.Load(b.Context())
+		f.must(err)
+		f.agents = append(f.agents, a)
+		f.tick(a, tick.Now())
+	}
+	return f
+}
+
+func (f *fleet) must(err error) {
+	if err != nil {
+		f.b.Helper()
+		f.b.Fatal(err)
+	}
+}
+
+// tick records a beat as sent and arrived at an instant.
+func (f *fleet) tick(a *agent.Agent, at tick.Instant) {
+	f.must(a.Store.Update(f.b.Context(), func(s *tick.State) error {
+		s.Admit(s.Issue(tick.Beat, at), s.Lease.Owner, at)
+		s.Ledger.Answer(at)
+		s.Ledger.Slot = at
+		return nil
+	}))
+}
+
+// monit starts Debian's monit at its fastest cycle, with a check for each file.
+func (f *fleet) monit(age time.Duration, action string, files ...string) *rig.Process {
+	var rc strings.Builder
+	fmt.Fprintf(&rc, "set daemon 1\nset pidfile %[1]s/pid\nset idfile %[1]s/id\nset statefile %[1]s/state\n", f.Mkdir("monit"))
+	for i, file := range files {
+		fmt.Fprintf(&rc, "check file f%d with path %s\n if modification time is older than %d seconds then exec %q\n", i, file, age/time.Second, action)
+	}
+	path := f.Write("monitrc", rc.String())
+	f.must(os.Chmod(path, 0o600))
+	return f.Start(f.Tool("monit"), "-I", "-c", path)
+}
+
+// usage is what a process has used, from /proc.
+type usage struct {
+	cpu                  time.Duration
+	mib                  float64 // resident
+	descriptors, watches int
+}
+
+func (f *fleet) usage(p *rig.Process) (u usage) {
+	dir := fmt.Sprint("/proc/", p.PID)
+	status, err := os.ReadFile(dir + "/status")
+	if err != nil {
+		f.b.Skipf("needs a running process and Linux's /proc: %v\n%s", err, p.Output())
+	}
+	_, rss, _ := strings.Cut(string(status), "VmRSS:")
+	u.mib = firstNumber(rss) / 1024
+	each := func(pattern string, do func(text string)) {
+		paths, _ := filepath.Glob(dir + pattern)
+		for _, path := range paths {
+			text, _ := os.ReadFile(path) // it may have gone
+			do(string(text))
+		}
+	}
+	each("/task/*/schedstat", func(text string) { u.cpu += time.Duration(firstNumber(text)) })
+	each("/fdinfo/*", func(text string) {
+		u.descriptors++
+		u.watches += strings.Count(text, "inotify wd:")
+	})
+	return u
+}
+
+func firstNumber(text string) float64 {
+	n, _ := strconv.ParseFloat(append(strings.Fields(text), "0")[0], 64)
+	return n
+}
+
+// rested waits until a daemon has done its first round, and returns what that took.
+func (f *fleet) rested(p *rig.Process) usage {
+	for last := f.usage(p); ; {
+		time.Sleep(2 * time.Second)
+		now := f.usage(p)
+		if now.cpu-last.cpu < time.Millisecond {
+			return now
+		}
+		last = now
+	}
+}

@@ -1,0 +1,179 @@
+// Package model is a mock language model on loopback. It records what a harness
+// asks, and answers as the test has scripted, in the harness's [Dialect].
+package model
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
+)
+
+// A Model answers "ok 1", "ok 2" and so on until it is told otherwise.
+type Model struct {
+	URL string
+
+	tb      testing.TB
+	dialect Dialect
+
+	mu       sync.Mutex
+	requests []Request // without side calls
+	replies  int
+	text     string
+	usage    Usage
+	status   int
+	calls    []scriptedCall
+	held     chan struct{}
+}
+
+type scriptedCall struct {
+	match string
+	call  Call
+}
+
+// Start serves a model until the test ends.
+func Start(tb testing.TB, dialect Dialect) *Model {
+	tb.Helper()
+	m := &Model{tb: tb, dialect: dialect, usage: Usage{Input: 100, Cached: 1000, Output: 10}}
+	server := httptest.NewServer(http.HandlerFunc(m.serve))
+	m.URL = server.URL
+	tb.Cleanup(func() {
+		server.CloseClientConnections()
+		m.Release()
+		server.Close()
+		if tb.Failed() {
+			for i, r := range m.Requests() {
+				prompt := r.Prompt()
+				tb.Logf("prompt %d to the model ends: %q", i+1, prompt[max(0, len(prompt)-400):])
+			}
+		}
+	})
+	return m
+}
+
+// Answer sets the text of every later reply.
+func (m *Model) Answer(text string) { m.locked(func() { m.text = text }) }
+
+// SetUsage sets the token counts of every later reply.
+func (m *Model) SetUsage(u Usage) { m.locked(func() { m.usage = u }) }
+
+// CallOnce answers the next prompt that contains match by calling a tool.
+func (m *Model) CallOnce(match, tool string, input map[string]any) {
+	m.locked(func() { m.calls = append(m.calls, scriptedCall{match, Call{tool, input}}) })
+}
+
+// Fail answers with an HTTP status until [Model.Recover].
+func (m *Model) Fail(status int) { m.locked(func() { m.status = status }) }
+
+// Recover undoes [Model.Fail].
+func (m *Model) Recover() { m.Fail(0) }
+
+// Hold records requests but keeps their replies back until [Model.Release].
+func (m *Model) Hold() {
+	m.locked(func() {
+		if m.held == nil {
+			m.held = make(chan struct{})
+		}
+	})
+}
+
+// Release undoes [Model.Hold], and lets the waiting replies go.
+func (m *Model) Release() {
+	m.locked(func() {
+		if m.held != nil {
+			close(m.held)
+			m.held = nil
+		}
+	})
+}
+
+// Requests returns the requests so far, oldest first, without side calls.
+func (m *Model) Requests() (requests []Request) {
+	m.locked(func() { requests = slices.Clone(m.requests) })
+	return requests
+}
+
+// Prompted returns the requests whose prompt contains text.
+func (m *Model) Prompted(text string) []Request {
+	return slices.DeleteFunc(m.Requests(), func(r Request) bool { return !strings.Contains(r.Prompt(), text) })
+}
+
+// WaitPrompt waits for a prompt that contains text, and returns the first.
+func (m *Model) WaitPrompt(text string) Request {
+	m.tb.Helper()
+	rig.Eventually(m.tb, fmt.Sprintf("%.80q to reach the model", text), func() bool { return len(m.Prompted(text)) > 0 })
+	return m.Prompted(text)[0]
+}
+
+func (m *Model) serve(w http.ResponseWriter, call *http.Request) {
+	body, err := io.ReadAll(call.Body)
+	if err != nil {
+		return // the harness hung up
+	}
+	r := Request{Method: call.Method, Path: call.URL.Path, Body: body}
+	if err := m.dialect.Decode(&r); err != nil {
+		m.tb.Errorf("mock model: %s %s: %v", r.Method, r.Path, err)
+		m.dialect.Fail(w, http.StatusBadRequest)
+		return
+	}
+	if held := m.record(r); held != nil {
+		select {
+		case <-held:
+		case <-call.Context().Done():
+			return
+		}
+	}
+	if reply, status := m.script(r); status != 0 {
+		m.dialect.Fail(w, status)
+	} else {
+		m.dialect.Answer(w, r, reply)
+	}
+}
+
+// record notes a request, and returns what its reply must wait for, if anything.
+func (m *Model) record(r Request) <-chan struct{} {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if r.Side {
+		return nil
+	}
+	m.requests = append(m.requests, r)
+	return m.held
+}
+
+// script returns the reply to r, or a status to fail with.
+func (m *Model) script(r Request) (reply Reply, status int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.replies++
+	if r.Side {
+		return Reply{N: m.replies, Text: "mock", Usage: Usage{Input: 1, Output: 1}}, 0
+	}
+	if m.status != 0 {
+		return Reply{}, m.status
+	}
+	reply = Reply{N: m.replies, Text: m.text, Usage: m.usage}
+	if reply.Text == "" {
+		reply.Text = fmt.Sprintf("ok %d", len(m.requests))
+	}
+	for i, scripted := range m.calls {
+		if strings.Contains(r.Prompt(), scripted.match) {
+			reply.Call = &scripted.call
+			m.calls = slices.Delete(m.calls, i, i+1)
+			break
+		}
+	}
+	return reply, 0
+}
+
+func (m *Model) locked(do func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	do()
+}

@@ -1,0 +1,70 @@
+package scenario
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+var planted = flag.Bool("planted", false, "rebuild the product with faults, and check that the simulation catches each")
+
+// A plant is a fault put into the product on purpose.
+type plant struct{ file, good, bad, complaint string }
+
+func plants() map[string]plant {
+	return map[string]plant{
+		"any session can tick":        {"tick/admit.go", "inOwner := !lease.Owned() || lease.Owner.Is(from)", "inOwner := true", "moved the tick"},
+		"an old generation counts":    {"tick/admit.go", "case !current:", "case !current && false:", "moved the tick"},
+		"a beat counts twice":         {"tick/admit.go", "stamp.N <= s.counted(", "stamp.N < s.counted(", "moved the tick"},
+		"a stale branch talks":        {"tick/owner.go", "case lease.wasOwner(from.Session), m.Kinship", "case m.Kinship", "owner"},
+		"sleep counts as silence":     {"tick/policy.go", "slept := now.Slept(then); slept > 0", "slept := now.Slept(then); slept < 0", "false alarm"},
+		"a clock step goes unseen":    {"tick/policy.go", "step := now.Stepped(then)", "step := time.Duration(0)", ""},
+		"the line is late":            {"tick/policy.go", "line := due.Add(grace)", "line := due.Add(grace + time.Minute)", "late alarm"},
+		"the hours are ignored":       {"tick/policy.go", "return p.Schedule.Opens(later(now.Wall, p.awake(now)))", "return later(now.Wall, p.awake(now))", "outside the hours"},
+		"wakes come in a burst":       {"wake/ladder.go", "due = s.after(i.Woke, l.Gap(i.Wakes))", "due = s.after(i.Woke, time.Second)", "burst"},
+		"a receipt silences an alert": {"wake/ladder.go", "return s.at(l.Policy.Line(s.Woken, s.Now), Alert)", "return Step{}", "silent outage"},
+		"missed beats are made up":    {"internal/scheduler/plan.go", "late >= 0 && late < p.policy.Settle()/2", "late >= 0", "burst"},
+		"the cap never lifts":         {"tick/cost.go", "s.Day != day {", `s.Day == "" {`, "was spared"},
+		"a beat interrupts a turn":    {"internal/scheduler/scheduler.go", "}, v.Activity == tick.Working", "}, false", "harm"},
+	}
+}
+
+// The source is not touched: the compiler is given an overlay.
+func TestSimulationCatchesPlantedFaults(t *testing.T) {
+	for name, p := range plants() {
+		t.Run(name, func(t *testing.T) {
+			path, err := filepath.Abs(filepath.Join("..", "..", "..", p.file))
+			if err != nil {
+				t.Fatal(err)
+			}
+			source, err := os.ReadFile(path)
+			if err != nil || strings.Count(string(source), p.good) != 1 {
+				t.Fatalf("%s does not hold %q exactly once: %v", p.file, p.good, err)
+			}
+			if !*planted {
+				return // only that the plant still fits
+			}
+			out, err := simulateWith(t, path, strings.Replace(string(source), p.good, p.bad, 1))
+			if err == nil || !strings.Contains(out, "replay:") || !strings.Contains(out, p.complaint) {
+				t.Errorf("the oracle did not say %q:\n%s", p.complaint, out)
+			}
+		})
+	}
+}
+
+func simulateWith(t *testing.T, path, source string) (string, error) {
+	t.Helper()
+	dir := t.TempDir()
+	faulty, overlay := filepath.Join(dir, "faulty.go"), filepath.Join(dir, "overlay.json")
+	replace, err := json.Marshal(map[string]any{"Replace": map[string]string{path: faulty}})
+	if err = errors.Join(err, os.WriteFile(faulty, []byte(source), 0o600), os.WriteFile(overlay, replace, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	out, err := exec.Command("go", "test", "-overlay", overlay, "-vet=off", "-failfast", "-run", "^TestSimulation$", ".", "-years", "20").CombinedOutput()
+	return string(out), err
+}

@@ -1,0 +1,253 @@
+package scenario
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/agent/home"
+	"github.com/heartbeat/heartbeat/internal/agent/schedule"
+	"github.com/heartbeat/heartbeat/internal/cli/manage"
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+func TestStories(t *testing.T) {
+	words := map[string]func(*testscript.TestScript, bool, []string){}
+	for word, do := range actions() {
+		words[word] = func(ts *testscript.TestScript, _ bool, args []string) {
+			w := worldOf(ts)
+			for _, texts := range take(&w.checked) {
+				*texts = nil
+			}
+			do(w, args)
+			w.settle()
+		}
+	}
+	for word, check := range checks() {
+		words[word] = func(ts *testscript.TestScript, not bool, args []string) {
+			if got, ok := check(worldOf(ts), args); ok == not {
+				ts.Fatalf("at %s, found: %s", worldOf(ts).now.Wall.Format(time.RFC3339), got)
+			}
+		}
+	}
+	testscript.Run(t, testscript.Params{Dir: "testdata", Cmds: words, Setup: func(env *testscript.Env) error {
+		env.Values[name] = newWorld(env.WorkDir, nil)
+		return nil
+	}})
+}
+
+func worldOf(ts *testscript.TestScript) *world {
+	w := ts.Value(name).(*world)
+	w.fatalf = ts.Fatalf
+	return w
+}
+
+type action func(w *world, args []string)
+
+// actions are the words that make something happen.
+func actions() map[string]action {
+	on := func(do func(t *talk, args []string)) action {
+		return func(w *world, args []string) { do(w.labelled(args[0]), args[1:]) }
+	}
+	return map[string]action{
+		// The user. "add SETTING..." also opens the conversation A and starts both daemons.
+		"add":  (*world).add,
+		"edit": (*world).edit,
+		"remove": func(w *world, _ []string) {
+			w.check(manage.Remove(context.Background(), w.agent().Roster, name, false))
+		},
+		"arm":     (*world).arm,
+		"pause":   func(w *world, args []string) { w.check(w.agent().Pause(context.Background(), w.duration(args))) },
+		"unpause": func(w *world, _ []string) { _, _, err := w.agent().Resume(context.Background()); w.check(err) },
+		"start":   func(w *world, args []string) { w.start(args[0]) },
+		"crash":   (*world).crash,
+
+		// The clock. "clock" sets it before the story begins.
+		"clock":  func(w *world, args []string) { w.now.Wall = w.time(args) },
+		"after":  func(w *world, args []string) { w.wait(w.duration(args)) },
+		"until":  func(w *world, args []string) { w.wait(w.time(args).Sub(w.now.Wall)) },
+		"sleep":  func(w *world, args []string) { w.jump(w.duration(args), w.duration(args)) },
+		"step":   func(w *world, args []string) { w.jump(w.duration(args), 0) },
+		"reboot": func(w *world, args []string) { w.reboot(w.duration(args)) },
+
+		// A conversation's life. "fork A B" and the like name the new one B.
+		"open": func(w *world, args []string) { w.open(args[0], args[0], 0).begin(tick.Fresh) },
+		"quit": on(func(t *talk, _ []string) {
+			t.emit(harness.Event{Kind: harness.Quit}, harness.Untold)
+			delete(t.world.processes, t.PID)
+		}),
+		// Only a look shows this quit, and the process lives on.
+		"leave":      on(func(t *talk, _ []string) { t.presence = tick.Presence{Activity: tick.Absent, Reason: tick.Quit} }),
+		"fork":       on(func(t *talk, args []string) { t.heir(args[0], args[0], 0, false).begin(tick.Forked) }),
+		"resume":     on(func(t *talk, args []string) { t.heir(args[0], t.ID, 0, !t.live()).begin(tick.Resumed) }),
+		"branch":     on(func(t *talk, args []string) { t.heir(args[0], args[0], t.PID, true).begin(tick.Forked) }),
+		"clear":      on(func(t *talk, args []string) { t.heir(args[0], args[0], t.PID, true).begin(tick.Cleared) }),
+		"switch":     on(func(t *talk, args []string) { t.left = true; t.world.open(args[0], args[0], t.PID).begin(tick.Resumed) }),
+		"background": on(func(t *talk, args []string) { t.movedTo = t.heir(args[0], args[0], 0, true); t.drops = true }),
+		"headless":   on(func(t *talk, args []string) { t.heir(args[0], t.ID, 0, false).headless = true }),
+		"reuse-pid":  on(func(t *talk, _ []string) { t.world.processes[t.PID] = &process{started: "later"} }),
+		"revivable": func(w *world, _ []string) {
+			w.revival = func(t *talk) { t.heir(t.label, t.ID, 0, true).begin(tick.Resumed) }
+		},
+
+		// What goes on in it.
+		"say":  on(func(t *talk, _ []string) { t.turn("Hello.", harness.Human) }),
+		"tell": on(func(t *talk, _ []string) { t.turn("A task has finished.", harness.Machine) }),
+		"fold": on(func(t *talk, _ []string) { t.emit(harness.Event{Kind: harness.Folded}, harness.Untold) }),
+		// "paste A B": the human pastes B's last beat into A.
+		"paste": on(func(t *talk, args []string) { t.turn(t.world.labelled(args[0]).lastBeat, harness.Human) }),
+		"quote": on(func(t *talk, _ []string) { t.turn("Look at this:\n"+t.lastBeat, harness.Human) }),
+		// "divert A B": what waits for A arrives in B.
+		"divert": on(func(t *talk, args []string) { t.world.labelled(args[0]).inbox, t.inbox = t.inbox, nil }),
+		"chat":   on((*talk).chat),
+		"is":     on((*talk).become),
+		// "next-turn A 3h": the next turn lasts that long, and no story goes on until it ends.
+		"next-turn": on(func(t *talk, args []string) { t.lasts = t.world.duration(args) }),
+
+		// Its own timers.
+		"lose-timer":   on(func(t *talk, _ []string) { t.timers = nil }),
+		"second-timer": on(func(t *talk, _ []string) { t.setTimer(t.timers[0].text) }),
+		"jitter":       on(func(t *talk, args []string) { t.delay = t.world.duration(args) }),
+	}
+}
+
+// edit writes the agent's file afresh, as its user would.
+func (w *world) edit(settings []string) {
+	text := "harness = \"simulated\"\nping = \"http://localhost/ping\"\ndir = '" + string(w.roster.Home) + "'\n"
+	for _, setting := range settings {
+		text += setting + "\n"
+	}
+	if !strings.Contains(text, "timezone") && !strings.Contains(text, "timer") {
+		text += "timezone = \"UTC\"\n"
+	}
+	w.check(w.roster.Home.Make())
+	w.check(home.WriteText(w.roster.Home.AgentFile(name), text))
+	w.opened = nil
+	for _, d := range w.daemons {
+		if d != nil {
+			d.poked = true
+		}
+	}
+}
+
+func (w *world) add(settings []string) {
+	w.edit(settings)
+	if gate := w.agent().Settings.Gate; gate != nil {
+		w.check(os.Chmod(string(w.roster.Home)+"/"+gate[0], 0o700))
+	}
+	w.arm(nil)
+	w.open("A", "A", 0).begin(tick.Fresh)
+	w.start("scheduler")
+	w.start("watchdog")
+}
+
+// crash kills a daemon or a conversation's process.
+func (w *world) crash(args []string) {
+	if w.daemons[args[0]] != nil {
+		w.daemons[args[0]] = &daemon{}
+	} else {
+		delete(w.processes, w.labelled(args[0]).PID)
+	}
+}
+
+func (w *world) arm(args []string) {
+	var req agent.Arming
+	if len(args) > 0 {
+		req.Owner = &tick.Owner{Session: w.labelled(args[0]).Session}
+	}
+	_, err := w.agent().Arm(context.Background(), req)
+	w.check(err)
+}
+
+func (t *talk) begin(origin tick.Origin) {
+	t.emit(harness.Event{Kind: harness.Started, Origin: origin}, harness.Untold)
+}
+
+// heir opens a conversation with t's history.
+func (t *talk) heir(label, id string, pid int, takesTimers bool) *talk {
+	heir := t.world.open(label, id, pid)
+	heir.copyOf, heir.lastBeat = append(slices.Clone(t.copyOf), t.ID), t.lastBeat
+	if takesTimers {
+		heir.timers, t.timers = t.timers, nil
+	}
+	t.left = t.left || pid == t.PID
+	return heir
+}
+
+// chat has a human keep the conversation busy, with short breaths, for a while.
+func (t *talk) chat(args []string) {
+	const turn, breath = 2 * time.Minute, 30 * time.Second
+	w := t.world
+	for range w.duration(args) / (turn + breath) {
+		t.become([]string{"working"})
+		w.wait(turn)
+		t.become([]string{"idle"})
+		t.turn("And another thing.", harness.Human)
+		w.settle()
+		w.wait(breath)
+	}
+}
+
+func (t *talk) become(args []string) {
+	now := t.world.now.Wall
+	switch state := args[0]; state {
+	case "idle":
+		t.presence = tick.Presence{Since: now}
+	case "working":
+		t.presence = tick.Presence{Activity: tick.Working, Since: now, Progress: now}
+	case "hanging":
+		t.presence = tick.Presence{Activity: tick.Working, Since: now}
+	case "blocked":
+		t.presence = tick.Presence{Activity: tick.Obstructed, Reason: tick.Reason(args[1]), Since: now}
+	case "unreadable":
+		t.presence = tick.Presence{Activity: tick.Unseen, Reason: tick.Unreadable}
+	case "failing":
+		t.fails = tick.Reason(args[1])
+	case "dropping":
+		t.drops = true
+	case "stubborn":
+		t.stubborn = true
+	case "stopped":
+		t.world.processes[t.PID].stopped = true
+	case "well":
+		t.fails, t.drops, t.stubborn, t.world.processes[t.PID].stopped = "", false, false, false
+	default:
+		t.world.fatalf("a conversation cannot be %q", state)
+	}
+}
+
+func (w *world) labelled(label string) *talk {
+	for _, t := range slices.Backward(w.talks) {
+		if t.label == label {
+			return t
+		}
+	}
+	w.fatalf("no conversation is called %s", label)
+	return nil
+}
+
+func (w *world) duration(args []string) time.Duration {
+	if len(args) == 0 {
+		return 0
+	}
+	text, negative := strings.CutPrefix(args[0], "-")
+	d, err := schedule.ParseDuration(text)
+	w.check(err)
+	if negative {
+		return -d
+	}
+	return d
+}
+
+func (w *world) time(args []string) time.Time {
+	t, err := time.Parse("2006-01-02T15:04Z07:00", args[0])
+	w.check(err)
+	return t
+}

@@ -1,0 +1,231 @@
+package scenario
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/agent/home"
+	"github.com/heartbeat/heartbeat/internal/agent/journal"
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/notify/alert"
+	"github.com/heartbeat/heartbeat/internal/scheduler"
+	"github.com/heartbeat/heartbeat/internal/sys/proc"
+	"github.com/heartbeat/heartbeat/internal/watchdog"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+const name = "brian"
+
+// A world is one machine with one agent on it.
+type world struct {
+	fatalf func(format string, args ...any)
+	roster *agent.Roster
+	now    tick.Moment
+
+	daemons   map[string]*daemon
+	talks     []*talk
+	past      map[tick.Session]*talk // that have ended, and were put away
+	processes map[int]*process
+	awaited   tick.Session
+	revival   func(owner *talk) // what reviving does; nil fails
+	opened    *agent.Agent
+	pids      int
+	witness   witness
+
+	// What has happened since a story last asked.
+	alerts  []string
+	pings   []string
+	entries []journal.Entry
+	// checked holds the texts to forget at the next action, so that several
+	// checks in a row see the same ones.
+	checked []*[]string
+}
+
+// A witness is shown what really happens, as opposed to what is recorded.
+type witness interface {
+	sent(to *talk, stamp tick.Stamp)
+	// heard is called once a turn has ended, or its prompt was stopped.
+	heard(in *talk, stamp tick.Stamp, speaker harness.Speaker, stopped bool)
+	// settled is called whenever the world has come to rest.
+	settled()
+}
+
+// nobody witnesses the stories, which do their own checking.
+type nobody struct{}
+
+func (nobody) sent(*talk, tick.Stamp)                         {}
+func (nobody) heard(*talk, tick.Stamp, harness.Speaker, bool) {}
+func (nobody) settled()                                       {}
+
+type process struct {
+	started string
+	stopped bool
+}
+
+// A daemon is stepped as the real loop would: at its deadline and on events.
+type daemon struct {
+	step  func(context.Context, *agent.Agent, agent.View) (time.Time, error) // nil while it is down
+	due   time.Duration                                                      // on the awake clock; 0 for none
+	poked bool
+}
+
+func newWorld(dir string, fatalf func(string, ...any)) *world {
+	w := &world{
+		fatalf: fatalf, witness: nobody{}, past: map[tick.Session]*talk{},
+		processes: map[int]*process{}, daemons: map[string]*daemon{"scheduler": {}, "watchdog": {}},
+	}
+	w.now.Instant = tick.Instant{Wall: time.Date(2026, 12, 21, 9, 0, 0, 0, time.UTC), Boot: "first", Awake: time.Hour}
+	w.roster = &agent.Roster{
+		Home: home.Dir(dir), Harnesses: []harness.Harness{host{w}},
+		Now: func() tick.Moment {
+			w.now.Instant = w.now.Add(time.Microsecond) // no two things happen at once
+			return w.now
+		},
+		Echo: func(e journal.Entry) { w.entries = append(w.entries, e) },
+		Find: func(pid int, started string) (proc.Info, error) {
+			if p := w.processes[pid]; p != nil && p.started == started {
+				return proc.Info{PID: pid, Started: started, Stopped: p.stopped}, nil
+			}
+			return proc.Info{}, proc.ErrGone
+		},
+	}
+	return w
+}
+
+func (w *world) check(err error) {
+	if err != nil {
+		w.fatalf("%v", err)
+	}
+}
+
+func (w *world) agent() *agent.Agent {
+	if w.opened == nil {
+		a, err := w.roster.Open(name)
+		w.check(err)
+		a.Store, w.opened = watched{a.Store, w}, a
+	}
+	return w.opened
+}
+
+func (w *world) start(role string) {
+	step := scheduler.Step
+	if role == "watchdog" {
+		step = watchdog.New(w).Step
+	}
+	w.daemons[role] = &daemon{step: step, poked: true}
+}
+
+// settle lets everything happen that is due at this instant.
+func (w *world) settle() {
+	const spinning = 100
+	for range spinning {
+		moved := false
+		for _, role := range []string{"scheduler", "watchdog"} {
+			moved = w.stepDaemon(w.daemons[role]) || moved
+		}
+		for _, t := range slices.Clone(w.talks) {
+			moved = t.work() || moved
+		}
+		if !moved {
+			w.witness.settled()
+			return
+		}
+	}
+	w.fatalf("the daemons do not come to rest")
+}
+
+func (w *world) stepDaemon(d *daemon) bool {
+	if d.step == nil {
+		return false
+	}
+	a := w.agent()
+	if w.roster.Ended(w.awaited) {
+		w.awaited, w.daemons["watchdog"].poked = tick.Session{}, true
+	}
+	if !d.poked && (d.due == 0 || d.due > w.now.Awake) {
+		return false
+	}
+	d.poked, d.due = false, 0
+	v, again := a.Tend(context.Background())
+	next, err := d.step(context.Background(), a, v)
+	w.check(err)
+	if again > 0 {
+		next = w.now.Wall.Add(again)
+	}
+	if !next.IsZero() {
+		d.due = w.now.Awake + next.Sub(w.now.Wall)
+	}
+	return true
+}
+
+func (w *world) pokeAll() {
+	for _, d := range w.daemons {
+		d.poked = true
+	}
+}
+
+// wait lets time pass, awake, from one deadline to the next.
+func (w *world) wait(d time.Duration) {
+	const slack = time.Millisecond // for the time that reading the clock has taken
+	for end := w.now.Awake + d + slack; w.now.Awake < end; w.settle() {
+		next := end
+		soonest := func(due time.Duration) {
+			if due > w.now.Awake {
+				next = min(next, due)
+			}
+		}
+		for _, d := range w.daemons {
+			soonest(d.due)
+		}
+		for _, t := range w.talks {
+			for _, m := range t.inbox {
+				soonest(m.due)
+			}
+			for _, timer := range t.timers {
+				soonest(timer.due)
+			}
+		}
+		w.now.Instant = w.now.Add(next - w.now.Awake)
+	}
+}
+
+// jump moves the wall clock with no time awake: by sleep, or by setting it.
+func (w *world) jump(wall, asleep time.Duration) {
+	w.now.Wall, w.now.Asleep = w.now.Wall.Add(wall), w.now.Asleep+asleep
+	w.now.Resumed = w.now.Instant
+	w.pokeAll()
+}
+
+func (w *world) reboot(off time.Duration) {
+	w.now.Instant = tick.Instant{Wall: w.now.Wall.Add(off), Boot: w.now.Boot + "+", Awake: time.Second}
+	clear(w.processes)
+	w.start("scheduler")
+	w.start("watchdog")
+}
+
+// The world is the watchdog's outside.
+
+func (w *world) Alert(_ string, a alert.Alert) {
+	text := string(a.Kind)
+	if a.Reason != "" {
+		text += ":" + string(a.Reason)
+	}
+	w.alerts = append(w.alerts, text)
+}
+
+func (w *world) Ping(_ string, ok bool, _ string) {
+	w.pings = append(w.pings, map[bool]string{true: "ok", false: "fail"}[ok])
+}
+
+func (w *world) Await(_ string, process tick.Session) { w.awaited = process }
+
+func (w *world) Revive(_ *agent.Agent, lease tick.Lease) (tick.Session, error) {
+	if w.revival == nil {
+		return tick.Session{}, fmt.Errorf("%s would not start", lease.Owner.ID)
+	}
+	w.revival(w.find(lease.Owner.Session))
+	return w.talks[len(w.talks)-1].Session, nil
+}
