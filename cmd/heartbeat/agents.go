@@ -30,12 +30,12 @@ Run again, it wires the hooks afresh and changes only the settings that you name
   heartbeat add brian --every 15m --prompt HEARTBEAT.md
   heartbeat add loop -- ./deliver.sh`,
 		Args: cobra.MinimumNArgs(1),
-		RunE: app.WithRoster(func(cmd *cobra.Command, roster *agent.Roster, args []string) error {
+		RunE: app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) error {
 			if dash := cmd.ArgsLenAtDash(); dash != 1 && (dash >= 0 || len(args) > 1) {
 				return fault.Usage("add takes one name, and a command only after --").Try("write `heartbeat add NAME -- COMMAND`")
 			}
 			add.Name, add.Deliver, add.Every = args[0], args[1:], every.String()
-			return manage.Add(cmd.Context(), roster, add, cmd.OutOrStdout())
+			return manage.Add(cmd.Context(), registry, add, cmd.OutOrStdout())
 		}),
 	}
 	flags := cmd.Flags()
@@ -61,17 +61,17 @@ func removeCommand(app *cli.App) *cobra.Command {
 		Long:    "Delete the agent's file, and unwire exactly what add wired.\nIts prompts and history are kept unless you pass --purge.",
 		Example: "  heartbeat remove brian",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: app.WithRoster(func(cmd *cobra.Command, roster *agent.Roster, args []string) error {
-			name, err := roster.Home.Pick(cli.First(args))
+		RunE: app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) error {
+			name, err := registry.Home.Pick(cli.First(args))
 			if err != nil {
 				return err
 			}
-			if err := manage.Remove(cmd.Context(), roster, name, purge); err != nil {
+			if err := manage.Remove(cmd.Context(), registry, name, purge); err != nil {
 				return err
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Removed %s.\n", name)
 			if !purge {
-				fmt.Fprintf(cmd.OutOrStdout(), "Its prompts and history are kept in %s.\n", roster.Home.State(name))
+				fmt.Fprintf(cmd.OutOrStdout(), "Its prompts and history are kept in %s.\n", registry.Home.State(name))
 			}
 			return nil
 		}),

@@ -145,11 +145,11 @@ func hookAgent(args []string) (a *agent.Agent, part int, err error) {
 	if err := flags.Parse(args); err != nil {
 		return nil, 0, fault.Usage("%w", err).Try("see `heartbeat hook --help`")
 	}
-	roster, err := cli.OpenRoster(*home)
+	registry, err := cli.OpenRegistry(*home)
 	if err != nil {
 		return nil, 0, err
 	}
-	a, err = roster.Pick(*name)
+	a, err = registry.Pick(*name)
 	if err == nil && flags.Arg(0) != a.Settings.Harness {
 		return nil, 0, fmt.Errorf("called for the harness %q, but %s uses %q", flags.Arg(0), a.Name, a.Settings.Harness)
 	}
@@ -157,11 +157,11 @@ func hookAgent(args []string) (a *agent.Agent, part int, err error) {
 }
 
 func answerDoorbell(a *agent.Agent, rang chan<- struct{}) error {
-	doorman, ok := a.Harness.(harness.Doorman)
+	bell, ok := a.Harness.(harness.Doorbell)
 	if !ok {
 		return fmt.Errorf("%s has no doorbell", a.Settings.Harness)
 	}
-	message, err := doorman.AnswerDoorbell(a.Site())
+	message, err := bell.AnswerDoorbell(a.Site())
 	if message != "" {
 		fmt.Fprint(os.Stderr, message)
 		rang <- struct{}{}

@@ -51,8 +51,8 @@ and is kept for good.`,
 
 // withVersion reads "[NAME] [VERSION]". One argument is the version unless it names an agent.
 func withVersion(app *cli.App, run func(cmd *cobra.Command, a *agent.Agent, version string) error) cli.Run {
-	return app.WithRoster(func(cmd *cobra.Command, roster *agent.Roster, args []string) error {
-		if _, err := os.Stat(roster.Home.AgentFile(cli.First(args))); err != nil && len(args) < 2 {
+	return app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) error {
+		if _, err := os.Stat(registry.Home.AgentFile(cli.First(args))); err != nil && len(args) < 2 {
 			args = append([]string{""}, args...)
 		}
 		return app.WithAgent(func(cmd *cobra.Command, a *agent.Agent) error {

@@ -56,8 +56,8 @@ hand, or use the verbs below.`,
 
 // withRoom adapts the body of a command about an agent that has a room.
 func (c *roomCommands) withRoom(run func(*cobra.Command, *agent.Agent, []string) error) cli.Run {
-	return c.app.WithRoster(func(cmd *cobra.Command, roster *agent.Roster, args []string) error {
-		a, err := manage.Calling(roster, c.agent)
+	return c.app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) error {
+		a, err := manage.Calling(registry, c.agent)
 		if err == nil {
 			err = needRoom(a)
 		}
@@ -90,8 +90,8 @@ func (c *roomCommands) initCommand() *cobra.Command {
 is adopted: only what is missing is added, and nothing is overwritten.`,
 		Example: "  heartbeat room init\n  heartbeat room init brian --dir ~/notes",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: c.app.WithRoster(func(cmd *cobra.Command, roster *agent.Roster, args []string) error {
-			a, err := c.named(roster, args)
+		RunE: c.app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) error {
+			a, err := c.named(registry, args)
 			if err != nil {
 				return err
 			}
@@ -103,12 +103,12 @@ is adopted: only what is missing is added, and nothing is overwritten.`,
 }
 
 // named opens the agent of a command that also takes the name as an argument.
-func (c *roomCommands) named(roster *agent.Roster, args []string) (*agent.Agent, error) {
+func (c *roomCommands) named(registry *agent.Registry, args []string) (*agent.Agent, error) {
 	name := cmp.Or(cli.First(args), c.agent)
 	if c.agent != "" && c.agent != name {
 		return nil, fault.Usage("both %q and --agent %q were given", name, c.agent).Try("name one agent")
 	}
-	return manage.Calling(roster, name)
+	return manage.Calling(registry, name)
 }
 
 func (c *roomCommands) briefCommand() *cobra.Command {
@@ -118,8 +118,8 @@ func (c *roomCommands) briefCommand() *cobra.Command {
 		Long:    "Print the briefing as the hook would give it now. This does not count as sending it.",
 		Example: "  heartbeat room brief brian",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: c.app.WithRoster(func(cmd *cobra.Command, roster *agent.Roster, args []string) error {
-			a, err := c.named(roster, args)
+		RunE: c.app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) error {
+			a, err := c.named(registry, args)
 			if err == nil {
 				err = needRoom(a)
 			}

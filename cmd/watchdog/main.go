@@ -69,12 +69,12 @@ func logCommand(app *cli.App) *cobra.Command {
 		Short:   "Show every beat, tick, stray, wake, handover and alert",
 		Example: "  watchdog log brian --since 2h\n  watchdog log --follow --json",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: app.WithRoster(func(cmd *cobra.Command, roster *agent.Roster, args []string) (err error) {
+		RunE: app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) (err error) {
 			query.Agent = cli.First(args)
 			if query.Since, err = history.ParseSince(since, time.Now()); err != nil {
 				return err
 			}
-			return query.Write(cmd.Context(), roster, cmd.OutOrStdout())
+			return query.Write(cmd.Context(), registry, cmd.OutOrStdout())
 		}),
 	}
 	cmd.Flags().BoolVar(&query.JSON, "json", false, "print one JSON object a line")
@@ -90,8 +90,8 @@ func doctorCommand(app *cli.App) *cobra.Command {
 		Long:    "Check settings, file modes, hooks, owners, routes, daemons, services and alert\nchannels. It sends nothing and changes nothing, and exits 1 if a link is broken.",
 		Example: "  watchdog doctor",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: app.WithRoster(func(cmd *cobra.Command, roster *agent.Roster, args []string) error {
-			sound, err := doctor.Examine(cmd.Context(), roster, cli.First(args), cmd.OutOrStdout())
+		RunE: app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) error {
+			sound, err := doctor.Examine(cmd.Context(), registry, cli.First(args), cmd.OutOrStdout())
 			if err == nil && !sound {
 				return cli.ErrAttention
 			}
@@ -107,8 +107,8 @@ func reportCommand(app *cli.App) *cobra.Command {
 		Hidden:    true,
 		ValidArgs: []string{string(daemon.Running), string(daemon.Down), string(daemon.Frozen)},
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
-		RunE: app.WithRoster(func(cmd *cobra.Command, roster *agent.Roster, args []string) error {
-			return watchdog.Report(cmd.Context(), roster, zerolog.New(cmd.ErrOrStderr()), daemon.State(args[0]))
+		RunE: app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) error {
+			return watchdog.Report(cmd.Context(), registry, zerolog.New(cmd.ErrOrStderr()), daemon.State(args[0]))
 		}),
 	}
 }

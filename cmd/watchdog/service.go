@@ -51,7 +51,7 @@ PATH, or upgrading or moving the binaries.`,
   sudo watchdog install --system --user brian
   watchdog install --print launchd`,
 		Args: cobra.NoArgs,
-		RunE: app.WithRoster(func(cmd *cobra.Command, roster *agent.Roster, _ []string) error {
+		RunE: app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, _ []string) error {
 			printing, manager := cmd.Flags().Changed("print"), unit.Manager(format)
 			switch {
 			case printing && manager != unit.Systemd && manager != unit.Launchd:
@@ -70,7 +70,7 @@ PATH, or upgrading or moving the binaries.`,
 					return fault.Usage("--user %q: no such account here", account).Try("name the account that runs the agents")
 				}
 				if !homeGiven {
-					roster.Home = home.Dir(filepath.Join(owner.HomeDir, ".heartbeat"))
+					registry.Home = home.Dir(filepath.Join(owner.HomeDir, ".heartbeat"))
 				}
 			}
 
@@ -79,17 +79,17 @@ PATH, or upgrading or moving the binaries.`,
 				return err
 			}
 			var places []string
-			for _, h := range roster.Harnesses {
+			for _, h := range registry.Harnesses {
 				places = append(places, h.Traits().Places...)
 			}
-			units, err := service.Plan(cmd.Context(), self, string(roster.Home), account, places...)
+			units, err := service.Plan(cmd.Context(), self, string(registry.Home), account, places...)
 			if err != nil {
 				return err
 			}
 			if printing {
 				return printUnits(cmd.OutOrStdout(), manager, units)
 			}
-			return install(cmd, roster, units, system)
+			return install(cmd, registry, units, system)
 		}),
 	}
 	cmd.Flags().BoolVar(&system, "system", false, "install for the machine, not the user; needs root and --user")
@@ -109,7 +109,7 @@ func printUnits(w io.Writer, manager unit.Manager, units []unit.Unit) error {
 	return nil
 }
 
-func install(cmd *cobra.Command, roster *agent.Roster, units []unit.Unit, system bool) error {
+func install(cmd *cobra.Command, registry *agent.Registry, units []unit.Unit, system bool) error {
 	place, err := findPlace(system)
 	if err != nil {
 		return err
@@ -131,24 +131,24 @@ func install(cmd *cobra.Command, roster *agent.Roster, units []unit.Unit, system
 		verb = "Upgraded"
 	}
 	say(cmd, fmt.Sprintf("%s agent-heartbeat and agent-watchdog in %s.", verb, place.Dir))
-	say(cmd, fmt.Sprintf("Both daemons answer. Their home folder is %s.", roster.Home))
+	say(cmd, fmt.Sprintf("Both daemons answer. Their home folder is %s.", registry.Home))
 	warn(cmd, outcome.Caveat)
-	warnUnreachable(cmd, roster, system)
+	warnUnreachable(cmd, registry, system)
 	return nil
 }
 
 // warnUnreachable names the agents whose alerts would reach nobody. Those that
 // are added later get the same warning from add.
-func warnUnreachable(cmd *cobra.Command, roster *agent.Roster, system bool) {
+func warnUnreachable(cmd *cobra.Command, registry *agent.Registry, system bool) {
 	screen := desktop.Available
 	if system {
 		screen = func() error { return fault.New("a system service has no desktop") }
 	}
 	// Status reports the files that cannot be read.
-	machine, _ := roster.Home.Machine()
-	names, _ := roster.Home.Names()
+	machine, _ := registry.Home.Machine()
+	names, _ := registry.Home.Names()
 	for _, name := range names {
-		if a, err := roster.Open(name); err == nil {
+		if a, err := registry.Open(name); err == nil {
 			if problem, ok := status.Unreachable(a, machine, screen); ok {
 				cli.Complain(cmd.ErrOrStderr(), "warning", fault.New("%s: %s", name, problem.Detail))
 			}

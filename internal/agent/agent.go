@@ -26,8 +26,8 @@ import (
 // ErrNoAgent is wrapped in the error for a name that has no agent file.
 var ErrNoAgent = errors.New("there is no agent")
 
-// A Roster is the agents of one home, and the world that they live in.
-type Roster struct {
+// A Registry is the agents of one home, and the world that they live in.
+type Registry struct {
 	Home      home.Dir
 	Harnesses []harness.Harness
 	Now       func() tick.Moment
@@ -40,7 +40,7 @@ type Roster struct {
 // An Agent is a named conversation that we keep. It holds the settings as they
 // were when it was opened, and no state. It is for one goroutine.
 type Agent struct {
-	*Roster
+	*Registry
 	Name     string
 	Settings config.Agent
 	// Fault is what is wrong with the agent's file, while Settings are the last
@@ -72,7 +72,7 @@ const lastGood = "settings.toml"
 // ForgetSettings drops the settings of an agent that is being removed. The last
 // good ones would serve a bad file of the next to have its name, and the time
 // in between would count as silence.
-func (r *Roster) ForgetSettings(ctx context.Context, name string) error {
+func (r *Registry) ForgetSettings(ctx context.Context, name string) error {
 	a, err := r.bare(name)
 	if err != nil {
 		return err
@@ -85,7 +85,7 @@ func (r *Roster) ForgetSettings(ctx context.Context, name string) error {
 }
 
 // Open reads an agent's settings.
-func (r *Roster) Open(name string) (*Agent, error) {
+func (r *Registry) Open(name string) (*Agent, error) {
 	a, err := r.bare(name)
 	if err != nil {
 		return nil, err
@@ -109,7 +109,7 @@ func (r *Roster) Open(name string) (*Agent, error) {
 }
 
 // Pick opens the named agent or, if name is "", the only one.
-func (r *Roster) Pick(name string) (*Agent, error) {
+func (r *Registry) Pick(name string) (*Agent, error) {
 	name, err := r.Home.Pick(name)
 	if err != nil {
 		return nil, err
@@ -118,7 +118,7 @@ func (r *Roster) Pick(name string) (*Agent, error) {
 }
 
 // Draft returns the agent that a file with this text would describe.
-func (r *Roster) Draft(name, text string) (*Agent, error) {
+func (r *Registry) Draft(name, text string) (*Agent, error) {
 	a, err := r.bare(name)
 	if err != nil {
 		return nil, err
@@ -130,12 +130,12 @@ func (r *Roster) Draft(name, text string) (*Agent, error) {
 }
 
 // bare returns an agent with no settings yet.
-func (r *Roster) bare(name string) (*Agent, error) {
+func (r *Registry) bare(name string) (*Agent, error) {
 	if err := config.CheckName(name); err != nil {
 		return nil, fault.Usage("%w", err)
 	}
 	state := r.Home.State(name)
-	return &Agent{Roster: r, Name: name, Folder: state, Store: tick.Store{Dir: state}, Journal: journal.Log{Dir: state}}, nil
+	return &Agent{Registry: r, Name: name, Folder: state, Store: tick.Store{Dir: state}, Journal: journal.Log{Dir: state}}, nil
 }
 
 func (a *Agent) read(path string) error {
@@ -150,7 +150,7 @@ func (a *Agent) parse(path, text string) error {
 	known := make([]config.Harness, len(a.Harnesses))
 	for i, h := range a.Harnesses {
 		_, hosts := h.(harness.Host)
-		_, timers := h.(harness.Timekeeper)
+		_, timers := h.(harness.TimerHost)
 		known[i] = config.Harness{Name: h.Traits().Name, Routes: h.Traits().Routes, NeedsDeliver: !hosts, Timers: timers}
 	}
 	settings, err := config.ParseAgent(path, text, known)
@@ -161,7 +161,7 @@ func (a *Agent) parse(path, text string) error {
 }
 
 // Named returns the harness with this name, or nil.
-func (r *Roster) Named(name string) harness.Harness {
+func (r *Registry) Named(name string) harness.Harness {
 	for _, h := range r.Harnesses {
 		if h.Traits().Name == name {
 			return h
@@ -171,7 +171,7 @@ func (r *Roster) Named(name string) harness.Harness {
 }
 
 // Ended reports whether a session's process is known to have ended.
-func (r *Roster) Ended(s tick.Session) bool {
+func (r *Registry) Ended(s tick.Session) bool {
 	if s.PID == 0 {
 		return false
 	}

@@ -81,7 +81,7 @@ func (t *Txn) writeBeat(b Beat) (tick.Stamp, string, error) {
 	switch {
 	case b.Probe:
 		form, text = tick.Probe, writer.Probe(stamp, t.Now.Wall)
-	case t.Primed() && a.Settings.Repeat == config.RepeatShort && a.Harness.Traits().Folds:
+	case t.Primed() && a.Settings.Repeat == config.RepeatShort && a.Harness.Traits().Compactions:
 		form, text = tick.Short, writer.ShortBeat(stamp, t.Now.Wall, b.Missed, a.promptFile(prompt.Path))
 	}
 	t.Ledger.Shape(form)

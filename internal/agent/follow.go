@@ -125,7 +125,7 @@ func (t *Txn) Changed(change tick.Change, from tick.Session) tick.Change {
 // is asked for one at once. Only a harness that reports timers can lift that
 // before the first beat.
 func (t *Txn) expectNoTimer(newOwner bool) {
-	if _, reports := t.Agent.Harness.(harness.Timekeeper); newOwner && reports && t.Agent.OwnTimer() {
+	if _, reports := t.Agent.Harness.(harness.TimerHost); newOwner && reports && t.Agent.OwnTimer() {
 		t.Ledger.Timer.Lost = true
 	}
 }

@@ -125,7 +125,7 @@ func (a *Agent) TimerText(s *tick.State) string {
 // TimerHow says what the agent must do to have exactly one timer. The text for
 // it must follow.
 func (a *Agent) TimerHow() string {
-	if keeper, ok := a.Harness.(harness.Timekeeper); ok {
+	if keeper, ok := a.Harness.(harness.TimerHost); ok {
 		if line, err := a.Settings.Schedule.CronLine(); err == nil {
 			return keeper.TimerSteps(line)
 		}

@@ -28,11 +28,11 @@ func TestAHalfWrittenPromptMakesNoVersion(t *testing.T) {
 			must(os.WriteFile(file, []byte(text), 0o600))
 			must(os.Chtimes(file, time.Now(), time.Now())) // the kernel knows only the real time
 		}
-		roster := agent.Roster{
+		registry := agent.Registry{
 			Home: home.Dir(t.TempDir()), Harnesses: []harness.Harness{custom.Harness{}},
 			Now: func() tick.Moment { return tick.Moment{Instant: tick.Now()} },
 		}
-		a, err := roster.Draft("brian", "harness = 'command'\ndeliver = ['true']\nprompt = "+strconv.Quote(file))
+		a, err := registry.Draft("brian", "harness = 'command'\ndeliver = ['true']\nprompt = "+strconv.Quote(file))
 		must(err)
 		write("Water the plants.")
 		_, err = a.Refresh(t.Context())
@@ -41,14 +41,14 @@ func TestAHalfWrittenPromptMakesNoVersion(t *testing.T) {
 		for _, part := range []string{"", "Feed", "Feed the", "Feed the cat."} {
 			write(part)
 			time.Sleep(900 * time.Millisecond)
-			if v, _ := a.Tend(t.Context()); v.State.Lease.Generation != 1 {
+			if v, _ := a.Reconcile(t.Context()); v.State.Lease.Generation != 1 {
 				t.Fatalf("%q began generation %d", part, v.State.Lease.Generation)
 			}
 		}
 
-		_, again := a.Tend(t.Context())
+		_, again := a.Reconcile(t.Context())
 		time.Sleep(again)
-		v, _ := a.Tend(t.Context())
+		v, _ := a.Reconcile(t.Context())
 		text, err := a.PromptText(v.State.Lease)
 		must(err)
 		if versions, _ := a.Prompts().List(); text != "Feed the cat." || v.State.Lease.Generation != 2 || len(versions) != 2 {

@@ -22,7 +22,7 @@ type View struct {
 	State tick.State
 	// Err is set if the state could not be read. State is then empty.
 	Err error
-	harness.Sight
+	harness.Observation
 	Now       tick.Moment
 	Judgement tick.Judgement
 }
@@ -40,7 +40,7 @@ func (a *Agent) Observe(ctx context.Context) View {
 }
 
 func (a *Agent) judge(ctx context.Context, s tick.State) View {
-	v := View{State: s, Sight: a.look(ctx, s.Lease), Now: a.Now()}
+	v := View{State: s, Observation: a.look(ctx, s.Lease), Now: a.Now()}
 	v.Judgement = tick.Judge(s, a.Policy(), v.Presence, v.Now)
 	if v.Judgement.Verdict == tick.Stale {
 		// Silence proves nothing where a tick could not have been written.
@@ -104,15 +104,15 @@ func (a *Agent) Writable() error {
 }
 
 // look asks the harness about the owner, and checks its answer against the process.
-func (a *Agent) look(ctx context.Context, lease tick.Lease) harness.Sight {
+func (a *Agent) look(ctx context.Context, lease tick.Lease) harness.Observation {
 	if _, hosted := a.Host(); hosted && !lease.Owned() {
-		return harness.Sight{Presence: tick.Presence{Reason: tick.NoOwner, Detail: fmt.Sprintf(
+		return harness.Observation{Presence: tick.Presence{Reason: tick.NoOwner, Detail: fmt.Sprintf(
 			"no conversation has this heartbeat yet; start %s in %s", a.Settings.Harness, a.Settings.Dir)}}
 	}
 	return a.lookAt(ctx, lease.Owner)
 }
 
-func (a *Agent) lookAt(ctx context.Context, owner tick.Owner) harness.Sight {
+func (a *Agent) lookAt(ctx context.Context, owner tick.Owner) harness.Observation {
 	ctx, cancel := context.WithTimeout(ctx, lookLimit)
 	defer cancel()
 	sight := a.Harness.Look(ctx, a.Site(), owner)
@@ -120,7 +120,7 @@ func (a *Agent) lookAt(ctx context.Context, owner tick.Owner) harness.Sight {
 		return sight
 	}
 	switch info, err := a.Find(owner.PID, owner.Started); {
-	case sight.Activity == tick.Absent, sight.Reason == harness.Passing:
+	case sight.Activity == tick.Absent, sight.Reason == harness.Transient:
 	case errors.Is(err, proc.ErrGone):
 		sight.Presence = tick.Presence{Activity: tick.Absent, Reason: tick.ProcessEnded, Detail: fmt.Sprintf(
 			"the owner's process (pid %d) has ended; resume the conversation", owner.PID)}

@@ -41,7 +41,7 @@ func (a *Agent) Wire(program string) ([]string, error) {
 }
 
 // Unwire takes an agent's hooks out. It works with a bad agent file, or none.
-func (r *Roster) Unwire(name string) error {
+func (r *Registry) Unwire(name string) error {
 	bare, err := r.bare(name)
 	if err != nil {
 		return err

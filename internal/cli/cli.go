@@ -81,37 +81,37 @@ func Complain(w io.Writer, program string, err error) {
 	}
 }
 
-// Roster returns the agents of the home folder that the flag names.
-func (app *App) Roster() (*agent.Roster, error) { return OpenRoster(app.home) }
+// Registry returns the agents of the home folder that the flag names.
+func (app *App) Registry() (*agent.Registry, error) { return OpenRegistry(app.home) }
 
-// OpenRoster returns the agents of a home folder, on the real machine.
-func OpenRoster(flag string) (*agent.Roster, error) {
+// OpenRegistry returns the agents of a home folder, on the real machine.
+func OpenRegistry(flag string) (*agent.Registry, error) {
 	h, err := home.Resolve(flag)
 	if err != nil {
 		return nil, err
 	}
-	return &agent.Roster{Home: h, Harnesses: all.Harnesses(), Now: daemon.Clock(h), Find: proc.Find}, nil
+	return &agent.Registry{Home: h, Harnesses: all.Harnesses(), Now: daemon.Clock(h), Find: proc.Find}, nil
 }
 
 // A Run is the body of a command.
 type Run = func(cmd *cobra.Command, args []string) error
 
-// WithRoster adapts the body of a command that works on the home folder.
-func (app *App) WithRoster(run func(*cobra.Command, *agent.Roster, []string) error) Run {
+// WithRegistry adapts the body of a command that works on the home folder.
+func (app *App) WithRegistry(run func(*cobra.Command, *agent.Registry, []string) error) Run {
 	return func(cmd *cobra.Command, args []string) error {
-		roster, err := app.Roster()
+		registry, err := app.Registry()
 		if err != nil {
 			return err
 		}
-		return run(cmd, roster, args)
+		return run(cmd, registry, args)
 	}
 }
 
 // WithAnyAgent adapts the body of a command about the agent that its first
 // argument names, or the only one. It must work on the last good settings.
 func (app *App) WithAnyAgent(run func(*cobra.Command, *agent.Agent) error) Run {
-	return app.WithRoster(func(cmd *cobra.Command, roster *agent.Roster, args []string) error {
-		a, err := roster.Pick(First(args))
+	return app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) error {
+		a, err := registry.Pick(First(args))
 		if err != nil {
 			return err
 		}

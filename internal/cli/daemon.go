@@ -22,11 +22,11 @@ import (
 )
 
 // Daemon completes cmd as the command that runs a daemon in the foreground.
-func (app *App) Daemon(cmd *cobra.Command, run func(context.Context, *agent.Roster, zerolog.Logger) error) *cobra.Command {
+func (app *App) Daemon(cmd *cobra.Command, run func(context.Context, *agent.Registry, zerolog.Logger) error) *cobra.Command {
 	var file string
 	cmd.Args = cobra.NoArgs
 	cmd.Flags().StringVar(&file, "log-file", "", "log to this `file`, which is kept under 10 MB with one older copy")
-	cmd.RunE = Interruptible(app.WithRoster(func(cmd *cobra.Command, roster *agent.Roster, _ []string) error {
+	cmd.RunE = Interruptible(app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, _ []string) error {
 		// Caught, not ignored, which children would inherit: a log that nobody
 		// reads any more must not end the daemon.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -37,8 +37,8 @@ func (app *App) Daemon(cmd *cobra.Command, run func(context.Context, *agent.Rost
 		}
 		log, flush := newLog(out)
 		defer flush()
-		roster.Echo = func(e journal.Entry) { echo(log, e) }
-		return run(cmd.Context(), roster, log)
+		registry.Echo = func(e journal.Entry) { echo(log, e) }
+		return run(cmd.Context(), registry, log)
 	}))
 	return cmd
 }

@@ -30,9 +30,9 @@ the owner, the strays, the open incident and the next step.
 It works with both daemons dead, and exits 1 if anything needs attention.`,
 		Example: program + " status\n" + program + " status --watch\n" + program + " status brian --json",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: app.WithRoster(func(cmd *cobra.Command, roster *agent.Roster, args []string) error {
+		RunE: app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) error {
 			debug.SetGCPercent(400) // a fleet's files make much garbage, and little that lives
-			q := statusQuery{roster: roster, name: First(args), asJSON: asJSON, screen: newScreen(cmd.OutOrStdout())}
+			q := statusQuery{registry: registry, name: First(args), asJSON: asJSON, screen: newScreen(cmd.OutOrStdout())}
 			if watch {
 				return q.watch(cmd.Context())
 			}
@@ -52,14 +52,14 @@ It works with both daemons dead, and exits 1 if anything needs attention.`,
 }
 
 type statusQuery struct {
-	roster *agent.Roster
-	name   string // "" for all agents
-	asJSON bool
-	screen screen
+	registry *agent.Registry
+	name     string // "" for all agents
+	asJSON   bool
+	screen   screen
 }
 
 func (q statusQuery) look(ctx context.Context) (text string, healthy bool, err error) {
-	report, err := status.Collect(ctx, q.roster, q.name)
+	report, err := status.Collect(ctx, q.registry, q.name)
 	switch {
 	case err != nil:
 	case q.asJSON:

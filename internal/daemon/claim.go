@@ -27,7 +27,7 @@ type claim struct {
 // handoverTime lets a daemon that has just been killed finish dying.
 const handoverTime = time.Second
 
-func stake(ctx context.Context, h home.Dir, r Role) (*claim, error) {
+func acquireLock(ctx context.Context, h home.Dir, r Role) (*claim, error) {
 	if err := h.Make(); err != nil {
 		return nil, err
 	}

@@ -32,11 +32,11 @@ func (r Role) Serves(a *agent.Agent, lease tick.Lease) bool {
 }
 
 // Dependants returns the agents that the daemon serves now.
-func (r Role) Dependants(roster *agent.Roster) []*agent.Agent {
-	names, _ := roster.Home.Names() // the daemon's loop logs that
+func (r Role) Dependants(registry *agent.Registry) []*agent.Agent {
+	names, _ := registry.Home.Names() // the daemon's loop logs that
 	var agents []*agent.Agent
 	for _, name := range names {
-		a, err := roster.Open(name)
+		a, err := registry.Open(name)
 		if err != nil {
 			continue
 		}

@@ -21,9 +21,9 @@ import (
 
 // A Config is one daemon's part.
 type Config struct {
-	Role   Role
-	Roster *agent.Roster
-	Log    zerolog.Logger
+	Role     Role
+	Registry *agent.Registry
+	Log      zerolog.Logger
 
 	// Step does what is due for an agent. It returns when to call it again, or
 	// the zero time. Steps for one agent never overlap.
@@ -67,11 +67,11 @@ type loop struct {
 // Run runs a daemon until ctx ends.
 func Run(ctx context.Context, c Config) (err error) {
 	l := &loop{Config: c, nudges: make(chan struct{}, 1), unsettled: map[string]bool{}, said: map[string]string{}}
-	if l.claim, err = stake(ctx, c.Roster.Home, c.Role); err != nil {
+	if l.claim, err = acquireLock(ctx, c.Registry.Home, c.Role); err != nil {
 		return err
 	}
 	defer l.claim.release()
-	if l.files, err = watchFiles(c.Roster.Home); err != nil {
+	if l.files, err = watchFiles(c.Registry.Home); err != nil {
 		return err
 	}
 	defer l.files.Close()
@@ -81,7 +81,7 @@ func Run(ctx context.Context, c Config) (err error) {
 	defer l.queue.wait()
 	defer stop()
 
-	c.Roster.Now() // the clock must have been read before a sleep to notice it
+	c.Registry.Now() // the clock must have been read before a sleep to notice it
 	if err := l.rescan(); err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func Run(ctx context.Context, c Config) (err error) {
 		c.Start(ctx)
 	}
 	go c.watchPeer(ctx, l.nudges)
-	c.Log.Info().Str("home", string(c.Roster.Home)).Msgf("%s is running", c.Role)
+	c.Log.Info().Str("home", string(c.Registry.Home)).Msgf("%s is running", c.Role)
 	defer func() { c.Log.Info().Msgf("%s is stopping", c.Role) }()
 	return l.run(ctx)
 }
@@ -117,7 +117,7 @@ func (l *loop) run(ctx context.Context) error {
 		case name := <-l.Pokes:
 			l.queue.poke(name)
 		case <-jumps:
-			l.Roster.Now()
+			l.Registry.Now()
 			l.putOff(everyone)
 		case err := <-l.files.Errors:
 			l.Log.Warn().Err(err).Msg("file events were lost; looking at every agent")
@@ -133,10 +133,10 @@ func (l *loop) run(ctx context.Context) error {
 }
 
 func (l *loop) hint(e fsnotify.Event) {
-	switch home := l.Roster.Home; {
+	switch home := l.Registry.Home; {
 	case e.Name == l.Role.peer().socket(home) && e.Has(fsnotify.Chmod): // it has begun to listen
 		l.nudge()
-	case e.Name == l.Role.lock(home), l.files.shakesHome(e):
+	case e.Name == l.Role.lock(home), l.files.affectsAll(e):
 		l.putOff(everyone)
 	}
 	names, settled := l.files.concerns(e)
@@ -176,7 +176,7 @@ func (l *loop) catchUp() error {
 // rescan starts over from the files, trusting no earlier event.
 func (l *loop) rescan() error {
 	if !l.claim.holds() {
-		return fault.New("%s was removed, so a second daemon could start unseen", l.Roster.Home.Run()).
+		return fault.New("%s was removed, so a second daemon could start unseen", l.Registry.Home.Run()).
 			Try("start `%s run` again", l.Role)
 	}
 	if err := l.files.watchHome(); err != nil {
@@ -185,7 +185,7 @@ func (l *loop) rescan() error {
 	if l.Reload != nil {
 		l.Reload()
 	}
-	names, err := l.Roster.Home.Names()
+	names, err := l.Registry.Home.Names()
 	if err != nil {
 		l.Log.Error().Err(err).Msg("cannot list the agents")
 	}

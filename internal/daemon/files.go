@@ -136,7 +136,7 @@ func (f *files) concerns(e fsnotify.Event) (names []string, settled bool) {
 	return append(names, f.readers[e.Name]...), false
 }
 
-// shakesHome reports whether an event may concern every agent, or our watches.
-func (f *files) shakesHome(e fsnotify.Event) bool {
+// affectsAll reports whether an event may concern every agent, or our watches.
+func (f *files) affectsAll(e fsnotify.Event) bool {
 	return e.Name == f.home.ConfigFile() || slices.Contains(f.homeFolders(), e.Name)
 }

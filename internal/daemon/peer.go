@@ -20,15 +20,15 @@ func (c Config) watchPeer(ctx context.Context, nudges <-chan struct{}) {
 	expected, reported := false, Running
 	for ctx.Err() == nil {
 		// One that has never run is not dead. One that crashed has left its socket.
-		if _, err := os.Stat(peer.socket(c.Roster.Home)); err == nil {
+		if _, err := os.Stat(peer.socket(c.Registry.Home)); err == nil {
 			expected = true
 		}
-		conn, state := Dial(ctx, c.Roster.Home, peer)
+		conn, state := Dial(ctx, c.Registry.Home, peer)
 		if conn == nil && expected && reported == Running {
 			if !clock.Sleep(ctx, PeerGrace) {
 				return
 			}
-			conn, state = Dial(ctx, c.Roster.Home, peer)
+			conn, state = Dial(ctx, c.Registry.Home, peer)
 		}
 		expected = expected || conn != nil
 		if expected && ctx.Err() == nil && (state == Running) != (reported == Running) && c.Peer(ctx, state) {

@@ -15,8 +15,8 @@ import (
 // step opens an agent afresh, has the daemon do its part, and returns how long
 // to wait before the next.
 func (l *loop) step(ctx context.Context, name string) time.Duration {
-	file := l.Roster.Home.AgentFile(name)
-	a, err := l.Roster.Open(name)
+	file := l.Registry.Home.AgentFile(name)
+	a, err := l.Registry.Open(name)
 	if err != nil {
 		if _, missing := os.Lstat(file); errors.Is(missing, fs.ErrNotExist) {
 			err = agent.ErrNoAgent // whatever else is wrong with the name
@@ -34,7 +34,7 @@ func (l *loop) step(ctx context.Context, name string) time.Duration {
 	}
 	l.files.follow(name, file, a.Settings.Prompt)
 
-	v, again := a.Tend(ctx)
+	v, again := a.Reconcile(ctx)
 	next, err := l.Step(ctx, a, v)
 	if ctx.Err() == nil {
 		l.complain(name, cmp.Or(err, v.Err, a.Fault))
@@ -43,7 +43,7 @@ func (l *loop) step(ctx context.Context, name string) time.Duration {
 
 	wait := never
 	if !next.IsZero() {
-		wait = max(0, next.Sub(l.Roster.Now().Wall))
+		wait = max(0, next.Sub(l.Registry.Now().Wall))
 	}
 	if again > 0 && (wait == never || again < wait) {
 		wait = again

@@ -19,7 +19,7 @@ const (
 	Interrupted                  // the human cut a turn short
 	TimerSet                     // a timer was created; it is in Event.Timers
 	FileRead                     // the agent read the file at Event.Path
-	Folded                       // the context was compacted
+	Compacted                    // the context was compacted
 	Quit                         // the human ended the conversation on purpose
 	Closed                       // the session is being shut down, and only a look can say why
 )
@@ -43,7 +43,7 @@ type Event struct {
 	// Unattended marks a lasting session that no terminal shows. It can carry
 	// on a conversation, but is not adopted merely for starting.
 	Unattended bool
-	// Part is above 0 in one of [Traits.FoldParts], whose reply is only context.
+	// Part is above 0 in one of [Traits.CompactionParts], whose reply is only context.
 	Part int
 
 	Origin  tick.Origin  // of Started
@@ -68,7 +68,7 @@ type Timer struct {
 
 // A Reply is what we have to say to an event.
 type Reply struct {
-	// Context is for the model. It goes with Started, Prompted and Folded.
+	// Context is for the model. It goes with Started, Prompted and Compacted.
 	Context string
 	// Continue asks the model to do one more thing after Answered.
 	Continue string

@@ -8,8 +8,6 @@ package harness
 
 import (
 	"context"
-	"io"
-	"os/exec"
 	"slices"
 	"strconv"
 
@@ -36,7 +34,7 @@ func (s Site) HookArgs(harness string) []string {
 	return []string{"hook", harness, "--agent", s.Agent, "--home", s.Home}
 }
 
-// PartArgs is [Site.HookArgs] for one of [Traits.FoldParts], counted from 1.
+// PartArgs is [Site.HookArgs] for one of [Traits.CompactionParts], counted from 1.
 func (s Site) PartArgs(harness string, part int) []string {
 	return slices.Insert(s.HookArgs(harness), 2, "--part", strconv.Itoa(part))
 }
@@ -65,23 +63,23 @@ type Traits struct {
 	// Queues is set if a message can wait inside the harness, so that sending
 	// again may pile messages up.
 	Queues bool
-	// Folds is set if the harness reports context compactions.
-	Folds bool
+	// Compactions is set if the harness reports context compactions.
+	Compactions bool
 	// Reads is set if the harness reports [FileRead], at least for the files in
 	// any folder named [ReadFolder].
 	Reads bool
 	// ContextLimit is the longest [Reply.Context] that reaches the model whole,
 	// in units of UTF-16, or 0 for any.
 	ContextLimit int
-	// FoldParts is how many further calls the harness makes for a fold, with
+	// CompactionParts is how many further calls the harness makes for a fold, with
 	// [Site.PartArgs], so that more than ContextLimit can be said to it. It is
 	// 0, or 2 or more.
-	FoldParts int
+	CompactionParts int
 	// Multiplexed is set if one process hosts many conversations at a time, so
 	// that a new id in the owner's process says nothing about the owner.
 	Multiplexed bool
 	// SilentFailures is set if a turn can fail with no hook. The caller then
-	// keeps looking while a beat's turn is open; see [Sight.Failure].
+	// keeps looking while a beat's turn is open; see [Observation.Failure].
 	SilentFailures bool
 }
 
@@ -92,104 +90,17 @@ type Harness interface {
 	// Look reports what the conversation is doing, and has no side effect. It
 	// is also called for an owner whose process has ended, which may have
 	// moved; the caller checks the pid itself.
-	Look(ctx context.Context, site Site, owner tick.Owner) Sight
+	Look(ctx context.Context, site Site, owner tick.Owner) Observation
 	// Route picks the way in. It returns a *wake.BlockedError if none is safe.
 	Route(ctx context.Context, site Site, owner tick.Owner) (wake.Route, error)
 }
 
-// A Sight is the result of a look. An absence with the reason [tick.Quit] says
+// An Observation is the result of a look. An absence with the reason [tick.Quit] says
 // that the human left on purpose, for a harness whose hooks cannot.
-type Sight struct {
+type Observation struct {
 	tick.Presence
 	// MovedTo is set if the conversation now runs elsewhere.
 	MovedTo *tick.Owner
 	// Failure is set if the last turn has ended in an error.
 	Failure *tick.Problem
-}
-
-// A Host is a harness with conversations of its own, and hooks that tell us
-// what happens in them. It cannot be reached until the agent has an owner.
-type Host interface {
-	Harness
-
-	// Wire makes the harness run program with [Site.HookArgs]. It changes
-	// nothing else, and doing it twice is the same as doing it once. It
-	// returns sentences for the user: what was wired, and what is left to do.
-	Wire(site Site, program string) (notes []string, err error)
-	// Unwire removes exactly what Wire added.
-	Unwire(site Site) error
-	// Check reports what is wrong with the wiring, from files alone.
-	Check(site Site) []tick.Problem
-
-	// Conversations lists the live, interactive conversations in site.Dir.
-	Conversations(ctx context.Context, site Site) ([]tick.Owner, error)
-	// Caller returns the conversation that this process was started from. With
-	// no id, it stands for the one of Conversations that is in that process.
-	Caller() (tick.Owner, bool)
-
-	// Decode reads one call of a hook. It runs on every prompt, so it reads
-	// no log.
-	Decode(site Site, input io.Reader) (Event, error)
-	// Respond writes the hook's output. It is called for every event, even
-	// when the reply is empty.
-	Respond(site Site, e Event, r Reply, output io.Writer) error
-	// Kinship says how the session of e is related to owner.
-	Kinship(ctx context.Context, owner tick.Owner, e Event) tick.Kinship
-	// Speaker says who began the turn that e ends.
-	Speaker(ctx context.Context, e Event) Speaker
-
-	// Revive returns a command that resumes owner's conversation with no
-	// terminal, and with no permission that it did not have. The caller starts
-	// it, detached.
-	Revive(site Site, owner tick.Owner) (*exec.Cmd, error)
-}
-
-// A Spotter is a host that cannot list its conversations until it is wired, but
-// can tell that its program is running.
-type Spotter interface {
-	// RunsIn reports whether the program is running in a folder.
-	RunsIn(dir string) bool
-}
-
-// A Timekeeper is a harness whose conversations can hold timers.
-type Timekeeper interface {
-	// TimerSteps tells an agent how to replace its heartbeat timers with one
-	// that follows a five-field cron line. The text for the timer comes
-	// straight after the steps.
-	TimerSteps(cron string) string
-}
-
-// A Meter is a harness that records what its turns cost.
-type Meter interface {
-	// Usage reads the cost of the turn that e ends, over all its model calls.
-	// It waits for the log, within ctx, and reports false if that does not say.
-	Usage(ctx context.Context, e Event) (Usage, bool)
-}
-
-// Usage is the cost of one turn.
-type Usage struct {
-	tick.Tokens
-	// Context is how many tokens the conversation now holds, and Window how
-	// many it can before it is folded. Each is 0 where the harness does not say.
-	Context, Window int64
-}
-
-// A MemoryKeeper is a harness that keeps notes of its own for a conversation.
-type MemoryKeeper interface {
-	// MemoryFolder returns where they would be, or "" if that is not known.
-	MemoryFolder(owner tick.Owner) string
-}
-
-// A Prober is a harness that can stop a prompt before the model; see [Reply.Stop].
-type Prober interface {
-	// Probes reports whether a message that came by the named route can be
-	// stopped with no trace. One that was typed cannot.
-	Probes(route string) bool
-}
-
-// A Doorman is a harness that fetches messages with `heartbeat doorbell`.
-type Doorman interface {
-	// AnswerDoorbell takes the message that waits for the calling process. It
-	// returns "" if there is none.
-	AnswerDoorbell(site Site) (string, error)
 }

@@ -169,9 +169,9 @@ func (c *call) apply(t *agent.Txn) {
 		t.Ledger.Forgot()
 	case e.Kind == harness.TimerSet:
 		c.timerSet(t)
-	case e.Kind == harness.Folded:
+	case e.Kind == harness.Compacted:
 		t.Ledger.Forgot()
-		t.Note(journal.Entry{Event: journal.Fold, Session: e.From.ID})
+		t.Note(journal.Entry{Event: journal.Compaction, Session: e.From.ID})
 	}
 	if c.inOwner(t.Lease) && c.event.Kind.Shows() && !c.reply.Stop {
 		c.reply.Notice, t.Lease.Notice = t.Lease.Notice, ""

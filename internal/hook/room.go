@@ -30,12 +30,12 @@ func attendRoom(ctx context.Context, a *agent.Agent, e harness.Event, reply *har
 }
 
 // ServePart answers one of the further calls that a harness makes for a fold;
-// see [harness.Traits.FoldParts]. It records nothing.
+// see [harness.Traits.CompactionParts]. It records nothing.
 func ServePart(a *agent.Agent, part int, input io.Reader, output io.Writer) error {
 	host, e, err := decode(a, input)
-	if err != nil || e.Kind != harness.Folded || !briefs(a, e) {
+	if err != nil || e.Kind != harness.Compacted || !briefs(a, e) {
 		return err
 	}
 	e.Part = part
-	return host.Respond(a.Site(), e, harness.Reply{Context: briefing.FoldPart(a, part)}, output)
+	return host.Respond(a.Site(), e, harness.Reply{Context: briefing.CompactionPart(a, part)}, output)
 }

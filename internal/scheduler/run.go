@@ -13,18 +13,18 @@ import (
 )
 
 // Run is the scheduler daemon. It returns when ctx ends.
-func Run(ctx context.Context, roster *agent.Roster, log zerolog.Logger) error {
+func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger) error {
 	return daemon.Run(ctx, daemon.Config{
-		Role: daemon.Heartbeat, Roster: roster, Log: log, Step: Step,
+		Role: daemon.Heartbeat, Registry: registry, Log: log, Step: Step,
 		Peer: func(ctx context.Context, state daemon.State) bool {
 			log.Warn().Msgf("the watchdog is %s", state)
-			if len(daemon.Watchdog.Dependants(roster)) == 0 {
+			if len(daemon.Watchdog.Dependants(registry)) == 0 {
 				return state == daemon.Running
 			}
 			ctx, cancel := context.WithTimeout(ctx, reportLimit)
 			defer cancel()
 			// What a report fails to send stays in the outbox, so it is not made twice.
-			report := command.Command{Argv: []string{installed.Watchdog.Path(), "report", string(state), "--home", string(roster.Home)}}
+			report := command.Command{Argv: []string{installed.Watchdog.Path(), "report", string(state), "--home", string(registry.Home)}}
 			if _, err := report.Run(ctx); err != nil {
 				log.Error().Err(err).Msg("the human may not have heard")
 			}

@@ -23,24 +23,24 @@ import (
 const readers = 16
 
 // Collect reports on the named agent, or on all of them if name is "".
-func Collect(ctx context.Context, roster *agent.Roster, name string) (Report, error) {
-	names, err := pick(roster, name)
+func Collect(ctx context.Context, registry *agent.Registry, name string) (Report, error) {
+	names, err := pick(registry, name)
 	if err != nil {
 		return Report{}, err
 	}
 	r := Report{Format: Format, Agents: make([]Agent, len(names)), Warnings: []tick.Problem{}}
-	c := collector{roster: roster, desktop: sync.OnceValue(desktop.Available)}
-	if c.machine, err = roster.Home.Machine(); err != nil {
+	c := collector{registry: registry, desktop: sync.OnceValue(desktop.Available)}
+	if c.machine, err = registry.Home.Machine(); err != nil {
 		r.Warnings = append(r.Warnings, tick.Problem{Reason: tick.BadSettings, Detail: fault.Sentence(err)})
 	}
-	if err := spool.Stuck(roster.Home.Alerts(), "", roster.Now().Wall); err != nil {
+	if err := spool.Stuck(registry.Home.Alerts(), "", registry.Now().Wall); err != nil {
 		r.Warnings = append(r.Warnings, tick.Problem{Reason: AlertStuck, Detail: fault.Sentence(err)})
 	}
-	r.Warnings = append(r.Warnings, brokenServices(roster.Home)...)
+	r.Warnings = append(r.Warnings, brokenServices(registry.Home)...)
 
 	var wg sync.WaitGroup
-	wg.Go(func() { r.Daemons.Heartbeat.State = daemon.Ask(ctx, roster.Home, daemon.Heartbeat) })
-	wg.Go(func() { r.Daemons.Watchdog.State = daemon.Ask(ctx, roster.Home, daemon.Watchdog) })
+	wg.Go(func() { r.Daemons.Heartbeat.State = daemon.Ask(ctx, registry.Home, daemon.Heartbeat) })
+	wg.Go(func() { r.Daemons.Watchdog.State = daemon.Ask(ctx, registry.Home, daemon.Watchdog) })
 	next := make(chan int)
 	for range min(readers, len(names)) {
 		wg.Go(func() {
@@ -58,9 +58,9 @@ func Collect(ctx context.Context, roster *agent.Roster, name string) (Report, er
 	r.Daemons.Heartbeat.Needed = slices.ContainsFunc(r.Agents, func(a Agent) bool { return a.needsHeartbeat })
 	r.Daemons.Watchdog.Needed = slices.ContainsFunc(r.Agents, func(a Agent) bool { return a.needsWatchdog })
 	if r.Daemons.Watchdog.State == daemon.Running {
-		r.addPage(roster.Home)
+		r.addPage(registry.Home)
 	}
-	r.Time = Time{roster.Now().Wall}
+	r.Time = Time{registry.Now().Wall}
 	r.spell()
 	return r, nil
 }
@@ -80,14 +80,14 @@ func (r *Report) spell() {
 	}
 }
 
-func pick(roster *agent.Roster, name string) ([]string, error) {
+func pick(registry *agent.Registry, name string) ([]string, error) {
 	if name == "" {
-		return roster.Home.Names()
+		return registry.Home.Names()
 	}
 	if err := config.CheckName(name); err != nil {
 		return nil, fault.Usage("%w", err)
 	}
-	if _, err := roster.Open(name); errors.Is(err, agent.ErrNoAgent) {
+	if _, err := registry.Open(name); errors.Is(err, agent.ErrNoAgent) {
 		return nil, err
 	}
 	return []string{name}, nil
@@ -106,14 +106,14 @@ func brokenServices(h home.Dir) []tick.Problem {
 }
 
 type collector struct {
-	roster  *agent.Roster
-	machine config.Machine
-	desktop func() error
+	registry *agent.Registry
+	machine  config.Machine
+	desktop  func() error
 }
 
 func (c collector) agent(ctx context.Context, name string) Agent {
 	r := Agent{Name: name, Strays: []Stray{}, Warnings: []tick.Problem{}}
-	a, err := c.roster.Open(name)
+	a, err := c.registry.Open(name)
 	if err != nil {
 		r.Verdict, r.Attention = tick.Unknown, true
 		r.Problem = tick.Problem{Reason: tick.BadSettings, Detail: fault.Sentence(err)}

@@ -11,7 +11,7 @@ import (
 
 func collect(t *testing.T, h statustest.Home) Report {
 	t.Helper()
-	r, err := Collect(t.Context(), h.Roster, "")
+	r, err := Collect(t.Context(), h.Registry, "")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -119,7 +119,7 @@ func (c *climb) rest(ctx context.Context) {
 		c.save()
 	}
 	switch {
-	case v.Activity != tick.Absent && v.Reason != harness.Passing:
+	case v.Activity != tick.Absent && v.Reason != harness.Transient:
 		c.Await(a.Name, v.State.Lease.Owner.Session)
 	case c.reviving():
 		c.Await(a.Name, c.Revived)

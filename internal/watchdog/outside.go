@@ -24,23 +24,23 @@ const reviveLog = "revive.log"
 
 // machine is the real [Outside].
 type machine struct {
-	roster *agent.Roster
-	log    zerolog.Logger
-	outbox alert.Outbox
-	pinger *ping.Pinger
-	exits  *proc.Exits
+	registry *agent.Registry
+	log      zerolog.Logger
+	outbox   alert.Outbox
+	pinger   *ping.Pinger
+	exits    *proc.Exits
 	// settings holds the last good config.toml.
 	settings atomic.Pointer[config.Machine]
 }
 
-func newMachine(roster *agent.Roster, log zerolog.Logger) *machine {
-	m := &machine{roster: roster, log: log, outbox: alert.Outbox{Dir: roster.Home.Alerts()}}
+func newMachine(registry *agent.Registry, log zerolog.Logger) *machine {
+	m := &machine{registry: registry, log: log, outbox: alert.Outbox{Dir: registry.Home.Alerts()}}
 	m.settings.Store(new(config.Machine))
 	return m
 }
 
 func (m *machine) reload() {
-	settings, err := m.roster.Home.Machine()
+	settings, err := m.registry.Home.Machine()
 	if err != nil {
 		m.log.Error().Msg(fault.Sentence(err))
 		return
@@ -109,7 +109,7 @@ func Channels(a *agent.Agent, shared config.Machine) alert.Channels {
 // channels falls back to the machine's for a name that is no usable agent's.
 func (m *machine) channels(name string) alert.Channels {
 	shared := *m.settings.Load()
-	if a, err := m.roster.Open(name); err == nil {
+	if a, err := m.registry.Open(name); err == nil {
 		return Channels(a, shared)
 	}
 	return alert.Channels{Notify: shared.Channels()}
@@ -125,7 +125,7 @@ func (m *machine) delivered(sent alert.Alert, r alert.Result) {
 	if r.GaveUp {
 		detail = fmt.Sprintf("%s: %v; given up", r.Channel, r.Err)
 	}
-	if a, err := m.roster.Open(sent.Agent); err == nil && (r.Try == 1 || r.GaveUp) {
+	if a, err := m.registry.Open(sent.Agent); err == nil && (r.Try == 1 || r.GaveUp) {
 		a.Log(journal.Entry{Event: journal.Warning, Reason: "alert-failed", Detail: detail})
 		return
 	}

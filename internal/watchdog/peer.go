@@ -16,8 +16,8 @@ import (
 
 // Report tells the human that the watchdog has died or come back. The scheduler
 // has it run in a process of its own, because it links no notification code.
-func Report(ctx context.Context, roster *agent.Roster, log zerolog.Logger, state daemon.State) error {
-	m := newMachine(roster, log)
+func Report(ctx context.Context, registry *agent.Registry, log zerolog.Logger, state daemon.State) error {
+	m := newMachine(registry, log)
 	m.reload()
 	if !m.daemonChanged(daemon.Watchdog, state) {
 		return nil
@@ -33,7 +33,7 @@ func (m *machine) daemonChanged(role daemon.Role, state daemon.State) bool {
 		news.Kind, news.Reason = alert.Trouble, tick.Reason(string(role)+"-"+string(state))
 		news.Detail = fmt.Sprintf("`%s run` is %s; try `watchdog restart`, or restart it by hand", role, state)
 	}
-	agents := role.Dependants(m.roster)
+	agents := role.Dependants(m.registry)
 	if len(agents) == 0 {
 		return state == daemon.Running
 	}

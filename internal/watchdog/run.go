@@ -15,8 +15,8 @@ import (
 )
 
 // Run is the watchdog daemon. It returns when ctx ends.
-func Run(ctx context.Context, roster *agent.Roster, log zerolog.Logger) (err error) {
-	m := newMachine(roster, log)
+func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger) (err error) {
+	m := newMachine(registry, log)
 	if m.exits, err = proc.NewExits(); err != nil {
 		return err
 	}
@@ -28,12 +28,12 @@ func Run(ctx context.Context, roster *agent.Roster, log zerolog.Logger) (err err
 		w        = New(m)
 		unusable = unusable{outside: m, since: map[string]time.Time{}}
 		changed  = make(chan struct{}, 1)
-		page     = web.NewServer(roster, log)
+		page     = web.NewServer(registry, log)
 		tasks    sync.WaitGroup
 	)
 	defer tasks.Wait()
 	return daemon.Run(ctx, daemon.Config{
-		Role: daemon.Watchdog, Roster: roster, Log: log,
+		Role: daemon.Watchdog, Registry: registry, Log: log,
 		Pokes: m.exits.C(),
 		Serve: m.serveTest,
 		Step: func(ctx context.Context, a *agent.Agent, v agent.View) (time.Time, error) {
@@ -71,8 +71,8 @@ func (m *machine) pingForMachine(ctx context.Context, changed <-chan struct{}) {
 		var again <-chan time.Time
 		if url := m.settings.Load().Ping; url != "" {
 			again = time.After(time.Minute)
-			scheduler := daemon.Ask(ctx, m.roster.Home, daemon.Heartbeat)
-			ok := scheduler == daemon.Running || len(daemon.Heartbeat.Dependants(m.roster)) == 0
+			scheduler := daemon.Ask(ctx, m.registry.Home, daemon.Heartbeat)
+			ok := scheduler == daemon.Running || len(daemon.Heartbeat.Dependants(m.registry)) == 0
 			if ok {
 				missed = time.Time{}
 			} else if missed.IsZero() {
@@ -80,7 +80,7 @@ func (m *machine) pingForMachine(ctx context.Context, changed <-chan struct{}) {
 			}
 			if !ok && time.Since(missed) < daemon.PeerGrace {
 				again = time.After(time.Second) // it may be starting, as we are
-			} else if daemon.Ask(ctx, m.roster.Home, daemon.Watchdog) == daemon.Running {
+			} else if daemon.Ask(ctx, m.registry.Home, daemon.Watchdog) == daemon.Running {
 				m.Ping(url, ok, "the watchdog is running, and the scheduler is "+string(scheduler))
 			}
 		}

@@ -49,7 +49,7 @@ func (t Test) Run(ctx context.Context, a *agent.Agent, timeout time.Duration, ou
 		}
 	} else {
 		fmt.Fprintf(out, "The watchdog is %s, so the test is sent from here.\n", state)
-		m := newMachine(a.Roster, zerolog.Nop())
+		m := newMachine(a.Registry, zerolog.Nop())
 		m.reload()
 		result = m.sendTest(ctx, t)
 	}
@@ -104,11 +104,11 @@ func (m *machine) serveTest(ctx context.Context, request json.RawMessage) any {
 
 func (m *machine) sendTest(ctx context.Context, t Test) sent {
 	result := sent{Channels: map[string]string{}}
-	a, err := m.roster.Open(t.Agent)
+	a, err := m.registry.Open(t.Agent)
 	if err != nil {
 		return sent{Error: fault.Sentence(err)}
 	}
-	v, _ := a.Tend(ctx)
+	v, _ := a.Reconcile(ctx)
 	var stamp tick.Stamp
 	if stamp, err = a.SendTest(ctx, v); err != nil {
 		result.Error = fault.Sentence(err)

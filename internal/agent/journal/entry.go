@@ -15,30 +15,30 @@ type Event string
 
 // The events. A reader may meet others, written by a later version.
 const (
-	Beat      Event = "beat"      // a beat was sent
-	Tick      Event = "tick"      // a beat arrived and counted
-	Answer    Event = "answer"    // the model answered a beat
-	Failed    Event = "failed"    // a delivery or a turn failed
-	Skip      Event = "skip"      // a due beat was not sent
-	Overtaken Event = "overtaken" // a beat was in flight when the generation rose
-	Stray     Event = "stray"     // a beat arrived and did not count
-	Wake      Event = "wake"      // a wake was sent
-	Test      Event = "test"      // a test was sent
-	Receipt   Event = "receipt"   // a wake or test arrived
-	Arm       Event = "arm"       // a generation began
-	Move      Event = "move"      // the owner's conversation moved, and was followed
-	Handover  Event = "handover"  // ownership passed to another branch
-	Quit      Event = "quit"      // the user ended the conversation
-	Pause     Event = "pause"     // the user paused the agent
-	Resume    Event = "resume"    // a pause ended
-	Prompt    Event = "prompt"    // a prompt version came into use
-	Fold      Event = "fold"      // the context was compacted
-	Incident  Event = "incident"  // an incident opened
-	Recovered Event = "recovered" // an incident closed
-	Revive    Event = "revive"    // the agent was restarted
-	Alert     Event = "alert"     // the human was told
-	Sleep     Event = "sleep"     // the machine slept
-	Warning   Event = "warning"   // something else that the user should know
+	Beat       Event = "beat"      // a beat was sent
+	Tick       Event = "tick"      // a beat arrived and counted
+	Answer     Event = "answer"    // the model answered a beat
+	Failed     Event = "failed"    // a delivery or a turn failed
+	Skip       Event = "skip"      // a due beat was not sent
+	Overtaken  Event = "overtaken" // a beat was in flight when the generation rose
+	Stray      Event = "stray"     // a beat arrived and did not count
+	Wake       Event = "wake"      // a wake was sent
+	Test       Event = "test"      // a test was sent
+	Receipt    Event = "receipt"   // a wake or test arrived
+	Arm        Event = "arm"       // a generation began
+	Move       Event = "move"      // the owner's conversation moved, and was followed
+	Handover   Event = "handover"  // ownership passed to another branch
+	Quit       Event = "quit"      // the user ended the conversation
+	Pause      Event = "pause"     // the user paused the agent
+	Resume     Event = "resume"    // a pause ended
+	Prompt     Event = "prompt"    // a prompt version came into use
+	Compaction Event = "fold"      // the context was compacted
+	Incident   Event = "incident"  // an incident opened
+	Recovered  Event = "recovered" // an incident closed
+	Revive     Event = "revive"    // the agent was restarted
+	Alert      Event = "alert"     // the human was told
+	Sleep      Event = "sleep"     // the machine slept
+	Warning    Event = "warning"   // something else that the user should know
 )
 
 // An Entry is one line of the journal.

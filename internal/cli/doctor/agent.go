@@ -17,7 +17,7 @@ import (
 func (e *exam) agent(ctx context.Context, report status.Agent) {
 	fmt.Fprintln(e.out)
 	e.heading(report.Name)
-	a, err := e.roster.Open(report.Name)
+	a, err := e.registry.Open(report.Name)
 	if err != nil {
 		e.fail("settings", "%s", fault.Sentence(err))
 		return

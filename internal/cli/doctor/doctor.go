@@ -24,21 +24,21 @@ import (
 
 // An exam writes findings as they are made.
 type exam struct {
-	out     io.Writer
-	roster  *agent.Roster
-	machine config.Machine
-	broken  int
+	out      io.Writer
+	registry *agent.Registry
+	machine  config.Machine
+	broken   int
 }
 
 // Examine checks the machine and the named agent, or every agent if name is "".
 // It reports whether every link holds.
-func Examine(ctx context.Context, roster *agent.Roster, name string, out io.Writer) (sound bool, err error) {
-	report, err := status.Collect(ctx, roster, name)
+func Examine(ctx context.Context, registry *agent.Registry, name string, out io.Writer) (sound bool, err error) {
+	report, err := status.Collect(ctx, registry, name)
 	if err != nil {
 		return false, err
 	}
-	e := &exam{out: out, roster: roster}
-	e.heading(string(roster.Home))
+	e := &exam{out: out, registry: registry}
+	e.heading(string(registry.Home))
 	e.settings(len(report.Agents))
 	e.modes()
 	e.daemon(daemon.Heartbeat, report.Daemons.Heartbeat)
@@ -91,7 +91,7 @@ func (e *exam) warnings(all []tick.Problem, said ...tick.Reason) {
 
 func (e *exam) settings(agents int) {
 	var err error
-	e.machine, err = e.roster.Home.Machine()
+	e.machine, err = e.registry.Home.Machine()
 	e.check("settings", err, "config.toml is good, or absent")
 	if e.machine.Ping != "" {
 		e.ok("ping", "the machine has a dead-man's switch")
@@ -105,7 +105,7 @@ func (e *exam) settings(agents int) {
 // and commands to run, and the state holds the key.
 func (e *exam) modes() {
 	var open []string
-	_ = filepath.WalkDir(string(e.roster.Home)+"/", func(path string, d fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(string(e.registry.Home)+"/", func(path string, d fs.DirEntry, err error) error {
 		if err != nil {
 			return nil // not there yet, or gone since it was listed
 		}
@@ -114,12 +114,12 @@ func (e *exam) modes() {
 		}
 		return nil
 	})
-	fix := "run `chmod -R go= " + plain.Word(string(e.roster.Home)) + "`"
+	fix := "run `chmod -R go= " + plain.Word(string(e.registry.Home)) + "`"
 	switch {
 	case len(open) == 0:
 		e.ok("modes", "only you can read the home folder")
-	case filepath.Clean(open[0]) == string(e.roster.Home):
-		e.fail("modes", "other users can get into %s; %s", e.roster.Home, fix)
+	case filepath.Clean(open[0]) == string(e.registry.Home):
+		e.fail("modes", "other users can get into %s; %s", e.registry.Home, fix)
 	default:
 		e.warn("modes", "%s is not private (%d such in all); %s", open[0], len(open), fix)
 	}
@@ -145,7 +145,7 @@ func (e *exam) services(ctx context.Context) {
 	}
 	found := false
 	for _, f := range files {
-		if f.Home == string(e.roster.Home) {
+		if f.Home == string(e.registry.Home) {
 			found = true
 			e.service(ctx, f)
 		}

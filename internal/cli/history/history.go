@@ -50,13 +50,13 @@ func ParseSince(text string, now time.Time) (time.Time, error) {
 const followPace = 200 * time.Millisecond
 
 // Write writes the entries, oldest first. If it follows, it returns when ctx ends.
-func (q Query) Write(ctx context.Context, roster *agent.Roster, out io.Writer) error {
-	if err := q.check(roster); err != nil {
+func (q Query) Write(ctx context.Context, registry *agent.Registry, out io.Writer) error {
+	if err := q.check(registry); err != nil {
 		return err
 	}
 	cursors := map[string]*journal.Cursor{}
 	for {
-		entries, err := q.gather(roster, cursors)
+		entries, err := q.gather(registry, cursors)
 		slices.SortStableFunc(entries, func(a, b journal.Entry) int { return a.Time.Compare(b.Time) })
 		for _, e := range entries {
 			if err := q.write(out, e); err != nil {
@@ -73,15 +73,15 @@ func (q Query) Write(ctx context.Context, roster *agent.Roster, out io.Writer) e
 }
 
 // check accepts an agent, or the history that a removed one left.
-func (q Query) check(roster *agent.Roster) error {
+func (q Query) check(registry *agent.Registry) error {
 	if q.Agent == "" {
 		return nil
 	}
 	if err := config.CheckName(q.Agent); err != nil {
 		return fault.Usage("%w", err)
 	}
-	if _, err := roster.Open(q.Agent); errors.Is(err, agent.ErrNoAgent) {
-		if _, missing := os.Stat(roster.Home.State(q.Agent)); missing != nil {
+	if _, err := registry.Open(q.Agent); errors.Is(err, agent.ErrNoAgent) {
+		if _, missing := os.Stat(registry.Home.State(q.Agent)); missing != nil {
 			return err
 		}
 	}
@@ -89,15 +89,15 @@ func (q Query) check(roster *agent.Roster) error {
 }
 
 // gather returns the entries that no earlier call with these cursors returned.
-func (q Query) gather(roster *agent.Roster, cursors map[string]*journal.Cursor) (entries []journal.Entry, err error) {
+func (q Query) gather(registry *agent.Registry, cursors map[string]*journal.Cursor) (entries []journal.Entry, err error) {
 	names := []string{q.Agent}
 	if q.Agent == "" {
-		if names, err = roster.Home.Names(); err != nil {
+		if names, err = registry.Home.Names(); err != nil {
 			return nil, err
 		}
 	}
 	for _, name := range names {
-		log := journal.Log{Dir: roster.Home.State(name)}
+		log := journal.Log{Dir: registry.Home.State(name)}
 		if !q.Follow {
 			for e, readErr := range log.Since(q.Since) {
 				if err = errors.Join(err, readErr); readErr == nil {

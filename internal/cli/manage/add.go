@@ -32,17 +32,17 @@ type Addition struct {
 // Add writes an agent's file, wires its hooks and finds its owner. For an agent
 // that exists it wires the hooks again, and keeps the owner. Whatever can be
 // refused is refused before anything is written.
-func Add(ctx context.Context, roster *agent.Roster, add Addition, out io.Writer) error {
-	text, isNew, err := add.settings(ctx, roster)
+func Add(ctx context.Context, registry *agent.Registry, add Addition, out io.Writer) error {
+	text, isNew, err := add.settings(ctx, registry)
 	if err != nil {
 		return err
 	}
-	if names, _ := roster.Home.Names(); isNew && len(names) >= home.MaxAgents {
-		return roster.Home.Full()
+	if names, _ := registry.Home.Names(); isNew && len(names) >= home.MaxAgents {
+		return registry.Home.Full()
 	}
-	a, err := roster.Draft(add.Name, text)
-	if bad, ok := errors.AsType[*config.Error](err); ok && (isNew || isSound(roster, add.Name)) {
-		return add.refusal(roster, bad)
+	a, err := registry.Draft(add.Name, text)
+	if bad, ok := errors.AsType[*config.Error](err); ok && (isNew || isSound(registry, add.Name)) {
+		return add.refusal(registry, bad)
 	} else if err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func Add(ctx context.Context, roster *agent.Roster, add Addition, out io.Writer)
 	if err != nil {
 		return err
 	}
-	if err := roster.Home.Make(); err != nil {
+	if err := registry.Home.Make(); err != nil {
 		return err
 	}
 	notes, err := a.Wire(program)
@@ -90,16 +90,16 @@ func leavesItsFolder(draft *agent.Agent) bool {
 }
 
 // isSound reports whether an agent's file is good as it stands.
-func isSound(roster *agent.Roster, name string) bool {
-	a, err := roster.Open(name)
+func isSound(registry *agent.Registry, name string) bool {
+	a, err := registry.Open(name)
 	return err == nil && a.Fault == nil
 }
 
 // refusal puts a fault that the flags brought in terms of the command line,
 // since no file holds it.
-func (add Addition) refusal(roster *agent.Roster, bad *config.Error) error {
+func (add Addition) refusal(registry *agent.Registry, bad *config.Error) error {
 	fix := bad.Fix
-	if h := roster.Named(add.Harness); h != nil && len(add.Deliver) == 0 {
+	if h := registry.Named(add.Harness); h != nil && len(add.Deliver) == 0 {
 		if _, hosts := h.(harness.Host); !hosts {
 			fix = "write `heartbeat add NAME -- COMMAND`"
 		}
@@ -126,7 +126,7 @@ func save(ctx context.Context, a *agent.Agent, text string, req agent.Arming) (t
 		if req.Owner != nil {
 			return a.Arm(ctx, req)
 		}
-		v, _ := a.Tend(ctx)
+		v, _ := a.Reconcile(ctx)
 		return v.State, v.Err
 	case req.Owner == nil:
 		return state, write()

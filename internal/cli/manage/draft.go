@@ -15,11 +15,11 @@ import (
 )
 
 // settings returns the text of the agent's file, as it is to be.
-func (add Addition) settings(ctx context.Context, roster *agent.Roster) (text string, isNew bool, err error) {
+func (add Addition) settings(ctx context.Context, registry *agent.Registry) (text string, isNew bool, err error) {
 	if err := config.CheckName(add.Name); err != nil {
 		return "", false, fault.Usage("%w", err)
 	}
-	text, err = textfile.Read(roster.Home.AgentFile(add.Name), config.MaxFile)
+	text, err = textfile.Read(registry.Home.AgentFile(add.Name), config.MaxFile)
 	if isNew = errors.Is(err, fs.ErrNotExist); err != nil && !isNew {
 		return "", false, err
 	}
@@ -30,7 +30,7 @@ func (add Addition) settings(ctx context.Context, roster *agent.Roster) (text st
 	}
 	if isNew {
 		if add.Harness == "" {
-			add.Harness = add.recognise(ctx, roster)
+			add.Harness = add.recognise(ctx, registry)
 		}
 		text = config.NewAgentFile(add.Harness, add.Dir, add.Every, add.Deliver)
 	}
@@ -48,7 +48,7 @@ func (add Addition) settings(ctx context.Context, roster *agent.Roster) (text st
 	set("timer", add.Timer, add.Timer != "")
 	set("deliver", add.Deliver, len(add.Deliver) > 0)
 	if err != nil {
-		return "", false, fault.Usage("%s: %w", roster.Home.AgentFile(add.Name), err)
+		return "", false, fault.Usage("%s: %w", registry.Home.AgentFile(add.Name), err)
 	}
 	return text, isNew, nil
 }
@@ -56,16 +56,16 @@ func (add Addition) settings(ctx context.Context, roster *agent.Roster) (text st
 // recognise returns the harness that the user most likely means: the one that
 // takes a command, the one we were run from, one that is open in the folder,
 // or one that is installed.
-func (add Addition) recognise(ctx context.Context, roster *agent.Roster) string {
+func (add Addition) recognise(ctx context.Context, registry *agent.Registry) string {
 	signs := []func(harness.Host) bool{
 		func(h harness.Host) bool {
 			_, inside := h.Caller()
 			return inside
 		},
 		func(h harness.Host) bool {
-			live, _ := h.Conversations(ctx, harness.Site{Agent: add.Name, Home: string(roster.Home), Dir: add.Dir})
-			spotter, spots := h.(harness.Spotter)
-			return len(live) > 0 || spots && spotter.RunsIn(add.Dir)
+			live, _ := h.Conversations(ctx, harness.Site{Agent: add.Name, Home: string(registry.Home), Dir: add.Dir})
+			detector, spots := h.(harness.Detector)
+			return len(live) > 0 || spots && detector.RunsIn(add.Dir)
 		},
 		func(h harness.Host) bool {
 			_, err := exec.LookPath(h.Traits().Program)
@@ -73,12 +73,12 @@ func (add Addition) recognise(ctx context.Context, roster *agent.Roster) string 
 		},
 	}
 	for _, sign := range signs {
-		for _, h := range roster.Harnesses {
+		for _, h := range registry.Harnesses {
 			host, hosts := h.(harness.Host)
 			if len(add.Deliver) > 0 && !hosts || len(add.Deliver) == 0 && hosts && sign(host) {
 				return h.Traits().Name
 			}
 		}
 	}
-	return roster.Harnesses[0].Traits().Name
+	return registry.Harnesses[0].Traits().Name
 }

@@ -12,22 +12,22 @@ import (
 
 // Remove unwires an agent and deletes its file. With purge, its prompts and
 // history go too, also those of an agent that was removed before.
-func Remove(ctx context.Context, roster *agent.Roster, name string, purge bool) error {
-	state := roster.Home.State(name)
-	if _, err := roster.Open(name); errors.Is(err, agent.ErrNoAgent) {
+func Remove(ctx context.Context, registry *agent.Registry, name string, purge bool) error {
+	state := registry.Home.State(name)
+	if _, err := registry.Open(name); errors.Is(err, agent.ErrNoAgent) {
 		if _, missing := os.Stat(state); missing != nil || !purge {
 			return err
 		}
 	}
 	// Unwire checks the name, which is about to become part of a path.
-	if err := roster.Unwire(name); err != nil {
+	if err := registry.Unwire(name); err != nil {
 		return err
 	}
-	if err := os.RemoveAll(roster.Home.AgentFile(name)); err != nil {
+	if err := os.RemoveAll(registry.Home.AgentFile(name)); err != nil {
 		return err
 	}
 	if !purge {
-		return roster.ForgetSettings(ctx, name)
+		return registry.ForgetSettings(ctx, name)
 	}
 	// Moved aside first, or a beat that is under way could refill it as it empties.
 	aside := state + ".purged"

@@ -19,17 +19,17 @@ import (
 
 // Calling opens the named agent; else the only one; else the one whose
 // conversation, command or folder we were run from.
-func Calling(roster *agent.Roster, name string) (*agent.Agent, error) {
-	names, err := roster.Home.Names()
+func Calling(registry *agent.Registry, name string) (*agent.Agent, error) {
+	names, err := registry.Home.Names()
 	if name != "" || err != nil || len(names) < 2 {
-		return roster.Pick(name)
+		return registry.Pick(name)
 	}
 	var (
 		nearest []*agent.Agent
 		best    int
 	)
 	for _, name := range names {
-		a, err := roster.Open(name)
+		a, err := registry.Open(name)
 		if err != nil {
 			continue // status shows what is wrong with it
 		}

@@ -45,7 +45,7 @@ func nextSteps(ctx context.Context, a *agent.Agent, lease tick.Lease) []string {
 	} else if _, err := exec.LookPath(a.Harness.Traits().Program); err != nil && !lease.Owned() {
 		say("Warning: %s is not on the PATH. For another program, add the agent again with --harness, or with `-- COMMAND`.", a.Harness.Traits().Program)
 	}
-	if _, asks := a.Harness.(harness.Timekeeper); a.OwnTimer() && !asks {
+	if _, asks := a.Harness.(harness.TimerHost); a.OwnTimer() && !asks {
 		say("For the text of its timer, run: %s", a.Writer().Command("arm"))
 	}
 

@@ -19,20 +19,20 @@ const (
 // Claude Code replaces longer context by a preview and a path. The limit is for
 // each hook, so several of them carry what follows a fold.
 const (
-	contextLimit = 10_000
-	foldParts    = 4
+	contextLimit    = 10_000
+	compactionParts = 4
 )
 
 // Harness is Claude Code. It holds no state.
 type Harness struct{}
 
 var (
-	_ harness.Host         = Harness{}
-	_ harness.Timekeeper   = Harness{}
-	_ harness.MemoryKeeper = Harness{}
-	_ harness.Doorman      = Harness{}
-	_ harness.Meter        = Harness{}
-	_ harness.Prober       = Harness{}
+	_ harness.Host          = Harness{}
+	_ harness.TimerHost     = Harness{}
+	_ harness.MemoryLocator = Harness{}
+	_ harness.Doorbell      = Harness{}
+	_ harness.Meter         = Harness{}
+	_ harness.Prober        = Harness{}
 )
 
 // Traits implements [harness.Harness].
@@ -40,12 +40,12 @@ func (Harness) Traits() harness.Traits {
 	return harness.Traits{
 		Name: name, Program: "claude", Routes: []string{inboxRoute, doorbellRoute, pane.RouteName},
 		Places: []string{configVar, "CLAUDE_CODE_TMPDIR"},
-		Queues: true, Folds: true, Reads: true,
-		ContextLimit: contextLimit, FoldParts: foldParts,
+		Queues: true, Compactions: true, Reads: true,
+		ContextLimit: contextLimit, CompactionParts: compactionParts,
 	}
 }
 
-// TimerSteps implements [harness.Timekeeper]. A durable timer outlives its
+// TimerSteps implements [harness.TimerHost]. A durable timer outlives its
 // session and then fires in any other in the folder, so it is ruled out.
 func (Harness) TimerSteps(cron string) string {
 	return "Call CronList, and CronDelete each timer whose prompt has this agent's heartbeat stamp in its first line. " +

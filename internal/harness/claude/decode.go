@@ -153,7 +153,7 @@ func (c call) fileRead() string {
 func start(source string) (harness.EventKind, tick.Origin) {
 	switch source {
 	case "compact":
-		return harness.Folded, tick.Fresh
+		return harness.Compacted, tick.Fresh
 	case "resume":
 		return harness.Started, tick.Resumed
 	case "clear":

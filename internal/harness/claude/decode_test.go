@@ -26,7 +26,7 @@ func TestEachCallBecomesItsEvent(t *testing.T) {
 		{onStart, object{"source": "resume"}, harness.Started, tick.Resumed},
 		{onStart, object{"source": "clear"}, harness.Started, tick.Cleared},
 		{onStart, object{"source": "fork"}, harness.Started, tick.Forked},
-		{event: onStart, fields: object{"source": "compact"}, kind: harness.Folded},
+		{event: onStart, fields: object{"source": "compact"}, kind: harness.Compacted},
 		{event: onPrompt, kind: harness.Prompted},
 		{event: onStop, kind: harness.Answered},
 		{event: onFailure, kind: harness.Failed},

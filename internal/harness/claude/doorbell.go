@@ -143,7 +143,7 @@ func (d door) take(session string) (string, error) {
 	return "", nil
 }
 
-// AnswerDoorbell implements [harness.Doorman].
+// AnswerDoorbell implements [harness.Doorbell].
 func (Harness) AnswerDoorbell(site harness.Site) (string, error) {
 	caller := parent(os.Getenv(sessionVar))
 	return doorOf(site, caller.Session).take(caller.ID)

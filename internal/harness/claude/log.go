@@ -59,7 +59,7 @@ func rows(lines iter.Seq2[[]byte, error], hint string) iter.Seq[row] {
 	}
 }
 
-// MemoryFolder implements [harness.MemoryKeeper]. It lies beside the logs.
+// MemoryFolder implements [harness.MemoryLocator]. It lies beside the logs.
 func (Harness) MemoryFolder(owner tick.Owner) string {
 	if log := owner.Address[keyLog]; log != "" {
 		return filepath.Join(filepath.Dir(log), "memory")

@@ -23,29 +23,29 @@ const (
 )
 
 // Look implements [harness.Harness].
-func (Harness) Look(ctx context.Context, site harness.Site, owner tick.Owner) harness.Sight {
+func (Harness) Look(ctx context.Context, site harness.Site, owner tick.Owner) harness.Observation {
 	return look(ctx, site, owner, time.Now())
 }
 
-func look(ctx context.Context, site harness.Site, owner tick.Owner, now time.Time) harness.Sight {
+func look(ctx context.Context, site harness.Site, owner tick.Owner, now time.Time) harness.Observation {
 	if owner.ID == "" {
-		return harness.Sight{}
+		return harness.Observation{}
 	}
 	s, err := statusOf(ctx, owner)
 	switch {
 	case err == nil && s.holds(owner.ID):
-		return harness.Sight{Presence: presence(ctx, site, owner, s, now)}
+		return harness.Observation{Presence: presence(ctx, site, owner, s, now)}
 	case err == nil || isGone(err):
 		return follow(owner, s, now)
 	}
 	if began := s.process.StartTime(); within(now, began, moment) {
-		return harness.Sight{Presence: harness.InPassing(began, "Claude Code is starting")}
+		return harness.Observation{Presence: harness.InTransition(began, "Claude Code is starting")}
 	}
 	// The file is removed before the last hooks run, and that dates its folder.
 	if dir, statErr := os.Stat(statusDir(configDir(owner.Address))); statErr == nil && errors.Is(err, fs.ErrNotExist) && within(now, dir.ModTime(), moment) {
-		return harness.Sight{Presence: harness.InPassing(dir.ModTime(), "Claude Code seems to be ending")}
+		return harness.Observation{Presence: harness.InTransition(dir.ModTime(), "Claude Code seems to be ending")}
 	}
-	return harness.Sight{Presence: unseen(err)}
+	return harness.Observation{Presence: unseen(err)}
 }
 
 // within reports whether t is less than d away. A step of the clock can put t
@@ -71,7 +71,7 @@ func presence(ctx context.Context, site harness.Site, owner tick.Owner, s status
 		return tick.Presence{Activity: tick.Obstructed, Reason: tick.Dialog, Detail: detail, Since: since}
 	default:
 		if began := s.StartedAt.time(); s.State == "" && within(now, began, moment) {
-			return harness.InPassing(began, "Claude Code is starting")
+			return harness.InTransition(began, "Claude Code is starting")
 		}
 		return unseen(fmt.Errorf("process %d reports the unknown status %.80q", s.PID, s.State))
 	}
@@ -89,17 +89,17 @@ func presence(ctx context.Context, site harness.Site, owner tick.Owner, s status
 
 // follow looks for a conversation that its process no longer runs. s is the
 // status of that process, or the zero value if it has ended.
-func follow(owner tick.Owner, s status, now time.Time) harness.Sight {
+func follow(owner tick.Owner, s status, now time.Time) harness.Observation {
 	live, err := running(configDir(owner.Address))
 	if err != nil {
-		return harness.Sight{Presence: unseen(err)}
+		return harness.Observation{Presence: unseen(err)}
 	}
 	handover := lastHandover(owner)
 	parked := s.Session == owner.ID
 	for _, next := range live {
 		if next.holds(handover.to) || parked && next.Job == s.ParkedJob ||
 			owner.PID == 0 && next.holds(owner.ID) && !isHeadless(next.Entrypoint) {
-			return harness.Sight{Presence: harness.InPassing(now, "the conversation has moved"), MovedTo: new(next.successor(owner))}
+			return harness.Observation{Presence: harness.InTransition(now, "the conversation has moved"), MovedTo: new(next.successor(owner))}
 		}
 	}
 
@@ -110,22 +110,22 @@ func follow(owner tick.Owner, s status, now time.Time) harness.Sight {
 	gone := tick.Presence{Activity: tick.Absent, Reason: tick.ProcessEnded}
 	switch {
 	case within(now, handover.at, relaunch):
-		return harness.Sight{Presence: harness.InPassing(handover.at, "the conversation is moving to the background")}
+		return harness.Observation{Presence: harness.InTransition(handover.at, "the conversation is moving to the background")}
 	case parked || handover.to != "":
 		gone.Detail = "the conversation moved to the background, and has ended there"
 	case owner.PID == 0 && len(owner.Address) > 0: // a hook spoke for it, so it did run
-		return harness.Sight{Presence: unseen(fmt.Errorf("neither its hooks nor its status files name the process of %s", owner.ID))}
+		return harness.Observation{Presence: unseen(fmt.Errorf("neither its hooks nor its status files name the process of %s", owner.ID))}
 	case s.Session == "":
 		// The background service restarts a job that has crashed.
 		if j, _ := jobOf(owner); j.State == "crashed" && within(now, j.Updated, relaunch) {
-			return harness.Sight{Presence: harness.InPassing(j.Updated, "Claude Code is restarting the conversation after a crash")}
+			return harness.Observation{Presence: harness.InTransition(j.Updated, "Claude Code is restarting the conversation after a crash")}
 		}
 		gone.Detail = fmt.Sprintf("the process of %s has ended", owner.Session)
 	case within(now, switched, moment):
-		return harness.Sight{Presence: harness.InPassing(switched, "Claude Code is changing conversation")}
+		return harness.Observation{Presence: harness.InTransition(switched, "Claude Code is changing conversation")}
 	default:
 		gone.Detail = fmt.Sprintf("process %d now runs another conversation", s.PID)
 	}
 	gone.Detail += fmt.Sprintf("; carry on with `claude --resume %s`", cmp.Or(handover.to, owner.ID))
-	return harness.Sight{Presence: gone}
+	return harness.Observation{Presence: gone}
 }

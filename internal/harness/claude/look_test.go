@@ -117,7 +117,7 @@ func TestLookFollowsAConversationToTheBackground(t *testing.T) {
 
 		next := w.start("two").set(object{"kind": "bg", "jobId": "j"})
 		next.write(object{})
-		to := old.expect(tick.Working, harness.Passing).MovedTo
+		to := old.expect(tick.Working, harness.Transient).MovedTo
 		if to == nil || to.Session != next.owner.Session || to.Address[keyLog] != next.owner.Address[keyLog] ||
 			to.Address[keyMode] != "plan" || to.Address["tmux_pane"] != "" {
 			t.Errorf("%s: moved to %#v", title, to)

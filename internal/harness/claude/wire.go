@@ -33,7 +33,7 @@ func hooks(site harness.Site, program string) []hookfile.Hook {
 	argv := append([]string{program}, site.HookArgs(name)...)
 	brief := map[string]any{"timeout": hookSeconds}
 	var all []hookfile.Hook
-	for part := 1; part <= foldParts; part++ {
+	for part := 1; part <= compactionParts; part++ {
 		all = append(all, hookfile.Hook{Event: onStart, Matcher: "compact", Argv: append([]string{program}, site.PartArgs(name, part)...), Options: brief})
 	}
 	for _, event := range []string{onStart, onPrompt, onStop, onFailure, onInterrupt, onEnd, onNewFolder} {

@@ -156,10 +156,10 @@ func (s *session) hook(event string, r harness.Reply) string {
 	return strings.TrimSpace(out.String())
 }
 
-func (s *session) look() harness.Sight { return Harness{}.Look(s.Context(), s.site, s.owner) }
+func (s *session) look() harness.Observation { return Harness{}.Look(s.Context(), s.site, s.owner) }
 
 // expect checks the activity and reason that a look gives.
-func (s *session) expect(activity tick.Activity, reason tick.Reason) harness.Sight {
+func (s *session) expect(activity tick.Activity, reason tick.Reason) harness.Observation {
 	s.Helper()
 	got := s.look()
 	if got.Activity != activity || got.Reason != reason {

@@ -23,17 +23,17 @@ const (
 type Harness struct{}
 
 var (
-	_ harness.Host    = Harness{}
-	_ harness.Meter   = Harness{}
-	_ harness.Prober  = Harness{}
-	_ harness.Spotter = Harness{}
+	_ harness.Host     = Harness{}
+	_ harness.Meter    = Harness{}
+	_ harness.Prober   = Harness{}
+	_ harness.Detector = Harness{}
 )
 
 // Traits implements [harness.Harness].
 func (Harness) Traits() harness.Traits {
 	return harness.Traits{
 		Name: name, Program: name, Routes: []string{queueRoute, pane.RouteName}, Places: []string{homeVar},
-		Queues: true, Folds: true, Multiplexed: true, SilentFailures: true,
+		Queues: true, Compactions: true, Multiplexed: true, SilentFailures: true,
 	}
 }
 

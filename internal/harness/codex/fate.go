@@ -26,22 +26,22 @@ func (s scene) closing() bool { return s.within(moment, s.note.Closed) }
 
 // fate says what became of a thread that no host runs. It is a quit only on
 // evidence, because nobody is told of a quit.
-func (s scene) fate() harness.Sight {
-	absent := func(reason tick.Reason, what string) harness.Sight {
+func (s scene) fate() harness.Observation {
+	absent := func(reason tick.Reason, what string) harness.Observation {
 		detail := fmt.Sprintf("%s; carry on with `codex resume %s`", what, s.owner.ID)
-		return harness.Sight{Presence: tick.Presence{Activity: tick.Absent, Reason: reason, Detail: detail}}
+		return harness.Observation{Presence: tick.Presence{Activity: tick.Absent, Reason: reason, Detail: detail}}
 	}
 	n, closed := s.note, !s.note.Closed.IsZero()
 	hostLives := s.owner.SharesProcess(s.host.session(s.owner.ID))
 	switch {
 	case s.closing():
-		return harness.Sight{Presence: harness.InPassing(n.Closed, "Codex is closing or reloading the thread")}
+		return harness.Observation{Presence: harness.InTransition(n.Closed, "Codex is closing or reloading the thread")}
 	case n.crashed():
 		return absent(tick.ProcessEnded, "the conversation's terminal was killed or hung up")
 	case closed && n.deserted():
 		return absent(tick.Quit, "the conversation was quit")
 	case !hostLives && n.attended() && s.within(relaunch, n.Closed):
-		return harness.Sight{Presence: harness.InPassing(n.Closed, "the Codex daemon is restarting")}
+		return harness.Observation{Presence: harness.InTransition(n.Closed, "the Codex daemon is restarting")}
 	case !hostLives && n.attended():
 		sight := absent(tick.ProcessEnded, "")
 		sight.Detail = "the Codex daemon has ended, and the terminal waits for it; run `codex app-server daemon start`"
@@ -54,7 +54,7 @@ func (s scene) fate() harness.Sight {
 	if next, found := s.successor(); found {
 		moved := s.host.owner(next)
 		moved.Address[keyFollows] = s.owner.ID
-		return harness.Sight{MovedTo: &moved}
+		return harness.Observation{MovedTo: &moved}
 	}
 	return absent(tick.Quit, "the terminal has left the conversation")
 }

@@ -49,8 +49,8 @@ func TestOnlyEvidenceMakesAnEndAQuitOrAMove(t *testing.T) {
 		"the sign of its crash has been swept": {func(s *scene) { ends(s); s.note.Crashed = true }, tick.ProcessEnded},
 		"no terminal is known":                 {func(s *scene) { s.note.Terminals = nil }, tick.ProcessEnded},
 		"all died at once":                     {func(s *scene) { ends(s); s.host = host{}; s.note.Closed = time.Time{} }, tick.ProcessEnded},
-		"it may be a rewind":                   {func(s *scene) { s.note.Closed = s.now }, harness.Passing},
-		"the daemon may be restarting":         {func(s *scene) { s.host = host{}; s.note.Closed = s.now.Add(-2 * moment) }, harness.Passing},
+		"it may be a rewind":                   {func(s *scene) { s.note.Closed = s.now }, harness.Transient},
+		"the daemon may be restarting":         {func(s *scene) { s.host = host{}; s.note.Closed = s.now.Add(-2 * moment) }, harness.Transient},
 		"the daemon was stopped":               {func(s *scene) { s.host = host{} }, tick.ProcessEnded},
 
 		"a new thread took its place":         {func(s *scene) { s.load(time.Minute, thread{}) }, moved},

@@ -18,7 +18,7 @@ const (
 	onPrompt    = "UserPromptSubmit"
 	onStop      = "Stop"
 	onInterrupt = "Interrupt"
-	onFold      = "PostCompact"
+	onCompact   = "PostCompact"
 	onEnd       = "SessionEnd"
 )
 
@@ -78,8 +78,8 @@ func (c call) describe(e *harness.Event) {
 		e.Kind = harness.Answered
 	case onInterrupt:
 		e.Kind = harness.Interrupted
-	case onFold:
-		e.Kind = harness.Folded
+	case onCompact:
+		e.Kind = harness.Compacted
 	case onEnd:
 		e.Kind = harness.Closed
 	}

@@ -42,7 +42,7 @@ func TestHookCalls(t *testing.T) {
 		{onPrompt, `,"agent_id":"x"`, harness.Reply{}, harness.Ignored, ""},
 		{onPrompt, `,"transcript_path":""`, harness.Reply{}, harness.Ignored, ""},
 		{onStop, "", all, harness.Answered, `{"systemMessage":"n","decision":"block","reason":"more"}`},
-		{onFold, "", all, harness.Folded, ""},
+		{onCompact, "", all, harness.Compacted, ""},
 		{onEnd, "", all, harness.Closed, ""},
 		{"Novelty", "", all, harness.Ignored, ""},
 	} {

@@ -167,7 +167,7 @@ func locate(ctx context.Context, site harness.Site, owner tick.Owner) (host, err
 	return own, nil
 }
 
-// RunsIn implements [harness.Spotter].
+// RunsIn implements [harness.Detector].
 func (Harness) RunsIn(dir string) bool { return len(homeOf(nil).terminals(dir)) > 0 }
 
 // Conversations implements [harness.Host]. Until the hooks are trusted, it leaves

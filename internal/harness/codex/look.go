@@ -35,21 +35,21 @@ func survey(ctx context.Context, site harness.Site, owner tick.Owner) (s scene, 
 }
 
 // Look implements [harness.Harness].
-func (Harness) Look(ctx context.Context, site harness.Site, owner tick.Owner) harness.Sight {
+func (Harness) Look(ctx context.Context, site harness.Site, owner tick.Owner) harness.Observation {
 	if owner.ID == "" || isStopped(owner) {
-		return harness.Sight{}
+		return harness.Observation{}
 	}
 	s, err := survey(ctx, site, owner)
 	defer s.host.daemon.close()
 	if err != nil {
-		return harness.Sight{Presence: unseen(err)}
+		return harness.Observation{Presence: unseen(err)}
 	}
 	if !s.host.runs(owner.ID) {
 		return s.fate()
 	}
 	t := s.host.thread(owner.ID)
 	last := lastTurn(t.Log)
-	sight := harness.Sight{Presence: s.presence(ctx, t, last)}
+	sight := harness.Observation{Presence: s.presence(ctx, t, last)}
 	if t.Status.Type != active {
 		sight.Failure = last.Payload.Error.problem()
 	}
@@ -87,7 +87,7 @@ func (s scene) presence(ctx context.Context, t thread, last row) tick.Presence {
 	}
 	switch {
 	case s.closing():
-		return harness.InPassing(s.note.Closed, "Codex is closing or reloading the thread")
+		return harness.InTransition(s.note.Closed, "Codex is closing or reloading the thread")
 	case s.host.daemon == nil:
 		// A turn that an earlier host left open will never end.
 		if open && s.host.startedBefore(last.Time) {

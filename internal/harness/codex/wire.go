@@ -16,7 +16,7 @@ const hooksUntrusted tick.Reason = "hooks-untrusted"
 
 const hooksPath = ".codex/hooks.json"
 
-func events() []string { return []string{onStart, onPrompt, onStop, onInterrupt, onFold, onEnd} }
+func events() []string { return []string{onStart, onPrompt, onStop, onInterrupt, onCompact, onEnd} }
 
 func hookFile(site harness.Site) hookfile.File {
 	return hookfile.File{

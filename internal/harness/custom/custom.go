@@ -21,8 +21,8 @@ func (Harness) Traits() harness.Traits {
 }
 
 // Look can see only whether the command is there to be run.
-func (Harness) Look(_ context.Context, site harness.Site, _ tick.Owner) harness.Sight {
-	var sight harness.Sight
+func (Harness) Look(_ context.Context, site harness.Site, _ tick.Owner) harness.Observation {
+	var sight harness.Observation
 	if err := (command.Command{Argv: site.Deliver, Dir: site.Dir}).Find(); err != nil {
 		sight.Presence = tick.Presence{
 			Activity: tick.Unseen, Reason: tick.NoProgram,

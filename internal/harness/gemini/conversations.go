@@ -76,7 +76,7 @@ func (Harness) Conversations(_ context.Context, site harness.Site) ([]tick.Owner
 	return live, err
 }
 
-// RunsIn implements [harness.Spotter].
+// RunsIn implements [harness.Detector].
 func (Harness) RunsIn(dir string) bool { return len(processesIn(dir)) > 0 }
 
 // Caller implements [harness.Host]. A tool is not told the conversation's id.

@@ -26,20 +26,20 @@ const name = "gemini"
 type Harness struct{}
 
 var (
-	_ harness.Host    = Harness{}
-	_ harness.Meter   = Harness{}
-	_ harness.Spotter = Harness{}
+	_ harness.Host     = Harness{}
+	_ harness.Meter    = Harness{}
+	_ harness.Detector = Harness{}
 )
 
-// Traits implements [harness.Harness]. Folds is not set: PreCompress fires on
+// Traits implements [harness.Harness]. Compactions is not set: PreCompress fires on
 // every turn, and no hook follows a real compression.
 func (Harness) Traits() harness.Traits {
 	return harness.Traits{Name: name, Program: name, Routes: []string{pane.RouteName}, Places: []string{homeVar}}
 }
 
 // Look implements [harness.Harness].
-func (Harness) Look(ctx context.Context, _ harness.Site, owner tick.Owner) harness.Sight {
-	var sight harness.Sight
+func (Harness) Look(ctx context.Context, _ harness.Site, owner tick.Owner) harness.Observation {
+	var sight harness.Observation
 	if owner.ID == "" {
 		return sight
 	}

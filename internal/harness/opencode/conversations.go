@@ -44,7 +44,7 @@ func (Harness) Caller() (tick.Owner, bool) {
 	return tick.Owner{}, false
 }
 
-// RunsIn implements [harness.Spotter].
+// RunsIn implements [harness.Detector].
 func (Harness) RunsIn(dir string) bool { return len(runningIn(dir)) > 0 }
 
 // runningIn returns the OpenCode processes that work in dir, with or without the plugin.

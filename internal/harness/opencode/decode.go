@@ -71,7 +71,7 @@ func (c call) event(r report) harness.Event {
 	case "read":
 		e.Kind, e.Path = harness.FileRead, c.Path
 	case "compacted":
-		e.Kind = harness.Folded
+		e.Kind = harness.Compacted
 	case "quit":
 		e.Kind = harness.Quit
 	}

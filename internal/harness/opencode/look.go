@@ -19,22 +19,22 @@ import (
 const longRetry = time.Minute
 
 // Look implements [harness.Harness].
-func (Harness) Look(ctx context.Context, site harness.Site, owner tick.Owner) harness.Sight {
+func (Harness) Look(ctx context.Context, site harness.Site, owner tick.Owner) harness.Observation {
 	live := liveReports(site)
 	if _, err := proc.Find(owner.PID, owner.Started); owner.PID == 0 || errors.Is(err, proc.ErrGone) {
-		return harness.Sight{MovedTo: successor(owner, live), Presence: presence(tick.Absent, tick.ProcessEnded,
+		return harness.Observation{MovedTo: successor(owner, live), Presence: presence(tick.Absent, tick.ProcessEnded,
 			"no running OpenCode has the conversation; resume it with `opencode --session %s`", owner.ID)}
 	}
 	r, err := readReport(spool(site), owner.PID, owner.Started)
 	if errors.Is(err, os.ErrNotExist) {
-		return harness.Sight{Presence: presence(tick.Unseen, pluginMissing,
+		return harness.Observation{Presence: presence(tick.Unseen, pluginMissing,
 			"the plugin does not run in process %d; run `heartbeat add %s`, and restart OpenCode", owner.PID, site.Agent)}
 	}
 	if err != nil {
-		return harness.Sight{Presence: presence(tick.Unseen, tick.Unreadable, "%v; run `heartbeat add %s`, and restart OpenCode", err, site.Agent)}
+		return harness.Observation{Presence: presence(tick.Unseen, tick.Unreadable, "%v; run `heartbeat add %s`, and restart OpenCode", err, site.Agent)}
 	}
 
-	sight := harness.Sight{Presence: r.presence(owner.ID), Failure: r.Sessions[owner.ID].failure(time.Now())}
+	sight := harness.Observation{Presence: r.presence(owner.ID), Failure: r.Sessions[owner.ID].failure(time.Now())}
 	if sight.Activity != tick.Idle {
 		return sight
 	}

@@ -30,9 +30,9 @@ const (
 type Harness struct{}
 
 var (
-	_ harness.Host    = Harness{}
-	_ harness.Meter   = Harness{}
-	_ harness.Spotter = Harness{}
+	_ harness.Host     = Harness{}
+	_ harness.Meter    = Harness{}
+	_ harness.Detector = Harness{}
 )
 
 // Traits implements [harness.Harness]. Nothing queues, because the plugin
@@ -40,7 +40,7 @@ var (
 func (Harness) Traits() harness.Traits {
 	return harness.Traits{
 		Name: name, Program: name, Routes: []string{pluginRoute, pane.RouteName},
-		Places: []string{"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"},
-		Folds:  true, Reads: true, Multiplexed: true, SilentFailures: true,
+		Places:      []string{"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"},
+		Compactions: true, Reads: true, Multiplexed: true, SilentFailures: true,
 	}
 }

@@ -46,7 +46,7 @@ func Survey(ctx context.Context, a *agent.Agent) room.Survey {
 	ctx, cancel := context.WithTimeout(ctx, surveyLimit)
 	defer cancel()
 	var others []string
-	if keeper, ok := a.Harness.(harness.MemoryKeeper); ok {
+	if keeper, ok := a.Harness.(harness.MemoryLocator); ok {
 		lease, _ := a.Store.Lease() // with no owner, there is no such folder
 		if folder := keeper.MemoryFolder(lease.Owner); folder != "" {
 			others = append(others, folder)

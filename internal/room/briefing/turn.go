@@ -26,7 +26,7 @@ const surveyAge = 10 * time.Minute
 // is only that of keeping the record; the reply is good without it.
 func Attend(ctx context.Context, a *agent.Agent, e harness.Event, reply *harness.Reply) error {
 	switch e.Kind {
-	case harness.Started, harness.Folded, harness.Prompted:
+	case harness.Started, harness.Compacted, harness.Prompted:
 		return brief(ctx, a, e, reply)
 	case harness.Answered:
 		return endTurn(ctx, a, e, reply)
@@ -46,9 +46,9 @@ func brief(ctx context.Context, a *agent.Agent, e harness.Event, reply *harness.
 	if anew || m.Survey.Outdated() {
 		m.Survey = Survey(ctx, a)
 	}
-	if e.Kind == harness.Folded {
+	if e.Kind == harness.Compacted {
 		m.Unread = r.IdentityFiles()
-		if traits.FoldParts == 0 {
+		if traits.CompactionParts == 0 {
 			reply.Context = paragraphs(reply.Context, recallWithin(a, traits.ContextLimit, reply.Context))
 		}
 	}
@@ -62,7 +62,7 @@ func brief(ctx context.Context, a *agent.Agent, e harness.Event, reply *harness.
 	}
 	return update(ctx, a, func(saved *memo) {
 		saved.Briefed, saved.Sources, saved.Survey = m.Briefed, m.Sources, m.Survey
-		if e.Kind == harness.Folded {
+		if e.Kind == harness.Compacted {
 			saved.Asked, saved.Unread = "", nil
 			if traits.Reads { // or they would be named for ever
 				saved.Unread = m.Unread

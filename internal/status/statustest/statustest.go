@@ -23,7 +23,7 @@ import (
 
 // A Home is a scratch home folder, seen at the present.
 type Home struct {
-	*agent.Roster
+	*agent.Registry
 	tb testing.TB
 }
 
@@ -36,7 +36,7 @@ type metered struct {
 // New returns a home with no agents.
 func New(tb testing.TB) Home {
 	tb.Helper()
-	h := Home{tb: tb, Roster: &agent.Roster{
+	h := Home{tb: tb, Registry: &agent.Registry{
 		Home: home.Dir(tb.TempDir()), Harnesses: []harness.Harness{metered{}}, Find: proc.Find,
 		Now: func() tick.Moment { return tick.Moment{Instant: tick.Now()} },
 	}}
@@ -59,7 +59,7 @@ func (h Home) Idle() {
 		started := make(chan error, 2)
 		loops.Go(func() {
 			started <- daemon.Run(h.tb.Context(), daemon.Config{
-				Role: role, Roster: h.Roster, Log: zerolog.Nop(),
+				Role: role, Registry: h.Registry, Log: zerolog.Nop(),
 				Step:  func(context.Context, *agent.Agent, agent.View) (time.Time, error) { return time.Time{}, nil },
 				Peer:  func(context.Context, daemon.State) bool { return true },
 				Start: func(context.Context) { started <- nil },

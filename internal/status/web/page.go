@@ -99,7 +99,7 @@ func (v *view) with(key, value string) string {
 }
 
 func (s *site) addCard(v *view, a *status.Agent, shared status.Warnings) {
-	h := readHistory(journal.Log{Dir: s.roster.Home.State(a.Name)}, a, v.Time.Time, v.window())
+	h := readHistory(journal.Log{Dir: s.registry.Home.State(a.Name)}, a, v.Time.Time, v.window())
 	v.Cards = append(v.Cards, card{a, h.timeline(), h.days.chart(), slices.DeleteFunc(slices.Clone(a.Warnings), shared.Covers)})
 }
 
@@ -158,7 +158,7 @@ func (s *site) serveAgent(w http.ResponseWriter, r *http.Request, report status.
 	}
 	v, a := newView(r, report), &report.Agents[i]
 	v.Agent, v.Title, v.Tone, v.NextStep = a, a.Name+" is "+string(a.Verdict), a.Tone(), report.NextStep(a)
-	v.Events, _ = journal.Log{Dir: s.roster.Home.State(a.Name)}.Last(lastEvents) // what can be read is shown
+	v.Events, _ = journal.Log{Dir: s.registry.Home.State(a.Name)}.Last(lastEvents) // what can be read is shown
 	slices.Reverse(v.Events)
 	s.addCard(v, a, nil)
 	s.render(w, v)

@@ -24,17 +24,17 @@ const retryTime = 5 * time.Second
 
 // A Server keeps the page served as the machine's settings ask.
 type Server struct {
-	roster  *agent.Roster
-	log     zerolog.Logger
-	changes chan door
+	registry *agent.Registry
+	log      zerolog.Logger
+	changes  chan door
 }
 
 // A door is the part of the settings that concerns the server.
 type door struct{ listen, token string }
 
 // NewServer returns a server that serves nothing until it is configured.
-func NewServer(roster *agent.Roster, log zerolog.Logger) *Server {
-	return &Server{roster: roster, log: log, changes: make(chan door, 1)}
+func NewServer(registry *agent.Registry, log zerolog.Logger) *Server {
+	return &Server{registry: registry, log: log, changes: make(chan door, 1)}
 }
 
 // Configure hands over the newest settings. It never waits, and must not be
@@ -94,7 +94,7 @@ func (s *Server) start(ctx context.Context, d door) (*http.Server, status.Page) 
 		return nil, status.Page{Fault: "the page and metrics are off: " + fault.Sentence(err)}
 	}
 	server := &http.Server{
-		Handler:     d.guard(newSite(ctx, s.roster)),
+		Handler:     d.guard(newSite(ctx, s.registry)),
 		ReadTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10,
 	}
 	go func() {
@@ -141,7 +141,7 @@ func (s *Server) announce(page status.Page) {
 	case page.URL != "":
 		s.log.Info().Str("url", page.URL).Msg("the page is served")
 	}
-	if err := page.Publish(s.roster.Home); err != nil {
+	if err := page.Publish(s.registry.Home); err != nil {
 		s.log.Warn().Err(err).Msg("status will not know of the page")
 	}
 }

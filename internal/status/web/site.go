@@ -23,9 +23,9 @@ var files embed.FS
 const shelfLife = time.Second
 
 type site struct {
-	roster *agent.Roster
-	page   *template.Template
-	censor censor
+	registry *agent.Registry
+	page     *template.Template
+	censor   censor
 	// collect outlives any one request, since others may wait for its result.
 	collect func() (status.Report, error)
 
@@ -34,11 +34,11 @@ type site struct {
 	looked time.Time
 }
 
-func newSite(ctx context.Context, roster *agent.Roster) http.Handler {
+func newSite(ctx context.Context, registry *agent.Registry) http.Handler {
 	s := &site{
-		roster: roster, censor: newCensor(),
+		registry: registry, censor: newCensor(),
 		page:    template.Must(template.New("page.html").Funcs(helpers()).ParseFS(files, "page.html")),
-		collect: func() (status.Report, error) { return status.Collect(ctx, roster, "") },
+		collect: func() (status.Report, error) { return status.Collect(ctx, registry, "") },
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", s.withReport(s.serveOverview))
@@ -83,7 +83,7 @@ func serveJSON(w http.ResponseWriter, _ *http.Request, report status.Report) {
 
 // serveHealth asks the watchdog's loop. That this server answers proves nothing.
 func (s *site) serveHealth(w http.ResponseWriter, r *http.Request) {
-	if state := daemon.Ask(r.Context(), s.roster.Home, daemon.Watchdog); state != daemon.Running {
+	if state := daemon.Ask(r.Context(), s.registry.Home, daemon.Watchdog); state != daemon.Running {
 		http.Error(w, "the watchdog's loop is "+string(state), http.StatusServiceUnavailable)
 		return
 	}

@@ -18,9 +18,9 @@ import (
 // A fleet is a home folder of like agents.
 type fleet struct {
 	*rig.Sandbox
-	b      *testing.B
-	roster *agent.Roster
-	agents []*agent.Agent
+	b        *testing.B
+	registry *agent.Registry
+	agents   []*agent.Agent
 }
 
 // newFleet adds n agents that have each just ticked.
@@ -30,14 +30,14 @@ func newFleet(b *testing.B, n int, settings string) *fleet {
 	f.Setenv("PATH", f.Getenv("PATH")+":/usr/bin:/bin")
 	f.Binary("heartbeat")
 	var err error
-	f.roster, err = cli.OpenRoster(f.HeartbeatHome())
+	f.registry, err = cli.OpenRegistry(f.HeartbeatHome())
 	f.must(err)
-	f.must(f.roster.Home.Make())
+	f.must(f.registry.Home.Make())
 	for i := range n {
 		name := fmt.Sprint("agent-", i)
 		text := fmt.Sprintf("harness = \"command\"\ndir = %q\nnotify = []\n%s\n", f.Work, settings)
-		f.must(os.WriteFile(f.roster.Home.AgentFile(name), []byte(text), 0o600))
-		a, err := f.roster.Open(name)
+		f.must(os.WriteFile(f.registry.Home.AgentFile(name), []byte(text), 0o600))
+		a, err := f.registry.Open(name)
 		f.must(err)
 		_, err = a.Load(b.Context())
 		f.must(err)

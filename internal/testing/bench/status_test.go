@@ -78,8 +78,8 @@ func BenchmarkStatusOfClaudeCode(b *testing.B) {
 	config := filepath.Join(f.Home, ".claude")
 	for i := range agents {
 		name := fmt.Sprint("agent-", i)
-		f.Write(f.roster.Home.AgentFile(name), fmt.Sprintf("harness = \"claude-code\"\ndir = %q\n", f.Mkdir(name)))
-		a, err := f.roster.Open(name)
+		f.Write(f.registry.Home.AgentFile(name), fmt.Sprintf("harness = \"claude-code\"\ndir = %q\n", f.Mkdir(name)))
+		a, err := f.registry.Open(name)
 		f.must(err)
 		_, err = a.Wire(f.Binary("heartbeat"))
 		f.must(err)

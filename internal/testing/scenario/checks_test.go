@@ -73,7 +73,7 @@ func checks() map[string]check {
 }
 
 func (w *world) status() status.Agent {
-	report, err := status.Collect(context.Background(), w.roster, name)
+	report, err := status.Collect(context.Background(), w.registry, name)
 	w.check(err)
 	return report.Agents[0]
 }

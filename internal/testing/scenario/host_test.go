@@ -75,7 +75,7 @@ func (w *world) find(s tick.Session) *talk {
 	return w.past[s]
 }
 
-func (t *talk) live() bool { return !t.left && !t.world.roster.Ended(t.Session) }
+func (t *talk) live() bool { return !t.left && !t.world.registry.Ended(t.Session) }
 
 func (t *talk) emit(e harness.Event, speaker harness.Speaker) harness.Reply {
 	e.From, e.Headless = tick.Owner{Session: t.Session}, t.headless
@@ -194,22 +194,22 @@ func (t *talk) Send(_ context.Context, m wake.Message) error {
 type host struct{ world *world }
 
 func (host) Traits() harness.Traits {
-	return harness.Traits{Name: "simulated", Routes: []string{"typed"}, Queues: true, Folds: true}
+	return harness.Traits{Name: "simulated", Routes: []string{"typed"}, Queues: true, Compactions: true}
 }
 
-func (h host) Look(_ context.Context, _ harness.Site, owner tick.Owner) harness.Sight {
+func (h host) Look(_ context.Context, _ harness.Site, owner tick.Owner) harness.Observation {
 	t := h.world.find(owner.Session)
 	switch {
 	case t.movedTo != nil:
-		return harness.Sight{MovedTo: &tick.Owner{Session: t.movedTo.Session}}
+		return harness.Observation{MovedTo: &tick.Owner{Session: t.movedTo.Session}}
 	case t.left:
-		return harness.Sight{Presence: tick.Presence{Activity: tick.Absent, Reason: tick.ProcessEnded}}
+		return harness.Observation{Presence: tick.Presence{Activity: tick.Absent, Reason: tick.ProcessEnded}}
 	}
 	seen := t.presence
 	if !seen.Progress.IsZero() {
 		seen.Progress = h.world.now.Wall
 	}
-	return harness.Sight{Presence: seen}
+	return harness.Observation{Presence: seen}
 }
 
 func (h host) Route(_ context.Context, _ harness.Site, owner tick.Owner) (wake.Route, error) {

@@ -61,7 +61,7 @@ func actions() map[string]action {
 		"add":  (*world).add,
 		"edit": (*world).edit,
 		"remove": func(w *world, _ []string) {
-			w.check(manage.Remove(context.Background(), w.agent().Roster, name, false))
+			w.check(manage.Remove(context.Background(), w.agent().Registry, name, false))
 		},
 		"arm":     (*world).arm,
 		"pause":   func(w *world, args []string) { w.check(w.agent().Pause(context.Background(), w.duration(args))) },
@@ -100,7 +100,7 @@ func actions() map[string]action {
 		// What goes on in it.
 		"say":  on(func(t *talk, _ []string) { t.turn("Hello.", harness.Human) }),
 		"tell": on(func(t *talk, _ []string) { t.turn("A task has finished.", harness.Machine) }),
-		"fold": on(func(t *talk, _ []string) { t.emit(harness.Event{Kind: harness.Folded}, harness.Untold) }),
+		"fold": on(func(t *talk, _ []string) { t.emit(harness.Event{Kind: harness.Compacted}, harness.Untold) }),
 		// "paste A B": the human pastes B's last beat into A.
 		"paste": on(func(t *talk, args []string) { t.turn(t.world.labelled(args[0]).lastBeat, harness.Human) }),
 		"quote": on(func(t *talk, _ []string) { t.turn("Look at this:\n"+t.lastBeat, harness.Human) }),
@@ -120,15 +120,15 @@ func actions() map[string]action {
 
 // edit writes the agent's file afresh, as its user would.
 func (w *world) edit(settings []string) {
-	text := "harness = \"simulated\"\nping = \"http://localhost/ping\"\ndir = '" + string(w.roster.Home) + "'\n"
+	text := "harness = \"simulated\"\nping = \"http://localhost/ping\"\ndir = '" + string(w.registry.Home) + "'\n"
 	for _, setting := range settings {
 		text += setting + "\n"
 	}
 	if !strings.Contains(text, "timezone") && !strings.Contains(text, "timer") {
 		text += "timezone = \"UTC\"\n"
 	}
-	w.check(w.roster.Home.Make())
-	w.check(home.WriteText(w.roster.Home.AgentFile(name), text))
+	w.check(w.registry.Home.Make())
+	w.check(home.WriteText(w.registry.Home.AgentFile(name), text))
 	w.opened = nil
 	for _, d := range w.daemons {
 		if d != nil {
@@ -140,7 +140,7 @@ func (w *world) edit(settings []string) {
 func (w *world) add(settings []string) {
 	w.edit(settings)
 	if gate := w.agent().Settings.Gate; gate != nil {
-		w.check(os.Chmod(string(w.roster.Home)+"/"+gate[0], 0o700))
+		w.check(os.Chmod(string(w.registry.Home)+"/"+gate[0], 0o700))
 	}
 	w.arm(nil)
 	w.open("A", "A", 0).begin(tick.Fresh)

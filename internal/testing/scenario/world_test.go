@@ -21,9 +21,9 @@ const name = "brian"
 
 // A world is one machine with one agent on it.
 type world struct {
-	fatalf func(format string, args ...any)
-	roster *agent.Roster
-	now    tick.Moment
+	fatalf   func(format string, args ...any)
+	registry *agent.Registry
+	now      tick.Moment
 
 	daemons   map[string]*daemon
 	talks     []*talk
@@ -78,7 +78,7 @@ func newWorld(dir string, fatalf func(string, ...any)) *world {
 		processes: map[int]*process{}, daemons: map[string]*daemon{"scheduler": {}, "watchdog": {}},
 	}
 	w.now.Instant = tick.Instant{Wall: time.Date(2026, 12, 21, 9, 0, 0, 0, time.UTC), Boot: "first", Awake: time.Hour}
-	w.roster = &agent.Roster{
+	w.registry = &agent.Registry{
 		Home: home.Dir(dir), Harnesses: []harness.Harness{host{w}},
 		Now: func() tick.Moment {
 			w.now.Instant = w.now.Add(time.Microsecond) // no two things happen at once
@@ -103,7 +103,7 @@ func (w *world) check(err error) {
 
 func (w *world) agent() *agent.Agent {
 	if w.opened == nil {
-		a, err := w.roster.Open(name)
+		a, err := w.registry.Open(name)
 		w.check(err)
 		a.Store, w.opened = watched{a.Store, w}, a
 	}
@@ -142,14 +142,14 @@ func (w *world) stepDaemon(d *daemon) bool {
 		return false
 	}
 	a := w.agent()
-	if w.roster.Ended(w.awaited) {
+	if w.registry.Ended(w.awaited) {
 		w.awaited, w.daemons["watchdog"].poked = tick.Session{}, true
 	}
 	if !d.poked && (d.due == 0 || d.due > w.now.Awake) {
 		return false
 	}
 	d.poked, d.due = false, 0
-	v, again := a.Tend(context.Background())
+	v, again := a.Reconcile(context.Background())
 	next, err := d.step(context.Background(), a, v)
 	w.check(err)
 	if again > 0 {

@@ -30,10 +30,10 @@ func TestMain(m *testing.M) { rig.Main(m) }
 // A gallery is a home folder whose programs are shot at.
 type gallery struct {
 	*rig.Sandbox
-	t      *testing.T
-	roster *agent.Roster
-	rand   *rand.Rand
-	last   map[string]tick.State
+	t        *testing.T
+	registry *agent.Registry
+	rand     *rand.Rand
+	last     map[string]tick.State
 }
 
 // A target returns a program to run, and the agent that it works on. If done is
@@ -87,7 +87,7 @@ func newGallery(t *testing.T) *gallery {
 	g.Setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
 
 	var err error
-	if g.roster, err = cli.OpenRoster(g.HeartbeatHome()); err != nil {
+	if g.registry, err = cli.OpenRegistry(g.HeartbeatHome()); err != nil {
 		t.Fatal(err)
 	}
 	return g
@@ -137,7 +137,7 @@ func (g *gallery) targets() map[string]target {
 }
 
 func (g *gallery) open(name string) *agent.Agent {
-	a, err := g.roster.Open(name)
+	a, err := g.registry.Open(name)
 	if err == nil {
 		err = a.Fault
 	}

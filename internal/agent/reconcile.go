@@ -13,11 +13,11 @@ import (
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// Tend brings the state up to date with the world, and returns the view of it:
+// Reconcile brings the state up to date with the world, and returns the view of it:
 // it arms a new agent, takes in new terms and a saved prompt, ends a timed pause,
 // and follows the owner. If a prompt is still being saved, or the conversation
 // is between two states, again says how soon to call again.
-func (a *Agent) Tend(ctx context.Context) (v View, again time.Duration) {
+func (a *Agent) Reconcile(ctx context.Context) (v View, again time.Duration) {
 	s, err := a.Load(ctx)
 	if err != nil {
 		return a.blind(err), 0
@@ -77,15 +77,15 @@ func (a *Agent) Tend(ctx context.Context) (v View, again time.Duration) {
 func (a *Agent) unsettled(v View) bool {
 	turn := v.State.Ledger.Turn.At
 	mayFail := a.Harness.Traits().SilentFailures && !turn.IsZero() && (v.Occupied() || v.Now.Since(turn) < a.Policy().Settle())
-	return mayFail || v.Reason == harness.Passing
+	return mayFail || v.Reason == harness.Transient
 }
 
-// Refresh is [Agent.Tend] for a command, which can wait for a prompt to be saved.
+// Refresh is [Agent.Reconcile] for a command, which can wait for a prompt to be saved.
 func (a *Agent) Refresh(ctx context.Context) (View, error) {
-	v, again := a.Tend(ctx)
+	v, again := a.Reconcile(ctx)
 	if again > 0 {
 		time.Sleep(again)
-		v, _ = a.Tend(ctx)
+		v, _ = a.Reconcile(ctx)
 	}
 	return v, v.Err
 }

@@ -13,7 +13,7 @@ import (
 func recall(a *agent.Agent) (baton, prompt string) {
 	r, w := room.Room(a.Settings.Room), a.Writer()
 	letter, err := r.Letter()
-	baton = w.AfterFold(r.Path(room.Baton), room.Quote(letter), err)
+	baton = w.AfterCompaction(r.Path(room.Baton), room.Quote(letter), err)
 
 	lease, err := a.Store.Lease()
 	text := ""
@@ -36,20 +36,20 @@ func recallWithin(a *agent.Agent, limit int, other string) string {
 	return room.Clip(text, limit-reserve-room.Length(other))
 }
 
-// FoldPart returns one of the further replies to a fold, counted from 1, or "".
+// CompactionPart returns one of the further replies to a fold, counted from 1, or "".
 // The calls run side by side, so each works out all the parts from the files
 // and writes nothing.
-func FoldPart(a *agent.Agent, part int) string {
+func CompactionPart(a *agent.Agent, part int) string {
 	const label = len("[After the compaction, part 10 of 10]\n")
 	traits := a.Harness.Traits()
-	if part < 1 || part > traits.FoldParts {
+	if part < 1 || part > traits.CompactionParts {
 		return ""
 	}
 	space := traits.ContextLimit - label
 	baton, prompt := recall(a)
 	pieces := room.Split(baton, space)
-	pieces = append(keep(pieces, traits.FoldParts/2, space), room.Split(prompt, space)...)
-	if pieces = keep(pieces, traits.FoldParts, space); part > len(pieces) {
+	pieces = append(keep(pieces, traits.CompactionParts/2, space), room.Split(prompt, space)...)
+	if pieces = keep(pieces, traits.CompactionParts, space); part > len(pieces) {
 		return ""
 	}
 	return fmt.Sprintf("[After the compaction, part %d of %d]\n%s", part, len(pieces), pieces[part-1])

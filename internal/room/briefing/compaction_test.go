@@ -23,11 +23,11 @@ func (h plainHarness) Traits() harness.Traits { return harness.Traits{ContextLim
 // attend returns the context for each of a run of events, in such a harness.
 func (u user) attend(ctx context.Context, limit int, kinds ...harness.EventKind) (contexts []string) {
 	u.t.Helper()
-	roster, err := cli.OpenRoster(u.HeartbeatHome())
+	registry, err := cli.OpenRegistry(u.HeartbeatHome())
 	if err != nil {
 		u.t.Fatal(err)
 	}
-	a, err := roster.Open("brian")
+	a, err := registry.Open("brian")
 	if err != nil {
 		u.t.Fatal(err)
 	}
@@ -49,7 +49,7 @@ func TestOneReplyCanCarryAWholeFold(t *testing.T) {
 	u := newUser(t)
 	u.room("baton", "my letter")
 	u.room("lesson", "a lesson")
-	got := u.attend(t.Context(), 0, harness.Folded, harness.Prompted)
+	got := u.attend(t.Context(), 0, harness.Compacted, harness.Prompted)
 	u.want(got[0], "five things", "> my letter", prompt.Builtin, "SELF/lessons.md", briefed)
 	u.wantNothing(got[1])
 }
@@ -58,7 +58,7 @@ func TestABriefingThatDoesNotFitGoesWithTheNextPrompt(t *testing.T) {
 	u := newUser(t)
 	u.room("baton", strings.Repeat("A long letter.\n", 500))
 	u.room("now", strings.Repeat("A long story.\n", 500))
-	got := u.attend(t.Context(), 5000, harness.Folded, harness.Prompted, harness.Prompted)
+	got := u.attend(t.Context(), 5000, harness.Compacted, harness.Prompted, harness.Prompted)
 	u.want(got[0], "five things", "A long letter.")
 	u.want(got[1], briefed, "A long story.")
 	u.wantNothing(got[2])
