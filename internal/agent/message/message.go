@@ -138,10 +138,7 @@ func (w Writer) Command(verb string, flags ...string) string {
 	if w.Home != "" {
 		words = append(words, "--home", w.Home)
 	}
-	for i, word := range words {
-		words[i] = plain.Word(word)
-	}
-	return strings.Join(words, " ")
+	return plain.Shell(words...)
 }
 
 func (w Writer) head(opening string, stamp tick.Stamp, now time.Time) string {

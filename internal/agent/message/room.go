@@ -9,15 +9,15 @@ import (
 
 // roomCommand returns the start of a command line about the agent's room.
 func (w Writer) roomCommand(verb string) string {
-	return w.command("room " + verb + " --agent " + plain.Word(w.Agent))
+	return w.command("room " + verb + " --agent " + plain.Shell(w.Agent))
 }
 
 // command completes a command line whose arguments are already quoted. It has
 // the program's name and not its path, so that a permission rule can match it.
 func (w Writer) command(args string) string {
-	line := plain.Word(installed.Heartbeat.Name()) + " " + args
+	line := plain.Shell(installed.Heartbeat.Name()) + " " + args
 	if w.Home != "" {
-		line += " --home " + plain.Word(w.Home)
+		line += " --home " + plain.Shell(w.Home)
 	}
 	return line
 }
@@ -59,7 +59,7 @@ Before you act, settle five things:
 // PromptAgain gives the prompt to an agent that has lost it.
 func (w Writer) PromptAgain(prompt string) string {
 	return paragraphs("This is not a beat. It is your heartbeat prompt, which beats refer to, and which `"+
-		w.command("prompt show "+plain.Word(w.Agent))+"` prints:", prompt)
+		w.command("prompt show "+plain.Shell(w.Agent))+"` prints:", prompt)
 }
 
 // Unread names the identity files in room that the agent has yet to read.

@@ -114,7 +114,7 @@ func (e *exam) modes() {
 		}
 		return nil
 	})
-	fix := "run `chmod -R go= " + plain.Word(string(e.registry.Home)) + "`"
+	fix := "run `chmod -R go= " + plain.Shell(string(e.registry.Home)) + "`"
 	switch {
 	case len(open) == 0:
 		e.ok("modes", "only you can read the home folder")

@@ -20,7 +20,10 @@ import (
 	"syscall"
 
 	"github.com/gofrs/flock"
+	"github.com/kballard/go-shellquote"
 	"github.com/tailscale/hujson"
+
+	"github.com/heartbeat/heartbeat/internal/sys/plain"
 )
 
 // A File is one agent's share of a settings file. An entry is the agent's if
@@ -54,12 +57,13 @@ func (f File) Add(hooks []Hook) error {
 				return doc.wrong(list, fmt.Sprintf("the hooks for %q are not a list", h.Event))
 			}
 		}
-		if len(f.entries(doc)) == 0 {
+		wired := f.entries(doc)
+		if len(wired) == 0 {
 			kept.note(doc, places)
 		}
 		f.strip(doc, *kept)
 		for _, h := range hooks {
-			doc.add(h.Event, f.group(h))
+			doc.add(h.Event, f.group(h, wired))
 		}
 		return nil
 	})
@@ -150,7 +154,7 @@ func (f File) Find() ([]Hook, error) {
 // Decode reads a settings file into v, whatever its encoding. A missing or
 // blank file leaves v as it is. It reports whether the file is plain JSON: some
 // harnesses ignore one that has a comment or a trailing comma.
-func Decode(path string, v any) (plain bool, err error) {
+func Decode(path string, v any) (standard bool, err error) {
 	doc, err := load(path)
 	if err != nil {
 		return false, err
@@ -179,6 +183,7 @@ func (f File) locked(edit func(*document) error) error {
 // An entry is one of the agent's hooks, and where in the document it is.
 type entry struct {
 	Hook
+	line         string // the command, if it is written as one string
 	group, index int
 }
 
@@ -196,8 +201,8 @@ func (f File) entries(doc *document) []entry {
 				_ = decode(m, &matcher) // one of another type is not one that we wrote
 			}
 			for i, hook := range items(child(group.value, "hooks")) {
-				if argv := argv(hook.value); len(argv) > len(mark) && slices.Equal(argv[len(argv)-len(mark):], mark) {
-					found = append(found, entry{Hook{Event: event.name, Matcher: matcher, Argv: argv}, g, i})
+				if argv, line := commandOf(hook.value); len(argv) > len(mark) && slices.Equal(argv[len(argv)-len(mark):], mark) {
+					found = append(found, entry{Hook{Event: event.name, Matcher: matcher, Argv: argv}, line, g, i})
 				}
 			}
 		}
@@ -205,26 +210,42 @@ func (f File) entries(doc *document) []entry {
 	return found
 }
 
-// argv returns the command of an entry, in either form.
-func argv(hook *hujson.Value) []string {
+// commandOf returns the words of an entry's command, in either form, and the
+// command line if it has one.
+func commandOf(hook *hujson.Value) (argv []string, line string) {
 	var c struct {
 		Command string   `json:"command"`
 		Args    []string `json:"args"`
 	}
 	switch err := decode(hook, &c); {
 	case err != nil:
-		return nil
-	case c.Args == nil:
-		return split(c.Command)
+		return nil, ""
+	case c.Args != nil:
+		return append([]string{c.Command}, c.Args...), ""
 	}
-	return append([]string{c.Command}, c.Args...)
+	argv, err := shellquote.Split(c.Command)
+	if err != nil {
+		return nil, ""
+	}
+	return argv, c.Command
+}
+
+// commandLine returns h's command as one string. A command that is already
+// wired keeps its quoting, because Codex trusts a hook by a hash of its text.
+func commandLine(h Hook, wired []entry) string {
+	for _, e := range wired {
+		if e.line != "" && e.Event == h.Event && slices.Equal(e.Argv, h.Argv) {
+			return e.line
+		}
+	}
+	return plain.Shell(h.Argv...)
 }
 
 // group returns the JSON for a matcher group that holds only h.
-func (f File) group(h Hook) json.RawMessage {
+func (f File) group(h Hook, wired []entry) json.RawMessage {
 	command := object{{"type", "command"}, {"command", h.Argv[0]}, {"args", h.Argv[1:]}}
 	if f.Shell {
-		command = object{{"type", "command"}, {"command", quote(h.Argv)}}
+		command = object{{"type", "command"}, {"command", commandLine(h, wired)}}
 	}
 	for _, key := range slices.Sorted(maps.Keys(h.Options)) {
 		command = append(command, member{key, h.Options[key]})

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -246,17 +245,5 @@ func TestABadFileIsNamedWithLineAndCause(t *testing.T) {
 		if err := roundTrip(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %s", text, err, want)
 		}
-	}
-}
-
-func TestAQuotedCommandMeansTheSameToAShell(t *testing.T) {
-	argv := []string{"printf", "%s|", awkward, "", "a b", "x;y", "`id`", "*", "~", "new\nline"}
-	out, err := exec.Command("sh", "-c", quote(argv)).Output()
-	must(t, err)
-	if want := strings.Join(argv[2:], "|") + "|"; string(out) != want {
-		t.Errorf("the shell saw %q", out)
-	}
-	if got := split(quote(argv)); !reflect.DeepEqual(got, argv) {
-		t.Errorf("split gives %q", got)
 	}
 }

@@ -4,6 +4,8 @@ package plain
 import (
 	"strings"
 	"unicode"
+
+	"github.com/kballard/go-shellquote"
 )
 
 // Line returns text as one line, with nothing that a terminal would obey.
@@ -28,11 +30,15 @@ func Lines(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-// Word returns text as one word for a shell.
-func Word(text string) string {
-	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./"
-	if text != "" && strings.Trim(text, safe) == "" {
-		return text
+// Shell returns a command line that a POSIX shell splits into exactly words.
+func Shell(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = shellquote.Join(word)
+		// The library does not know that a leading # starts a comment.
+		if strings.HasPrefix(quoted[i], "#") {
+			quoted[i] = `\` + quoted[i]
+		}
 	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return strings.Join(quoted, " ")
 }
