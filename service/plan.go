@@ -37,10 +37,10 @@ func Plan(ctx context.Context, watchdog, home, account string, places ...string)
 }
 
 func findHeartbeat(watchdog string) (string, error) {
-	name := installed.Heartbeat.NameBeside(watchdog)
+	name := installed.NameBeside(unit.Heartbeat, watchdog)
 	candidates := []string{filepath.Join(filepath.Dir(watchdog), name), name}
 	if target, err := filepath.EvalSymlinks(watchdog); err == nil {
-		candidates = append(candidates, filepath.Join(filepath.Dir(target), installed.Heartbeat.NameBeside(target)))
+		candidates = append(candidates, filepath.Join(filepath.Dir(target), installed.NameBeside(unit.Heartbeat, target)))
 	}
 	for _, candidate := range candidates {
 		if path, err := exec.LookPath(candidate); err == nil {

@@ -232,7 +232,7 @@ func servicesAt(place unit.Place) (*service.Services, error) {
 		return nil, fault.New("only root can change the machine's services").Try("run it again with sudo")
 	}
 	return service.At(place, func(ctx context.Context, dir string, d unit.Daemon) bool {
-		return daemon.Ask(ctx, home.Dir(dir), daemon.Role(d)) == daemon.Running
+		return daemon.Ask(ctx, home.Dir(dir), d) == daemon.Running
 	}), nil
 }
 

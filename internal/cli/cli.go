@@ -23,6 +23,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/sys/installed"
 	"github.com/heartbeat/heartbeat/internal/sys/plain"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
+	"github.com/heartbeat/heartbeat/service/unit"
 )
 
 // The exit statuses.
@@ -44,7 +45,7 @@ type App struct {
 // New returns a program with the flags that every command has.
 func New(root *cobra.Command) *App {
 	app := &App{Root: root}
-	root.Use, root.Version = installed.Program(root.Use).Name(), version()
+	root.Use, root.Version = installed.Name(unit.Daemon(root.Use)), version()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentFlags().StringVar(&app.home, "home", "", "the home `folder` (default $HEARTBEAT_HOME, else ~/.heartbeat)")
 	return app

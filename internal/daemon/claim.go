@@ -14,6 +14,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/service/unit"
 )
 
 // A claim is the right to be a home's one daemon of a role. The lock is the
@@ -27,11 +28,11 @@ type claim struct {
 // handoverTime lets a daemon that has just been killed finish dying.
 const handoverTime = time.Second
 
-func acquireLock(ctx context.Context, h home.Dir, r Role) (*claim, error) {
+func acquireLock(ctx context.Context, h home.Dir, r unit.Daemon) (*claim, error) {
 	if err := h.Make(); err != nil {
 		return nil, err
 	}
-	c := &claim{lock: flock.New(r.lock(h)), socket: r.socket(h)}
+	c := &claim{lock: flock.New(lockPath(h, r)), socket: socketPath(h, r)}
 	ctx, cancel := context.WithTimeout(ctx, handoverTime)
 	defer cancel()
 	if _, err := c.lock.TryLockContext(ctx, handoverTime/50); errors.Is(err, context.DeadlineExceeded) {

@@ -13,26 +13,18 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/home"
+	"github.com/heartbeat/heartbeat/service/unit"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// A Role is one of the two daemons.
-type Role string
-
-// The daemons, by the names of their programs.
-const (
-	Heartbeat Role = "heartbeat"
-	Watchdog  Role = "watchdog"
-)
-
 // Serves reports whether an agent depends on the daemon now.
-func (r Role) Serves(a *agent.Agent, lease tick.Lease) bool {
+func Serves(r unit.Daemon, a *agent.Agent, lease tick.Lease) bool {
 	paused := lease.Quit || lease.Pause.Holds(a.Now().Wall)
-	return !paused && (r == Watchdog || !a.OwnTimer())
+	return !paused && (r == unit.Watchdog || !a.OwnTimer())
 }
 
 // Dependants returns the agents that the daemon serves now.
-func (r Role) Dependants(registry *agent.Registry) []*agent.Agent {
+func Dependants(r unit.Daemon, registry *agent.Registry) []*agent.Agent {
 	names, _ := registry.Home.Names() // the daemon's loop logs that
 	var agents []*agent.Agent
 	for _, name := range names {
@@ -40,22 +32,22 @@ func (r Role) Dependants(registry *agent.Registry) []*agent.Agent {
 		if err != nil {
 			continue
 		}
-		if lease, _ := a.Store.Lease(); r.Serves(a, lease) {
+		if lease, _ := a.Store.Lease(); Serves(r, a, lease) {
 			agents = append(agents, a)
 		}
 	}
 	return agents
 }
 
-func (r Role) peer() Role {
-	if r == Heartbeat {
-		return Watchdog
+func peerOf(r unit.Daemon) unit.Daemon {
+	if r == unit.Heartbeat {
+		return unit.Watchdog
 	}
-	return Heartbeat
+	return unit.Heartbeat
 }
 
-func (r Role) socket(h home.Dir) string { return filepath.Join(h.Run(), string(r)+".sock") }
-func (r Role) lock(h home.Dir) string   { return filepath.Join(h.Run(), string(r)+".lock") }
+func socketPath(h home.Dir, r unit.Daemon) string { return filepath.Join(h.Run(), string(r)+".sock") }
+func lockPath(h home.Dir, r unit.Daemon) string   { return filepath.Join(h.Run(), string(r)+".lock") }
 
 // A State says whether a daemon is at work.
 type State string
@@ -85,10 +77,10 @@ type Conn struct {
 }
 
 // Dial connects to a daemon. The connection is nil unless it is running.
-func Dial(ctx context.Context, h home.Dir, r Role) (*Conn, State) {
+func Dial(ctx context.Context, h home.Dir, r unit.Daemon) (*Conn, State) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	conn, err := atShortPath(r.socket(h), func(path string) (net.Conn, error) {
+	conn, err := atShortPath(socketPath(h, r), func(path string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", path)
 	})
 	if errors.Is(err, syscall.EAGAIN) { // callers have queued up unanswered
@@ -111,7 +103,7 @@ func Dial(ctx context.Context, h home.Dir, r Role) (*Conn, State) {
 }
 
 // Ask returns the state of a daemon.
-func Ask(ctx context.Context, h home.Dir, r Role) State {
+func Ask(ctx context.Context, h home.Dir, r unit.Daemon) State {
 	conn, state := Dial(ctx, h, r)
 	if conn != nil {
 		conn.Close()

@@ -17,11 +17,12 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/service/unit"
 )
 
 // A Config is one daemon's part.
 type Config struct {
-	Role     Role
+	Role     unit.Daemon
 	Registry *agent.Registry
 	Log      zerolog.Logger
 
@@ -134,9 +135,9 @@ func (l *loop) run(ctx context.Context) error {
 
 func (l *loop) hint(e fsnotify.Event) {
 	switch home := l.Registry.Home; {
-	case e.Name == l.Role.peer().socket(home) && e.Has(fsnotify.Chmod): // it has begun to listen
+	case e.Name == socketPath(home, peerOf(l.Role)) && e.Has(fsnotify.Chmod): // it has begun to listen
 		l.nudge()
-	case e.Name == l.Role.lock(home), l.files.affectsAll(e):
+	case e.Name == lockPath(home, l.Role), l.files.affectsAll(e):
 		l.putOff(everyone)
 	}
 	names, settled := l.files.concerns(e)

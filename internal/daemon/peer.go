@@ -16,11 +16,11 @@ const PeerGrace = 10 * time.Second
 // death from a connection that it holds open. It asks whether the peer is
 // frozen only when nudged, so that two idle daemons do not wake each other.
 func (c Config) watchPeer(ctx context.Context, nudges <-chan struct{}) {
-	peer := c.Role.peer()
+	peer := peerOf(c.Role)
 	expected, reported := false, Running
 	for ctx.Err() == nil {
 		// One that has never run is not dead. One that crashed has left its socket.
-		if _, err := os.Stat(peer.socket(c.Registry.Home)); err == nil {
+		if _, err := os.Stat(socketPath(c.Registry.Home, peer)); err == nil {
 			expected = true
 		}
 		conn, state := Dial(ctx, c.Registry.Home, peer)

@@ -10,21 +10,22 @@ import (
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/sys/command"
 	"github.com/heartbeat/heartbeat/internal/sys/installed"
+	"github.com/heartbeat/heartbeat/service/unit"
 )
 
 // Run is the scheduler daemon. It returns when ctx ends.
 func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger) error {
 	return daemon.Run(ctx, daemon.Config{
-		Role: daemon.Heartbeat, Registry: registry, Log: log, Step: Step,
+		Role: unit.Heartbeat, Registry: registry, Log: log, Step: Step,
 		Peer: func(ctx context.Context, state daemon.State) bool {
 			log.Warn().Msgf("the watchdog is %s", state)
-			if len(daemon.Watchdog.Dependants(registry)) == 0 {
+			if len(daemon.Dependants(unit.Watchdog, registry)) == 0 {
 				return state == daemon.Running
 			}
 			ctx, cancel := context.WithTimeout(ctx, reportLimit)
 			defer cancel()
 			// What a report fails to send stays in the outbox, so it is not made twice.
-			report := command.Command{Argv: []string{installed.Watchdog.Path(), "report", string(state), "--home", string(registry.Home)}}
+			report := command.Command{Argv: []string{installed.Path(unit.Watchdog), "report", string(state), "--home", string(registry.Home)}}
 			if _, err := report.Run(ctx); err != nil {
 				log.Error().Err(err).Msg("the human may not have heard")
 			}

@@ -39,8 +39,8 @@ func Collect(ctx context.Context, registry *agent.Registry, name string) (Report
 	r.Warnings = append(r.Warnings, brokenServices(registry.Home)...)
 
 	var wg sync.WaitGroup
-	wg.Go(func() { r.Daemons.Heartbeat.State = daemon.Ask(ctx, registry.Home, daemon.Heartbeat) })
-	wg.Go(func() { r.Daemons.Watchdog.State = daemon.Ask(ctx, registry.Home, daemon.Watchdog) })
+	wg.Go(func() { r.Daemons.Heartbeat.State = daemon.Ask(ctx, registry.Home, unit.Heartbeat) })
+	wg.Go(func() { r.Daemons.Watchdog.State = daemon.Ask(ctx, registry.Home, unit.Watchdog) })
 	next := make(chan int)
 	for range min(readers, len(names)) {
 		wg.Go(func() {
@@ -148,7 +148,7 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 	}
 	r.Warnings = append(r.Warnings, c.warnings(a, v)...)
 
-	r.needsHeartbeat, r.needsWatchdog = daemon.Heartbeat.Serves(a, lease), daemon.Watchdog.Serves(a, lease)
+	r.needsHeartbeat, r.needsWatchdog = daemon.Serves(unit.Heartbeat, a, lease), daemon.Serves(unit.Watchdog, a, lease)
 	r.Attention = r.Down() || r.Alerted() || len(recent) > 0 || a.Fault != nil
 	r.Strip = r.strip(a.Journal, v.Now.Wall)
 	return r

@@ -9,6 +9,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/sys/installed"
+	"github.com/heartbeat/heartbeat/service/unit"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -105,7 +106,7 @@ func (r Report) Headline() (string, Tone) {
 // Missing returns a problem for each daemon that is needed and not running.
 func (d Daemons) Missing() []tick.Problem {
 	var found []tick.Problem
-	check := func(role daemon.Role, d Daemon, loss string) {
+	check := func(role unit.Daemon, d Daemon, loss string) {
 		if !d.Missed() {
 			return
 		}
@@ -115,8 +116,8 @@ func (d Daemons) Missing() []tick.Problem {
 		}
 		found = append(found, tick.Problem{Reason: tick.Reason(fmt.Sprintf("%s-%s", role, d.State)), Detail: loss + "; " + installed.Spell(fix)})
 	}
-	check(daemon.Heartbeat, d.Heartbeat, "no beats are sent")
-	check(daemon.Watchdog, d.Watchdog, "no wakes or alerts are sent")
+	check(unit.Heartbeat, d.Heartbeat, "no beats are sent")
+	check(unit.Watchdog, d.Watchdog, "no wakes or alerts are sent")
 	return found
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/notify/alert"
 	"github.com/heartbeat/heartbeat/internal/sys/installed"
+	"github.com/heartbeat/heartbeat/service/unit"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -19,7 +20,7 @@ import (
 func Report(ctx context.Context, registry *agent.Registry, log zerolog.Logger, state daemon.State) error {
 	m := newMachine(registry, log)
 	m.reload()
-	if !m.daemonChanged(daemon.Watchdog, state) {
+	if !m.daemonChanged(unit.Watchdog, state) {
 		return nil
 	}
 	return m.outbox.Flush(ctx, m.channels, m.delivered)
@@ -27,13 +28,13 @@ func Report(ctx context.Context, registry *agent.Registry, log zerolog.Logger, s
 
 // daemonChanged queues the news of a daemon, and reports whether it concerns
 // anyone. Each set of channels hears it once, however many agents share it.
-func (m *machine) daemonChanged(role daemon.Role, state daemon.State) bool {
+func (m *machine) daemonChanged(role unit.Daemon, state daemon.State) bool {
 	news := alert.Alert{Kind: alert.AllClear, Detail: fmt.Sprintf("`%s run` is running again", role), Time: time.Now()}
 	if state != daemon.Running {
 		news.Kind, news.Reason = alert.Trouble, tick.Reason(string(role)+"-"+string(state))
 		news.Detail = fmt.Sprintf("`%s run` is %s; try `watchdog restart`, or restart it by hand", role, state)
 	}
-	agents := role.Dependants(m.registry)
+	agents := daemon.Dependants(role, m.registry)
 	if len(agents) == 0 {
 		return state == daemon.Running
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/notify/ping"
 	"github.com/heartbeat/heartbeat/internal/status/web"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
+	"github.com/heartbeat/heartbeat/service/unit"
 )
 
 // Run is the watchdog daemon. It returns when ctx ends.
@@ -33,7 +34,7 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger) (err
 	)
 	defer tasks.Wait()
 	return daemon.Run(ctx, daemon.Config{
-		Role: daemon.Watchdog, Registry: registry, Log: log,
+		Role: unit.Watchdog, Registry: registry, Log: log,
 		Pokes: m.exits.C(),
 		Serve: m.serveTest,
 		Step: func(ctx context.Context, a *agent.Agent, v agent.View) (time.Time, error) {
@@ -45,7 +46,7 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger) (err
 			unusable.note(name, err)
 		},
 		Peer: func(_ context.Context, state daemon.State) bool {
-			return m.daemonChanged(daemon.Heartbeat, state)
+			return m.daemonChanged(unit.Heartbeat, state)
 		},
 		Reload: func() {
 			m.reload()
@@ -71,8 +72,8 @@ func (m *machine) pingForMachine(ctx context.Context, changed <-chan struct{}) {
 		var again <-chan time.Time
 		if url := m.settings.Load().Ping; url != "" {
 			again = time.After(time.Minute)
-			scheduler := daemon.Ask(ctx, m.registry.Home, daemon.Heartbeat)
-			ok := scheduler == daemon.Running || len(daemon.Heartbeat.Dependants(m.registry)) == 0
+			scheduler := daemon.Ask(ctx, m.registry.Home, unit.Heartbeat)
+			ok := scheduler == daemon.Running || len(daemon.Dependants(unit.Heartbeat, m.registry)) == 0
 			if ok {
 				missed = time.Time{}
 			} else if missed.IsZero() {
@@ -80,7 +81,7 @@ func (m *machine) pingForMachine(ctx context.Context, changed <-chan struct{}) {
 			}
 			if !ok && time.Since(missed) < daemon.PeerGrace {
 				again = time.After(time.Second) // it may be starting, as we are
-			} else if daemon.Ask(ctx, m.registry.Home, daemon.Watchdog) == daemon.Running {
+			} else if daemon.Ask(ctx, m.registry.Home, unit.Watchdog) == daemon.Running {
 				m.Ping(url, ok, "the watchdog is running, and the scheduler is "+string(scheduler))
 			}
 		}

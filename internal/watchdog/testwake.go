@@ -17,6 +17,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/notify/alert"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/plain"
+	"github.com/heartbeat/heartbeat/service/unit"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -42,7 +43,7 @@ func (t Test) Run(ctx context.Context, a *agent.Agent, timeout time.Duration, ou
 	waited := func() time.Duration { return time.Since(start).Round(time.Second) }
 
 	var result sent
-	if conn, state := daemon.Dial(ctx, a.Home, daemon.Watchdog); conn != nil {
+	if conn, state := daemon.Dial(ctx, a.Home, unit.Watchdog); conn != nil {
 		defer conn.Close()
 		if err := conn.Call(ctx, t, &result); err != nil {
 			return fault.New("the watchdog did not finish sending the test within %s", waited()).Try("see `watchdog log %s`", a.Name)

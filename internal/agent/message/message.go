@@ -9,6 +9,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/sys/installed"
 	"github.com/heartbeat/heartbeat/internal/sys/plain"
+	"github.com/heartbeat/heartbeat/service/unit"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -134,7 +135,7 @@ func (w Writer) NotCounted(reason tick.Reason) string {
 // Command returns a command line about this agent, ready for a shell. It has
 // the path of the program, since the agent's PATH may not be ours.
 func (w Writer) Command(verb string, flags ...string) string {
-	words := append([]string{installed.Heartbeat.Path(), verb, w.Agent}, flags...)
+	words := append([]string{installed.Path(unit.Heartbeat), verb, w.Agent}, flags...)
 	if w.Home != "" {
 		words = append(words, "--home", w.Home)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/sys/installed"
 	"github.com/heartbeat/heartbeat/internal/sys/plain"
+	"github.com/heartbeat/heartbeat/service/unit"
 )
 
 // roomCommand returns the start of a command line about the agent's room.
@@ -15,7 +16,7 @@ func (w Writer) roomCommand(verb string) string {
 // command completes a command line whose arguments are already quoted. It has
 // the program's name and not its path, so that a permission rule can match it.
 func (w Writer) command(args string) string {
-	line := plain.Shell(installed.Heartbeat.Name()) + " " + args
+	line := plain.Shell(installed.Name(unit.Heartbeat)) + " " + args
 	if w.Home != "" {
 		line += " --home " + plain.Shell(w.Home)
 	}

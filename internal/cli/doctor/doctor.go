@@ -41,8 +41,8 @@ func Examine(ctx context.Context, registry *agent.Registry, name string, out io.
 	e.heading(string(registry.Home))
 	e.settings(len(report.Agents))
 	e.modes()
-	e.daemon(daemon.Heartbeat, report.Daemons.Heartbeat)
-	e.daemon(daemon.Watchdog, report.Daemons.Watchdog)
+	e.daemon(unit.Heartbeat, report.Daemons.Heartbeat)
+	e.daemon(unit.Watchdog, report.Daemons.Watchdog)
 	e.services(ctx)
 	e.warnings(report.Warnings, tick.BadSettings, tick.NoProgram)
 	for _, a := range report.Agents {
@@ -125,7 +125,7 @@ func (e *exam) modes() {
 	}
 }
 
-func (e *exam) daemon(role daemon.Role, d status.Daemon) {
+func (e *exam) daemon(role unit.Daemon, d status.Daemon) {
 	switch {
 	case d.State == daemon.Running:
 		e.ok(string(role), "running")

@@ -12,6 +12,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/notify/desktop"
 	"github.com/heartbeat/heartbeat/internal/status"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/service/unit"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -60,8 +61,8 @@ func nextSteps(ctx context.Context, a *agent.Agent, lease tick.Lease) []string {
 		say("Warning: %s.", warning.Detail)
 	}
 	missing := ""
-	for _, role := range []daemon.Role{daemon.Heartbeat, daemon.Watchdog} {
-		if role.Serves(a, lease) && daemon.Ask(ctx, a.Home, role) != daemon.Running {
+	for _, role := range unit.Daemons() {
+		if daemon.Serves(role, a, lease) && daemon.Ask(ctx, a.Home, role) != daemon.Running {
 			if missing != "" {
 				missing += " and "
 			}

@@ -18,6 +18,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/custom"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
+	"github.com/heartbeat/heartbeat/service/unit"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -55,7 +56,7 @@ func (h Home) Write(path, text string) {
 func (h Home) Idle() {
 	var loops sync.WaitGroup
 	h.tb.Cleanup(loops.Wait)
-	for _, role := range []daemon.Role{daemon.Heartbeat, daemon.Watchdog} {
+	for _, role := range unit.Daemons() {
 		started := make(chan error, 2)
 		loops.Go(func() {
 			started <- daemon.Run(h.tb.Context(), daemon.Config{

@@ -9,6 +9,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/status"
+	"github.com/heartbeat/heartbeat/service/unit"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -48,11 +49,11 @@ func serveMetrics(w http.ResponseWriter, _ *http.Request, r status.Report) {
 	defer e.Flush()
 
 	e.gauge("daemon_up", "Whether the daemon's loop answers.")
-	e.sample(flag(r.Daemons.Heartbeat.State == daemon.Running), "daemon", string(daemon.Heartbeat))
-	e.sample(flag(r.Daemons.Watchdog.State == daemon.Running), "daemon", string(daemon.Watchdog))
+	e.sample(flag(r.Daemons.Heartbeat.State == daemon.Running), "daemon", string(unit.Heartbeat))
+	e.sample(flag(r.Daemons.Watchdog.State == daemon.Running), "daemon", string(unit.Watchdog))
 	e.gauge("daemon_needed", "Whether some agent depends on the daemon.")
-	e.sample(flag(r.Daemons.Heartbeat.Needed), "daemon", string(daemon.Heartbeat))
-	e.sample(flag(r.Daemons.Watchdog.Needed), "daemon", string(daemon.Watchdog))
+	e.sample(flag(r.Daemons.Heartbeat.Needed), "daemon", string(unit.Heartbeat))
+	e.sample(flag(r.Daemons.Watchdog.Needed), "daemon", string(unit.Watchdog))
 	e.gauge("warnings", "Warnings about the machine.")
 	e.sample(float64(len(r.Warnings)))
 

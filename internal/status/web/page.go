@@ -14,6 +14,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
 	"github.com/heartbeat/heartbeat/internal/status"
 	"github.com/heartbeat/heartbeat/internal/sys/installed"
+	"github.com/heartbeat/heartbeat/service/unit"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -62,7 +63,7 @@ type card struct {
 func helpers() template.FuncMap {
 	return template.FuncMap{
 		"relative": status.Relative, "clock": status.Clock, "compact": status.Compact, "path": url.PathEscape,
-		"heartbeat": installed.Heartbeat.Name,
+		"heartbeat": func() string { return installed.Name(unit.Heartbeat) },
 		// code splits a sentence at its backticks, so that odd pieces are commands.
 		"code": func(text string) []string { return strings.Split(text, "`") },
 		"odd":  func(i int) bool { return i%2 == 1 },

@@ -13,6 +13,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/status"
+	"github.com/heartbeat/heartbeat/service/unit"
 )
 
 //go:embed assets page.html
@@ -83,7 +84,7 @@ func serveJSON(w http.ResponseWriter, _ *http.Request, report status.Report) {
 
 // serveHealth asks the watchdog's loop. That this server answers proves nothing.
 func (s *site) serveHealth(w http.ResponseWriter, r *http.Request) {
-	if state := daemon.Ask(r.Context(), s.registry.Home, daemon.Watchdog); state != daemon.Running {
+	if state := daemon.Ask(r.Context(), s.registry.Home, unit.Watchdog); state != daemon.Running {
 		http.Error(w, "the watchdog's loop is "+string(state), http.StatusServiceUnavailable)
 		return
 	}

@@ -13,26 +13,18 @@ import (
 	"sync"
 
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
+	"github.com/heartbeat/heartbeat/service/unit"
 )
 
-// A Program is the name of one of the two, without a prefix.
-type Program string
+// Name returns what the user types to run the program of d.
+func Name(d unit.Daemon) string { return running().prefix + string(d) }
 
-// The two programs.
-const (
-	Heartbeat Program = "heartbeat"
-	Watchdog  Program = "watchdog"
-)
-
-// Name returns what the user types to run p.
-func (p Program) Name() string { return running().prefix + string(p) }
-
-// Path returns the file of p, for a reader whose PATH we do not know. If the
+// Path returns the file of d, for a reader whose PATH we do not know. If the
 // programs are not in one folder, it returns the name.
-func (p Program) Path() string { return filepath.Join(running().dir, p.Name()) }
+func Path(d unit.Daemon) string { return filepath.Join(running().dir, Name(d)) }
 
-// NameBeside returns the name of p in the installation that path belongs to.
-func (p Program) NameBeside(path string) string { return prefixOf(path) + string(p) }
+// NameBeside returns the name of d in the installation that path belongs to.
+func NameBeside(d unit.Daemon, path string) string { return prefixOf(path) + string(d) }
 
 // Spell gives each `quoted command` in text its installed name. Sentences are
 // written with the plain names, and pass through here on their way out.
@@ -72,7 +64,7 @@ func find(path string) pair {
 
 // owns reports whether both programs are there, and file is one of them.
 func (p pair) owns(file string) (found bool) {
-	for _, program := range []Program{Heartbeat, Watchdog} {
+	for _, program := range unit.Daemons() {
 		path := filepath.Join(p.dir, p.prefix+string(program))
 		if _, err := exec.LookPath(path); err != nil {
 			return false
@@ -83,7 +75,7 @@ func (p pair) owns(file string) (found bool) {
 }
 
 func prefixOf(path string) string {
-	for _, program := range []Program{Heartbeat, Watchdog} {
+	for _, program := range unit.Daemons() {
 		if prefix, ok := strings.CutSuffix(filepath.Base(path), string(program)); ok {
 			return prefix
 		}
@@ -97,7 +89,7 @@ func (p pair) spell(text string, leads ...string) string {
 		return text
 	}
 	for _, lead := range leads {
-		for _, program := range []Program{Heartbeat, Watchdog} {
+		for _, program := range unit.Daemons() {
 			word := string(program) + " "
 			text = strings.ReplaceAll(text, lead+word, lead+p.prefix+word)
 		}
