@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  build-tags: [dist, guest]
+
 linters:
   default: standard
   enable:
@@ -8,6 +11,7 @@ linters:
     - durationcheck
     - errorlint
     - exhaustive
+    - forbidigo
     - gocritic
     - intrange
     - misspell
@@ -22,6 +26,11 @@ linters:
   settings:
     exhaustive:
       default-signifies-exhaustive: true
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^testing\.(T|B|F|TB)\.Skip(f|Now)?$
+          msg: use rig.Skip, which obeys STRICT, or a build tag for a test that cannot apply
     nolintlint:
       require-explanation: true
       require-specific: true

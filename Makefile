@@ -5,7 +5,7 @@ INSTALLED = $(PREFIX)/bin/$(PROGRAM_PREFIX)
 
 # Tests see none of your environment, home folder or conversations. On macOS /tmp is a link.
 ISOLATED = scratch=$$(mktemp -d "$(realpath /tmp)/heartbeat.XXXXXX") && trap 'rm -rf "$$scratch"' EXIT && \
-	env -i PATH="$$PATH" HOME="$$scratch" TMPDIR="$$scratch" LANG=C.UTF-8 \
+	env -i PATH="$(CURDIR)/.tools/bin:$$PATH" HOME="$$scratch" TMPDIR="$$scratch" LANG=C.UTF-8 \
 	GOCACHE="$$($(GO) env GOCACHE)" GOMODCACHE="$$($(GO) env GOMODCACHE)" GOFLAGS="$$($(GO) env GOFLAGS)" \
 	GOPROXY=off HEARTBEAT_TEST_BIN="$(CURDIR)/bin" HEARTBEAT_TEST_AGENTS="$(AGENTS)" HEARTBEAT_TEST_STRICT="$(STRICT)" \
 	HEARTBEAT_TEST_RELEASE="$(CURDIR)/$(RELEASED)/bin"
@@ -16,7 +16,7 @@ PACKAGES ?= ./...
 RELEASE = 201ba44
 RELEASED = .tools/release-$(RELEASE)
 
-.PHONY: build install demo test simulate kills fuzz bench lint apidiff
+.PHONY: build install demo test test-all simulate kills fuzz bench lint apidiff
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./cmd/...
@@ -31,10 +31,16 @@ demo: build
 	@CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./internal/testing/demo
 	@bin/demo bin
 
-# A test that needs a program which is missing skips, unless STRICT=1.
+# A test that needs something which is missing skips, or with STRICT=1 fails.
 test: build $(if $(shell git rev-parse -q --verify "$(RELEASE)^{commit}" 2>/dev/null),$(RELEASED))
 	$(GO) mod download
-	@$(ISOLATED) $(GO) test -count=1 -timeout=30m $(TESTFLAGS) $(PACKAGES)
+	@$(GO) build -o bin/ ./internal/testing/summary
+	@$(ISOLATED) bin/summary $(GO) test -json -count=1 -timeout=30m $(TESTFLAGS) $(PACKAGES)
+
+# Installs what is missing, so that no test has to skip.
+test-all:
+	.ci/install
+	@$(MAKE) --no-print-directory test STRICT=1
 
 # 1,000 agent-years, and then the faults that the oracle must catch.
 simulate:
@@ -58,8 +64,8 @@ bench: build
 
 lint:
 	golangci-lint run ./...
-	GOOS=linux $(GO) vet ./...
-	GOOS=darwin $(GO) vet ./...
+	GOOS=linux $(GO) vet -tags dist,guest ./...
+	GOOS=darwin $(GO) vet -tags dist,guest ./...
 
 $(RELEASED):
 	rm -rf $@.part && mkdir -p $@.part
@@ -91,7 +97,7 @@ dist:
 # Uses what `make dist` built, and a clone of HEAD. It installs nothing outside /tmp.
 test-install: .tools/debian
 	$(GO) mod download
-	@$(ISOLATED) $(GO) test -count=1 -timeout=30m -v ./packaging -dist="$(CURDIR)/dist" -debian="$(CURDIR)/$<"
+	@$(ISOLATED) $(GO) test -count=1 -timeout=30m -v -tags dist ./packaging -dist="$(CURDIR)/dist" -debian="$(CURDIR)/$<"
 
 # The packages that ours must not clash with.
 .tools/debian:

@@ -1,3 +1,5 @@
+//go:build dist
+
 package packaging
 
 import (
@@ -45,7 +47,6 @@ func claim(file string) string {
 }
 
 func TestPackagesTakeNothingOfDebians(t *testing.T) {
-	needDist(t)
 	s := rig.New(t)
 	deb := artifact(t, "*_amd64.deb")
 	if name := s.Must(s.Tool("dpkg-deb"), "--field", deb, "Package"); name != "agent-heartbeat\n" {

@@ -1,3 +1,3 @@
-// Package packaging holds the tests of what `make dist` builds. Run them with
-// `make test-install`.
+// Package packaging holds the tests of what `make dist` builds. They have the
+// build tag dist; run them with `make test-install`.
 package packaging

@@ -1,3 +1,5 @@
+//go:build dist
+
 package packaging
 
 import (
@@ -19,19 +21,11 @@ func TestMain(m *testing.M) { rig.Main(m) }
 // artifact returns the one file in the dist folder that matches pattern.
 func artifact(t *testing.T, pattern string) string {
 	t.Helper()
-	needDist(t)
 	found, err := filepath.Glob(filepath.Join(*dist, pattern))
 	if len(found) != 1 {
 		t.Fatalf("%s matches %q, %v; run `make dist`", pattern, found, err)
 	}
 	return found[0]
-}
-
-func needDist(t *testing.T) {
-	t.Helper()
-	if *dist == "" {
-		t.Skip("runs only with make test-install")
-	}
 }
 
 // release returns the version in the name of the archive for this machine.
@@ -85,7 +79,6 @@ func TestFromTheRPM(t *testing.T) {
 
 // The clone has what is committed, and nothing else of this checkout.
 func TestFromAClone(t *testing.T) {
-	needDist(t)
 	checkout, err := filepath.Abs("..")
 	if err != nil {
 		t.Fatal(err)

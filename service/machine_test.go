@@ -32,7 +32,11 @@ type machine struct {
 // that can be scripted. System services on systemd are left to the guest.
 func onEveryManager(t *testing.T, test func(*machine)) {
 	t.Helper()
-	for _, name := range []string{"systemd", "launchd", "launchd-system"} {
+	names := []string{"launchd", "launchd-system"}
+	if runtime.GOOS == "linux" { // kardianos/service drives systemd nowhere else
+		names = append(names, "systemd")
+	}
+	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				m, system := strings.CutSuffix(name, "-system")
@@ -44,9 +48,6 @@ func onEveryManager(t *testing.T, test func(*machine)) {
 
 func newMachine(t *testing.T, manager unit.Manager, system bool) *machine {
 	t.Helper()
-	if manager == unit.Systemd && runtime.GOOS != "linux" {
-		t.Skip("the library has systemd only on Linux")
-	}
 	m := &machine{t: t, scripted: t.TempDir(), bin: t.TempDir(), homes: t.TempDir()}
 	scripts, err := filepath.Abs("testdata/bin")
 	check(t, err)

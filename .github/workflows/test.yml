@@ -30,18 +30,16 @@ jobs:
         with:
           node-version: 22
       - if: runner.os == 'Linux'
-        name: Install tmux and the agent programs, and allow user namespaces
+        name: Install what the tests need, and allow user namespaces
         run: |
-          sudo apt-get update -qq
-          sudo apt-get install -qq -y tmux
-          npm install --prefix .ci/agents --no-package-lock --no-audit --no-fund
+          .ci/install
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - if: runner.os == 'macOS'
         name: Install tmux
         run: brew install tmux
 
       - run: make apidiff
-      - run: make test TESTFLAGS=-race
+      - run: make test TESTFLAGS=-race STRICT=${{ runner.os == 'Linux' && '1' || '0' }}
 
   install:
     runs-on: ubuntu-latest
@@ -58,4 +56,4 @@ jobs:
           version: v2.11.2
           install-only: true
       - run: sudo apt-get update -qq && sudo apt-get install -qq -y libarchive-tools
-      - run: make dist test-install
+      - run: make dist test-install STRICT=1

@@ -26,7 +26,7 @@ trap 'exit 1' INT TERM
 mkdir "$work/job"
 export CGO_ENABLED=0 GOOS=linux GOARCH=amd64
 go build -o "$work/job/" ./cmd/heartbeat ./cmd/watchdog
-go test -c -o "$work/job/guest.test" ./service/guest
+go test -c -tags guest -o "$work/job/guest.test" ./service/guest
 cat >"$work/job/run" <<'JOB'
 #!/bin/sh
 tests() { /opt/job/guest.test -test.v -test.parallel=2 -test.timeout=20m -test.run="$1"; }

@@ -1,3 +1,5 @@
+//go:build guest
+
 package guest
 
 import (
@@ -37,7 +39,7 @@ func sites(t *testing.T) []site {
 	t.Helper()
 	cmdline, _ := os.ReadFile("/proc/cmdline")
 	if !slices.Contains(strings.Fields(string(cmdline)), "heartbeat.guest") {
-		t.Skip("runs only in the guest: make test-systemd")
+		t.Fatal("these tests install services and reboot, so they run only in the guest; use `make test-systemd`")
 	}
 	t.Setenv("PATH", systemPath)
 	t.Cleanup(func() {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -77,30 +76,6 @@ func TestPropertyListAsAParserSeesIt(t *testing.T) {
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %#v\nwant %#v", got, want)
-	}
-}
-
-func TestSystemdAcceptsTheUnits(t *testing.T) {
-	if _, err := exec.LookPath("systemd-analyze"); err != nil {
-		t.Skip("needs systemd-analyze")
-	}
-	dir := t.TempDir()
-	args := []string{"verify", "--man=no"}
-	for i, piece := range awkward {
-		home := filepath.Join(dir, "x"+piece)
-		u := unit.Unit{Daemon: unit.Watchdog, Program: home + "/watchdog", Home: home, Env: map[string]string{"PATH": home}}
-		if i%2 == 0 {
-			u.User = "agent"
-		}
-		path := filepath.Join(dir, fmt.Sprintf("ours-%d.service", i))
-		write(t, u.Program, "#!/bin/sh\n", 0o700)
-		write(t, path, render(t, u, unit.Systemd), 0o644)
-		args = append(args, path)
-	}
-	// It exits 0 over a line that it drops, and may remark on this machine's own units.
-	out, err := exec.Command("systemd-analyze", args...).CombinedOutput()
-	if err != nil || strings.Contains(string(out), "ours-") {
-		t.Errorf("%v\n%s", err, out)
 	}
 }
 

@@ -100,7 +100,7 @@ func FuzzCron(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text, hoursText string, unix uint32) {
 		hours, err := ParseHours(hoursText)
 		if err != nil {
-			t.Skip()
+			return
 		}
 		s, err := Cron(text, hours, loc)
 		if err != nil {

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
 )
 
 func write(t *testing.T, text string) string {
@@ -81,7 +83,7 @@ func TestAHugeLogIsReadOnlyAtItsEnds(t *testing.T) {
 	}
 	defer f.Close()
 	if _, err := f.WriteAt([]byte("\nlast\n"), 1<<40); err != nil {
-		t.Skip("no sparse files here:", err)
+		rig.Skip(t, "needs a file system with sparse files")
 	}
 	if got, err := collect(Head(path, MaxLine)); err != nil || !slices.Equal(got, []string{"first"}) {
 		t.Errorf("Head = %.20q, %v", got, err)

@@ -85,7 +85,7 @@ func TestWatchesCostNoThreadsAndLeaveNoDescriptors(t *testing.T) {
 	descriptors := func() int {
 		open, err := os.ReadDir("/dev/fd")
 		if err != nil {
-			t.Skip(err)
+			rig.Skip(t, "needs a readable /dev/fd")
 		}
 		return len(open)
 	}

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
 )
 
 // Ratio runs the command that next returns in turn with an empty Go program,
@@ -19,7 +21,7 @@ func Ratio(b *testing.B, target float64, next func() *exec.Cmd) {
 	b.Helper()
 	empty := filepath.Join(os.Getenv("HEARTBEAT_TEST_BIN"), "empty")
 	if _, err := os.Stat(empty); err != nil {
-		b.Skip("needs the programs that `make bench` builds")
+		rig.Skip(b, "needs the programs that `make bench` builds")
 	}
 	var ours, yardstick []time.Duration
 	for b.Loop() {

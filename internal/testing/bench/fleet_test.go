@@ -87,7 +87,7 @@ func (f *fleet) usage(p *rig.Process) (u usage) {
 	dir := fmt.Sprint("/proc/", p.PID)
 	status, err := os.ReadFile(dir + "/status")
 	if err != nil {
-		f.b.Skipf("needs a running process and Linux's /proc: %v\n%s", err, p.Output())
+		rig.Skip(f.b, "needs a running process and Linux's /proc: %v\n%s", err, p.Output())
 	}
 	_, rss, _ := strings.Cut(string(status), "VmRSS:")
 	u.mib = firstNumber(rss) / 1024

@@ -16,16 +16,14 @@ import (
 // the namespaces.
 func (s *Sandbox) Agent(name string) string {
 	s.tb.Helper()
+	NeedNamespaces(s.tb)
 	dir := os.Getenv(agentsVar)
 	if !filepath.IsAbs(dir) {
-		Skip(s.tb, "needs %s: run `npm install` in .ci/agents, and set %s to the full path of its node_modules/.bin", name, agentsVar)
+		Skip(s.tb, "needs %s to be the full path of the agent programs' folder, as `make test` sets it", agentsVar)
 	}
 	path := filepath.Join(dir, name)
 	if _, err := os.Stat(path); err != nil {
-		Skip(s.tb, "needs %s: %v", name, err)
-	}
-	if errNotIsolated != nil {
-		Skip(s.tb, "%s runs only in namespaces: %v", name, errNotIsolated)
+		Skip(s.tb, "needs the agent program %s", name)
 	}
 	return s.link(name, path)
 }
@@ -36,7 +34,7 @@ func (s *Sandbox) Tool(name string) string {
 	s.tb.Helper()
 	path, err := exec.LookPath(name)
 	if err != nil {
-		Skip(s.tb, "needs %s: %v", name, err)
+		Skip(s.tb, "needs %s", name)
 	}
 	return s.link(name, path)
 }

@@ -15,6 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 	"time"
 )
@@ -48,14 +49,21 @@ func Main(m *testing.M) {
 	os.Exit(status)
 }
 
+// SkipAttr is the test attribute in which [Skip] records its cause.
+const SkipAttr = "skipped"
+
 // Skip ends a test for which the machine lacks something. In a strict run the
-// test fails instead.
+// test fails instead. `make test` counts skips by cause, so word it as "needs
+// tmux", with nothing that is particular to one test.
 func Skip(tb testing.TB, format string, args ...any) {
 	tb.Helper()
+	cause := fmt.Sprintf(format, args...)
 	if os.Getenv(strictVar) == "1" {
-		tb.Fatalf("%s=1 allows no skip: %s", strictVar, fmt.Sprintf(format, args...))
+		tb.Fatalf("a strict run allows no skip, and this test %s", cause)
 	}
-	tb.Skipf(format, args...)
+	summary, _, _ := strings.Cut(cause, "\n")
+	tb.Attr(SkipAttr, summary)
+	tb.Skip(cause) //nolint:forbidigo // the one skip that all others go through
 }
 
 // Midday returns a time zone in which it is about noon, for a test that counts
@@ -82,6 +90,6 @@ func Eventually(tb testing.TB, what string, cond func() bool) {
 func NeedNamespaces(tb testing.TB) {
 	tb.Helper()
 	if errNotIsolated != nil {
-		Skip(tb, "runs only in namespaces: %v", errNotIsolated)
+		Skip(tb, "needs Linux namespaces: %v", errNotIsolated)
 	}
 }

@@ -2,10 +2,7 @@ package rig
 
 import (
 	"errors"
-	"net"
-	"os"
 	"strconv"
-	"strings"
 	"syscall"
 	"testing"
 )
@@ -27,28 +24,6 @@ func TestProcessEndsWithItsTest(t *testing.T) {
 	if err := syscall.Kill(p.PID, 0); !errors.Is(err, syscall.ESRCH) {
 		t.Errorf("the process is still there: %v", err)
 	}
-}
-
-func TestNamespacesHaveOnlyLoopbackAndReapOrphans(t *testing.T) {
-	if errNotIsolated != nil {
-		Skip(t, "%v", errNotIsolated)
-	}
-	interfaces, err := net.Interfaces()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, i := range interfaces {
-		if up, loopback := i.Flags&net.FlagUp != 0, i.Flags&net.FlagLoopback != 0; up != loopback {
-			t.Errorf("interface %s is %v", i.Name, i.Flags)
-		}
-	}
-	if self, _ := os.Readlink("/proc/self"); os.Getppid() != 1 || self != strconv.Itoa(os.Getpid()) {
-		t.Errorf("pid %d has parent %d, and /proc calls it %s", os.Getpid(), os.Getppid(), self)
-	}
-
-	s := New(t)
-	orphan := strings.TrimSpace(s.Must("sh", "-c", "sleep 0.1 & echo $!"))
-	s.Eventually("the orphan to be reaped", func() bool { return !s.Exists("/proc/" + orphan) })
 }
 
 func TestPaneTakesKeysInTheSandboxEnvironment(t *testing.T) {

@@ -1,0 +1,5 @@
+package bare
+
+import "testing"
+
+func TestSkips(t *testing.T) { t.Skip("not today") }
