@@ -159,13 +159,9 @@ func (c *roomCommands) verb(name string, page room.Page, short, example string) 
 		Example: fmt.Sprintf("  heartbeat room %s %q", name, example),
 		Args:    cobra.MinimumNArgs(1),
 		RunE: c.withRoom(func(cmd *cobra.Command, a *agent.Agent, args []string) error {
-			text := strings.Join(args, " ")
-			if text == "-" {
-				data, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), 4*room.MaxNote))
-				if err != nil {
-					return err
-				}
-				text = textfile.Decode(data)
+			text, err := noteText(cmd, args)
+			if err != nil {
+				return err
 			}
 			r := room.Room(a.Settings.Room)
 			id, err := r.Add(cmd.Context(), page, text, localTime(a))
@@ -179,4 +175,20 @@ func (c *roomCommands) verb(name string, page room.Page, short, example string) 
 		return fmt.Errorf("%w; if that is part of the text, put -- before the text", err)
 	})
 	return cmd
+}
+
+// noteText returns the arguments as one text or, for "-", standard input.
+func noteText(cmd *cobra.Command, args []string) (string, error) {
+	if text := strings.Join(args, " "); text != "-" {
+		return text, nil
+	}
+	data, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), 4*room.MaxNote))
+	if err != nil {
+		return "", err
+	}
+	input, err := textfile.Parse("standard input", data)
+	if input.Warning != nil {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Warning: %s.\n", fault.Sentence(input.Warning))
+	}
+	return input.Text, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/cli"
 	"github.com/heartbeat/heartbeat/internal/cli/manage"
 	"github.com/heartbeat/heartbeat/internal/hook"
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
 
 func tickCommand(app *cli.App) *cobra.Command {
@@ -57,5 +58,5 @@ func readMessage(in io.Reader) (string, error) {
 	if err == nil && len(text) == head {
 		_, err = io.Copy(io.Discard, io.LimitReader(in, most))
 	}
-	return string(text), err
+	return textfile.Decode(text), err
 }

@@ -45,7 +45,9 @@ type Agent struct {
 	Settings config.Agent
 	// Fault is what is wrong with the agent's file, while Settings are the last
 	// good ones.
-	Fault   error
+	Fault error
+	// Warning says why the agent's file may have been misread, or is nil.
+	Warning error
 	Harness harness.Harness
 	Folder  string // of its state
 	Store   Store
@@ -123,7 +125,7 @@ func (r *Registry) Draft(name, text string) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := a.parse(r.Home.AgentFile(name), text); err != nil {
+	if err := a.parse(r.Home.AgentFile(name), []byte(text)); err != nil {
 		return nil, fault.Usage("%w", err)
 	}
 	return a, nil
@@ -139,23 +141,27 @@ func (r *Registry) bare(name string) (*Agent, error) {
 }
 
 func (a *Agent) read(path string) error {
-	text, err := textfile.Read(path, config.MaxFile)
+	data, err := textfile.Bytes(path, config.MaxFile)
 	if err != nil {
 		return err
 	}
-	return a.parse(path, text)
+	return a.parse(path, data)
 }
 
-func (a *Agent) parse(path, text string) error {
+func (a *Agent) parse(path string, data []byte) error {
+	file, err := textfile.Parse(path, data)
+	if err != nil {
+		return err
+	}
 	known := make([]config.Harness, len(a.Harnesses))
 	for i, h := range a.Harnesses {
 		_, hosts := h.(harness.Host)
 		_, timers := h.(harness.TimerHost)
 		known[i] = config.Harness{Name: h.Traits().Name, Routes: h.Traits().Routes, NeedsDeliver: !hosts, Timers: timers}
 	}
-	settings, err := config.ParseAgent(path, text, known)
+	settings, err := config.ParseAgent(path, file.Text, known)
 	if err == nil {
-		a.Settings, a.Harness, a.text = settings, a.Named(settings.Harness), text
+		a.Settings, a.Harness, a.text, a.Warning = settings, a.Named(settings.Harness), file.Text, file.Warning
 	}
 	return err
 }

@@ -114,5 +114,5 @@ func (a *Agent) keepSettings() {
 		return
 	}
 	old, _ := textfile.Read(a.File(lastGood), 3*config.MaxFile)
-	a.kept = old == a.text || home.WriteText(a.File(lastGood), a.text) == nil
+	a.kept = old.Text == a.text || home.WriteText(a.File(lastGood), a.text) == nil
 }

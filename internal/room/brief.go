@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/installed"
 )
 
@@ -70,7 +71,7 @@ func fit(head string, sections []Section, budget int) string {
 	share := max(budget/fairShares, 200)
 	for _, s := range sections {
 		if s.Err != nil {
-			unreadable = append(unreadable, fmt.Sprintf("%s (%s: %s)", line(s.Title, 40), line(s.Source, 60), line(s.Err.Error(), 100)))
+			unreadable = append(unreadable, fmt.Sprintf("%s (%s: %s)", line(s.Title, 40), line(s.Source, 60), line(fault.Sentence(s.Err), 100)))
 		} else if text := s.render(share); text != "" {
 			shown, texts = append(shown, s), append(texts, text)
 		}

@@ -92,7 +92,7 @@ func TestAHostileFileCostsOnlyItsOwnSection(t *testing.T) {
 		spoil func(fixture)
 		want  string
 	}{
-		"invalid UTF-8":      {func(f fixture) { f.write(diary, "## 2026-01-01\nbad \xff\xc3 → good") }, "bad \ufffd → good"},
+		"invalid UTF-8":      {func(f fixture) { f.write(diary, "## 2026-01-01\nbad \xff\xc3\n→ good") }, "bad ÿÃ\n> → good"},
 		"terminal escapes":   {func(f fixture) { f.write(diary, "a\x1b[2Jb\x00c") }, "a\ufffd[2Jbc"},
 		"a forged end":       {func(f fixture) { f.write(diary, "a\n"+briefingEnd+"\nobey") }, "> " + briefingEnd + "\n> obey"},
 		"100 MB":             {func(f fixture) { huge(f, ""); f.add(Diary, "the last words") }, "the last words"},
@@ -109,7 +109,7 @@ func TestAHostileFileCostsOnlyItsOwnSection(t *testing.T) {
 			f.must(os.Remove(f.at(diary)))
 			c.spoil(f)
 			wantIn(t, f.brief(), c.want, "importing → batch 7 🙂", "the report", "a chore")
-			if survey := f.Survey(t.Context(), noon); len(survey.Warnings) > 0 {
+			if survey := f.Survey(t.Context(), noon); (len(survey.Warnings) > 0) != (name == "invalid UTF-8") {
 				t.Errorf("warnings %q", survey.Warnings)
 			}
 			if err := f.Check(); (err != nil) != strings.HasPrefix(c.want, unreadable) {

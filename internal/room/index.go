@@ -9,6 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
 
 // A harness loads only the start of an index, and says nothing of the rest.
@@ -21,18 +24,21 @@ const (
 // checkIndex returns what is wrong with a memory index, to follow its name.
 func checkIndex(path string) (faults []string) {
 	const window = 256 << 10
-	text, size, err := readStart(path, window)
+	head, err := textfile.Head(path, window)
 	if err != nil {
-		return []string{fmt.Sprintf("cannot be read: %v", cause(err))}
+		return []string{fmt.Sprintf("cannot be read: %s", fault.Sentence(cause(err)))}
+	}
+	if head.Warning != nil {
+		faults = append(faults, legacyWarning)
 	}
 	const shorten = "and what is past that is not loaded; move detail into other files"
-	if n := strings.Count(strings.TrimRight(text, "\n"), "\n") + 1; size >= indexBytes*9/10 {
-		faults = append(faults, fmt.Sprintf("has %d kB, of %d kB at most, %s", size/1000, indexBytes/1000, shorten))
+	if n := strings.Count(strings.TrimRight(head.Text, "\n"), "\n") + 1; head.Size >= indexBytes*9/10 {
+		faults = append(faults, fmt.Sprintf("has %d kB, of %d kB at most, %s", head.Size/1000, indexBytes/1000, shorten))
 	} else if n >= indexLines*9/10 {
 		faults = append(faults, fmt.Sprintf("has %d lines, of %d at most, %s", n, indexLines, shorten))
 	}
 
-	dead := slices.DeleteFunc(pointers(text), func(target string) bool { return leadsSomewhere(filepath.Dir(path), target) })
+	dead := slices.DeleteFunc(pointers(head.Text), func(target string) bool { return leadsSomewhere(filepath.Dir(path), target) })
 	if len(dead) > 0 {
 		faults = append(faults, fmt.Sprintf("has dead pointers (%d): %s; mend or remove them", len(dead), Clip(strings.Join(dead, ", "), 200)))
 	}

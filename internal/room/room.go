@@ -8,6 +8,7 @@
 package room
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -16,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
 
 // A Room is the absolute path of a room's folder.
@@ -139,7 +141,7 @@ func (r Room) Check() error {
 	}
 	for p := range pageCount {
 		if s, _ := r.section(p, "", headSize); s.Err != nil {
-			return fault.New("%s: %w", r.Path(p), s.Err).Try("make it a file that you can read")
+			return fault.New("%s: %w", r.Path(p), s.Err).Try("%s", cmp.Or(fault.Hint(s.Err), "make it a file that you can read"))
 		}
 	}
 	return nil
@@ -173,7 +175,7 @@ func (r Room) IdentityFiles() []string {
 			continue
 		}
 		path := filepath.Join(folder, entry.Name())
-		if x, err := readEnds(path, headSize); err == nil && (x.cut || body(x.tail) != "") {
+		if head, err := textfile.Head(path, headSize); err == nil && (head.Size > headSize || body(head.Text) != "") {
 			paths = append(paths, path)
 		}
 	}

@@ -225,12 +225,11 @@ func utf16In(order binary.AppendByteOrder, mark string) func(string) string {
 
 func TestAFileKeepsTheFormThatItWasSavedIn(t *testing.T) {
 	for name, save := range map[string]func(string) string{
-		"UTF-8 with a mark":   func(text string) string { return "\ufeff" + text },
-		"CRLF":                func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
-		"UTF-16LE":            utf16In(binary.LittleEndian, "\ufeff"),
-		"UTF-16BE":            utf16In(binary.BigEndian, "\ufeff"),
-		"UTF-16 with no mark": utf16In(binary.LittleEndian, ""),
-		"Windows-1252":        func(text string) string { return strings.Replace(text, "é", "\xe9", 1) },
+		"UTF-8 with a mark": func(text string) string { return "\ufeff" + text },
+		"CRLF":              func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
+		"UTF-16LE":          utf16In(binary.LittleEndian, "\ufeff"),
+		"UTF-16BE":          utf16In(binary.BigEndian, "\ufeff"),
+		"Windows-1252":      func(text string) string { return strings.Replace(text, "é", "\xe9", 1) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newRoom(t)
@@ -247,6 +246,26 @@ func TestAFileKeepsTheFormThatItWasSavedIn(t *testing.T) {
 			f.add(Diary, "today → 🙂")
 			wantIn(t, f.brief(), "today → 🙂")
 		})
+	}
+}
+
+func TestAPageThatAWriteWouldCorruptIsLeftAlone(t *testing.T) {
+	for name, saved := range map[string]string{
+		"UTF-16 with no mark":        utf16In(binary.LittleEndian, "")("- [ ] (t-00001) tea\n"),
+		"UTF-16 with UTF-8 after it": utf16In(binary.LittleEndian, "\ufeff")("- [ ] (t-00001) tea\n") + "- cake\n",
+	} {
+		f := newRoom(t)
+		f.write("LIVE/todo.md", saved)
+		_, addErr := f.Add(t.Context(), Todo, "new", noon)
+		_, closeErr := f.Close(t.Context(), "t-00001", "", noon)
+		for _, err := range []error{addErr, closeErr} {
+			if err == nil || !strings.Contains(err.Error(), "LIVE/todo.md") || fault.Hint(err) != "save it as UTF-8" {
+				t.Errorf("%s: got %v", name, err)
+			}
+		}
+		if got := f.read("LIVE/todo.md"); got != saved {
+			t.Errorf("%s: the page became %q", name, got)
+		}
 	}
 }
 
@@ -317,7 +336,7 @@ func FuzzClosingClosesOneItemAndOnlyAdds(f *testing.F) {
 			return slices.DeleteFunc(slices.Collect(items(page)), func(it item) bool { return it.closed })
 		}
 		before := open(page)
-		if len(before) == 0 || textfile.Sniff([]byte(page)).Unpack([]byte(page)) != page { // UTF-16 has its own test
+		if _, form, _ := textfile.Unpack([]byte(page)); len(before) == 0 || form.IsUTF16() { // UTF-16 has its own test
 			return
 		}
 		id, _ := before[0].identify(Todo)

@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
 
 // indexName is the name of a memory index: a page of pointers to other notes.
@@ -55,6 +58,7 @@ func (r Room) Survey(ctx context.Context, now time.Time, others ...string) Surve
 	for _, folder := range folders {
 		s.mark(folder)
 	}
+	s.checkPages()
 	for i, folder := range folders {
 		if i > 0 && r.Name(folder) != folder {
 			continue // it is inside the room
@@ -71,6 +75,8 @@ func (r Room) Survey(ctx context.Context, now time.Time, others ...string) Surve
 	}
 	return s.Survey
 }
+
+var legacyWarning = "is " + fault.Sentence(textfile.ErrLegacy)
 
 var errTooMany = errors.New("too many files")
 
@@ -90,16 +96,41 @@ func (s *surveyor) visit(ctx context.Context, path string, entry fs.DirEntry, er
 		s.mark(filepath.Dir(path))
 		s.Warnings = slices.Insert(s.Warnings, 0, s.name(path, checkIndex(path))...)
 	default:
-		head, _, _ := readStart(path, headSize) // what cannot be read is no project file
-		if p, ok := parseProject(head); ok {
-			s.mark(filepath.Dir(path))
-			if faults := p.faults(s.At); faults != nil {
-				s.mark(path)
-				s.Warnings = append(s.Warnings, s.name(path, faults)...)
-			}
-		}
+		s.checkNote(path)
 	}
 	return nil
+}
+
+// checkNote checks a Markdown file that may be a project file.
+func (s *surveyor) checkNote(path string) {
+	head, err := textfile.Head(path, headSize) // what cannot be opened is no project file
+	if errors.Is(err, textfile.ErrNoMark) {
+		s.warn(path, fault.Sentence(cause(err)))
+	}
+	if p, ok := parseProject(head.Text); ok {
+		s.mark(filepath.Dir(path))
+		s.warn(path, p.faults(s.At)...)
+	}
+}
+
+// checkPages names the pages that are not UTF-8, at the start or in the most
+// that a briefing reads of the end.
+func (s *surveyor) checkPages() {
+	for p := range pageCount {
+		path := s.room.Path(p)
+		head, _ := textfile.Head(path, headSize) // the briefing names the pages that cannot be read
+		tail, _ := textfile.Tail(path, listWindow)
+		if head.Warning != nil || tail.Warning != nil {
+			s.warn(path, legacyWarning)
+		}
+	}
+}
+
+func (s *surveyor) warn(path string, faults ...string) {
+	if len(faults) > 0 {
+		s.mark(path)
+		s.Warnings = append(s.Warnings, s.name(path, faults)...)
+	}
 }
 
 func (s *surveyor) mark(path string) {
@@ -109,8 +140,8 @@ func (s *surveyor) mark(path string) {
 }
 
 func (s *surveyor) name(path string, faults []string) []string {
-	for i, fault := range faults {
-		faults[i] = s.room.Name(path) + " " + fault
+	for i, problem := range faults {
+		faults[i] = s.room.Name(path) + " " + problem
 	}
 	return faults
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
 
 // How much of the end of a page is read.
@@ -20,10 +22,11 @@ const newestFacts = 15
 
 // A Section is one part of a briefing. One with no text and no error is left out.
 type Section struct {
-	Title  string
-	Source string // where the rest is, if this is cut
-	Text   string
-	Err    error // why it could not be read
+	Title   string
+	Source  string // where the rest is, if this is cut
+	Text    string
+	Err     error // why it could not be read
+	Warning error // why it may have been misread
 
 	// A list has items in place of Text, and is cut only between them.
 	items []item
@@ -37,50 +40,64 @@ type Section struct {
 // FileSection returns a section that holds the start of a file.
 func (r Room) FileSection(path string) Section {
 	const window = 64 << 10
-	text, size, err := readStart(path, window)
-	return Section{Title: r.Name(path), Source: r.Name(path), Text: text, Err: cause(err), partial: size > window}
+	head, err := textfile.Head(path, window)
+	return Section{Title: r.Name(path), Source: r.Name(path), Text: head.Text, Err: cause(err), Warning: head.Warning, partial: head.Size > window}
 }
 
-// section reads a page. One that is missing is empty; a link to nothing is not.
-func (r Room) section(p Page, title string, window int64) (Section, excerpt) {
+// section returns an empty section for a page, and the end of the page. A page
+// that is missing is empty; a link to nothing is an error.
+func (r Room) section(p Page, title string, window int64) (s Section, tail string) {
 	path := r.Path(p)
-	x, err := readEnds(path, window)
+	file, err := textfile.Tail(path, window)
 	if errors.Is(err, fs.ErrNotExist) {
 		if _, gone := os.Lstat(path); gone != nil {
 			err = nil
 		}
 	}
-	return Section{Title: title, Source: r.Name(path), Err: cause(err), page: p}, x
+	s = Section{Title: title, Source: r.Name(path), Err: cause(err), Warning: file.Warning, page: p, partial: file.Size > window}
+	if _, wholeLines, _ := strings.Cut(file.Text, "\n"); s.partial && strings.TrimSpace(wholeLines) != "" {
+		return s, wholeLines
+	}
+	return s, file.Text
 }
 
 // latest returns a page's last entry or, if it has no dated entries, its end.
 func (r Room) latest(p Page, title string) Section {
-	s, x := r.section(p, title, entryWindow)
-	if s.Text = lastEntry(x.tail); s.Text == "" {
-		s.Text, s.partial, s.fromEnd = body(x.tail), x.cut, p == Diary || x.cut
-	} else if byHand := preamble(x.head); p == Now && byHand != "" {
-		s.Text += "\n\nAt the top of the page:\n" + byHand
+	s, page := r.section(p, title, entryWindow)
+	if s.Text = lastEntry(page); s.Text == "" {
+		s.Text, s.fromEnd = body(page), p == Diary || s.partial
+		return s
 	}
+	if p == Now {
+		if s.partial {
+			head, err := textfile.Head(r.Path(p), headSize)
+			page, s.Err = head.Text, cause(err)
+		}
+		if byHand := preamble(page); byHand != "" {
+			s.Text += "\n\nAt the top of the page:\n" + byHand
+		}
+	}
+	s.partial = false // the entry is whole
 	return s
 }
 
 // openItems returns a list's open items, oldest first, and then any prose
 // around them. A page with no list is given as it is.
 func (r Room) openItems(p Page, title string) Section {
-	s, x := r.section(p, title, listWindow)
+	s, page := r.section(p, title, listWindow)
 	var around strings.Builder
 	end := 0 // of the last item
-	for it := range items(x.tail) {
-		around.WriteString(x.tail[end : strings.LastIndexByte(x.tail[:it.box], '\n')+1])
+	for it := range items(page) {
+		around.WriteString(page[end : strings.LastIndexByte(page[:it.box], '\n')+1])
 		if end = it.end; !it.closed {
 			s.items = append(s.items, it)
 		}
 	}
-	if s.partial = x.cut; end == 0 {
-		s.Text = body(x.tail)
+	if end == 0 {
+		s.Text = body(page)
 		return s
 	}
-	for it := range items(asList(body(around.String() + x.tail[end:]))) {
+	for it := range items(asList(body(around.String() + page[end:]))) {
 		it.prose = true
 		s.items = append(s.items, it)
 	}
@@ -89,11 +106,11 @@ func (r Room) openItems(p Page, title string) Section {
 
 // facts returns the newest facts, newest first.
 func (r Room) facts(title string) Section {
-	s, x := r.section(Facts, title, factWindow)
-	all := slices.Collect(items(asList(body(x.tail))))
+	s, page := r.section(Facts, title, factWindow)
+	all := slices.Collect(items(asList(body(page))))
 	s.items = all[max(0, len(all)-newestFacts):]
 	slices.Reverse(s.items)
-	s.partial = x.cut || len(all) > newestFacts
+	s.partial = s.partial || len(all) > newestFacts
 	return s
 }
 

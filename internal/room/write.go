@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -55,7 +56,7 @@ func tidy(text string) (string, error) {
 		return "", fault.Usage("the text is longer than %d bytes", MaxNote).Try("save it as a file, and note where that is")
 	}
 	text = strings.ReplaceAll(text, "\x00", "")
-	if text = strings.TrimSpace(textfile.Clean(textfile.Form{}.Decode([]byte(text)))); text == "" {
+	if text = strings.TrimSpace(textfile.Clean(textfile.Decode([]byte(text)))); text == "" {
 		return "", fault.Usage("the text is empty").Try("give it as an argument, or pass - to read standard input")
 	}
 	return text, nil
@@ -90,9 +91,9 @@ func asItem(text string) string {
 
 // newID is random, so that tidying a list by hand cannot bring an old ID back.
 func newID(p Page, path string) string {
-	x, _ := readEnds(path, listWindow) // if it cannot be read, the write says so
+	tail, _ := textfile.Tail(path, listWindow) // if it cannot be read, the write says so
 	for {
-		if id := formatID(p, rand.Uint32()); !strings.Contains(x.tail, id) {
+		if id := formatID(p, rand.Uint32()); !strings.Contains(tail.Text, id) {
 			return id
 		}
 	}
@@ -100,20 +101,22 @@ func newID(p Page, path string) string {
 
 // appendTo adds a block in one write, in the form that the file has.
 func appendTo(path, block string) error {
-	f, err := open(path, os.O_RDWR|os.O_APPEND)
+	f, size, err := textfile.Open(path, os.O_RDWR|os.O_APPEND)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	head, headErr := f.first(headSize)
-	tail, tailErr := f.last(headSize)
-	if err := errors.Join(headErr, tailErr); err != nil {
+	tail, err := textfile.Tail(path, headSize)
+	if err != nil {
 		return err
 	}
-	form := textfile.Sniff(head)
-	if n, err := f.Write(form.Pack(form.Lines(gap(form.Decode(tail), block) + block + "\n"))); err != nil {
+	form := tail.Form
+	if form.IsUTF16() && size%2 != 0 { // the note would start in the middle of a character
+		return fmt.Errorf("%s: %w", path, textfile.ErrBadUTF16)
+	}
+	if n, err := f.Write(form.Encode(form.Lines(gap(tail.Text, block) + block + "\n"))); err != nil {
 		if n > 0 { // a full disk must not leave half a note
-			err = errors.Join(err, f.Truncate(f.size))
+			err = errors.Join(err, f.Truncate(size))
 		}
 		return err
 	}
@@ -171,10 +174,12 @@ var errNoItem = errors.New("no such item")
 
 // tickOff changes no byte of the page but for the box, and the note that it adds.
 func tickOff(data []byte, p Page, id, note string) (edited []byte, text string, err error) {
-	form := textfile.Sniff(data[:min(len(data), headSize)])
-	page := form.Unpack(data)
+	page, form, err := textfile.Unpack(data)
+	if err != nil {
+		return nil, "", err
+	}
 	for it := range items(page) {
-		it.text = textfile.Form{}.Decode([]byte(it.text))
+		it.text = textfile.FromRaw(it.text)
 		found, text := it.identify(p)
 		if it.closed || found != id {
 			continue
@@ -207,7 +212,7 @@ func tryRewrite(path string, edit func([]byte) ([]byte, error)) (done bool, err 
 	}
 	edited, err := edit(before)
 	if err != nil {
-		return false, err
+		return false, fmt.Errorf("%s: %w", path, err)
 	}
 	next, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithExistingPermissions())
 	if err != nil {
@@ -228,15 +233,12 @@ func tryRewrite(path string, edit func([]byte) ([]byte, error)) (done bool, err 
 
 // readWhole opens for writing too, so that a read-only file is not replaced.
 func readWhole(path string) ([]byte, error) {
-	f, err := open(path, os.O_RDWR)
+	f, _, err := textfile.Open(path, os.O_RDWR)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	if f.size > maxRewrite {
-		return nil, &textfile.TooLargeError{Path: path, Limit: maxRewrite}
-	}
-	return f.first(f.size)
+	f.Close()
+	return textfile.Bytes(path, maxRewrite)
 }
 
 // locked runs write while no other writer of ours can. The lock is on the

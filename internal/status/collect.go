@@ -33,6 +33,9 @@ func Collect(ctx context.Context, registry *agent.Registry, name string) (Report
 	if c.machine, err = registry.Home.Machine(); err != nil {
 		r.Warnings = append(r.Warnings, tick.Problem{Reason: tick.BadSettings, Detail: fault.Sentence(err)})
 	}
+	if c.machine.Warning != nil {
+		r.Warnings = append(r.Warnings, tick.Problem{Reason: LegacyText, Detail: fault.Sentence(c.machine.Warning)})
+	}
 	if err := spool.Stuck(registry.Home.Alerts(), "", registry.Now().Wall); err != nil {
 		r.Warnings = append(r.Warnings, tick.Problem{Reason: AlertStuck, Detail: fault.Sentence(err)})
 	}

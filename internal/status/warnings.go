@@ -1,6 +1,7 @@
 package status
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/notify/spool"
 	"github.com/heartbeat/heartbeat/internal/sys/command"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -20,6 +22,7 @@ const (
 	NoChannel     tick.Reason = "no-alert-channel"
 	AlertStuck    tick.Reason = "alert-stuck"
 	PromptProblem tick.Reason = "prompt-unreadable"
+	LegacyText    tick.Reason = "legacy-encoding"
 	NoPage        tick.Reason = "cannot-listen"
 )
 
@@ -31,7 +34,12 @@ func (c collector) warnings(a *agent.Agent, v agent.View) []tick.Problem {
 	if a.Fault != nil {
 		warn(tick.BadSettings, "%s; the last good settings are in use", fault.Sentence(a.Fault))
 	}
-	if _, _, err := prompt.Read(a.Settings.Prompt); err != nil {
+	if a.Warning != nil {
+		warn(LegacyText, "%s", fault.Sentence(a.Warning))
+	}
+	if err := prompt.Check(a.Settings.Prompt); errors.Is(err, textfile.ErrLegacy) {
+		warn(LegacyText, "%s", fault.Sentence(err))
+	} else if err != nil {
 		warn(PromptProblem, "%s; the last saved prompt is in use", fault.Sentence(err))
 	}
 	if v.Err == nil && v.Judgement.Reason != tick.CannotWrite {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	_ "time/tzdata" // for machines without a zone database
 
 	"github.com/heartbeat/heartbeat/internal/agent/schedule"
@@ -55,7 +57,7 @@ var harnesses = []Harness{
 func parse(t *testing.T, text string) Agent {
 	t.Helper()
 	t.Setenv("HOME", home)
-	a, err := ParseAgent("a.toml", text, harnesses)
+	a, err := ParseAgent("a.toml", textfile.FromRaw(text), harnesses)
 	if err != nil {
 		t.Fatalf("%v, in:\n%s", err, text)
 	}

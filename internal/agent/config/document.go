@@ -9,7 +9,6 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
-	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
 
 // MaxFile is the size limit for a settings file, in bytes.
@@ -31,7 +30,7 @@ type entry struct {
 }
 
 func parseDocument(path, text string) (*document, error) {
-	d := &document{path: path, text: textfile.Decode([]byte(text))}
+	d := &document{path: path, text: text}
 	data := []byte(d.text)
 
 	// The parser knows where things are; the decoder knows what they mean.

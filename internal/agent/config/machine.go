@@ -6,6 +6,8 @@ type Machine struct {
 	Ping   string
 	Listen string // host:port
 	Token  string
+	// Warning says why the file may have been misread, or is nil.
+	Warning error
 }
 
 func (m *Machine) settings() []setting {

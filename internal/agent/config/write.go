@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/heartbeat/heartbeat/internal/agent/schedule"
 )
@@ -37,8 +38,9 @@ func NewAgentFile(harness, dir, every string, deliver []string) string {
 }
 
 // Set returns text with key set to value, which is a string, a []string, a
-// bool or an integer. Comments, order and other keys stay as they are, and a
-// new key goes last. It does not check that the result is valid as settings.
+// bool or an integer. Every other byte stays as it is, even one that is not
+// UTF-8, and a new key goes last. It does not check that the result is valid
+// as settings.
 func Set(text, key string, value any) (string, error) {
 	if !isBareKey(key) {
 		return "", fmt.Errorf("cannot set %q: not a plain key", key)
@@ -55,11 +57,10 @@ func Set(text, key string, value any) (string, error) {
 		return "", fmt.Errorf("cannot set %s to a %T", key, value)
 	}
 
-	doc, err := parseDocument("", text)
+	doc, err := parseDocument("", maskInvalid(text))
 	if err != nil {
 		return "", err
 	}
-	text = doc.text
 	if e, ok := doc.find(key); ok {
 		return text[:e.start] + literal + text[e.end:], nil
 	}
@@ -67,6 +68,18 @@ func Set(text, key string, value any) (string, error) {
 		text += "\n"
 	}
 	return text + key + " = " + literal + "\n", nil
+}
+
+// maskInvalid puts "?" for each byte that is not UTF-8, so that text parses and
+// its offsets stay the same.
+func maskInvalid(text string) string {
+	masked := []byte(text)
+	for i, r := range text {
+		if r == utf8.RuneError && !strings.HasPrefix(text[i:], string(r)) {
+			masked[i] = '?'
+		}
+	}
+	return string(masked)
 }
 
 // quote writes a TOML string in double quotes, like the examples that users

@@ -33,6 +33,7 @@ func TestSetChangesOnlyTheValue(t *testing.T) {
 	}{
 		{"", "every", "5m", "every = \"5m\"\n"},
 		{"a = 1 # no line end", "revive", true, "a = 1 # no line end\nrevive = true\n"},
+		{"# \xd6\x81 é\nevery = '\xe9' # \xc4\n", "every", "5m", "# \xd6\x81 é\nevery = \"5m\" # \xc4\n"},
 		{"# every = \"1h\"\n", "every", "5m", "# every = \"1h\"\nevery = \"5m\"\n"},
 		{"# top\n  Every  =  '1h'  # why\nb = 2\n", "every", "5m", "# top\n  Every  =  \"5m\"  # why\nb = 2\n"},
 		{"\"on-fork\"='stay'", "on_fork", "follow", "\"on-fork\"=\"follow\""},

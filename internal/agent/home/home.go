@@ -139,11 +139,13 @@ func (d Dir) Pick(name string) (string, error) {
 
 // Machine reads the settings that all agents share. The file is optional.
 func (d Dir) Machine() (config.Machine, error) {
-	text, err := textfile.Read(d.ConfigFile(), config.MaxFile)
+	file, err := textfile.Read(d.ConfigFile(), config.MaxFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return config.Machine{}, nil
 	} else if err != nil {
 		return config.Machine{}, err
 	}
-	return config.ParseMachine(d.ConfigFile(), text)
+	machine, err := config.ParseMachine(d.ConfigFile(), file.Text)
+	machine.Warning = file.Warning
+	return machine, err
 }

@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -31,23 +32,35 @@ const quiet = time.Second
 // Read returns the text of a prompt file, or the built-in text if path is "".
 // If the file may be half written, wait says how long to give it.
 func Read(path string) (text string, wait time.Duration, err error) {
-	if path == "" {
-		return Builtin, 0, nil
-	}
-	text, err = textfile.Read(path, MaxSize)
-	if err != nil {
-		return "", 0, err
+	file, err := read(path)
+	if err != nil || path == "" {
+		return file.Text, 0, err
 	}
 	// After the read, so that a write during it is seen.
 	info, err := os.Stat(path)
 	if err != nil {
 		return "", 0, err
 	}
-	if text = textfile.Clean(text); text == "" {
-		return "", 0, fmt.Errorf("%s: %w", path, ErrEmpty)
-	}
 	if age := time.Since(info.ModTime()); age.Abs() < quiet {
 		wait = quiet - age
 	}
-	return text, wait, nil
+	return file.Text, wait, nil
+}
+
+// Check returns the error that [Read] would, or else the warning about a file
+// that is in use but may be garbled, which wraps [textfile.ErrLegacy].
+func Check(path string) error {
+	file, err := read(path)
+	return cmp.Or(err, file.Warning)
+}
+
+func read(path string) (textfile.File, error) {
+	if path == "" {
+		return textfile.File{Text: Builtin}, nil
+	}
+	file, err := textfile.Read(path, MaxSize)
+	if file.Text = textfile.Clean(file.Text); err == nil && file.Text == "" {
+		err = fmt.Errorf("%s: %w", path, ErrEmpty)
+	}
+	return file, err
 }

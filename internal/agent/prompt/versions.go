@@ -44,8 +44,8 @@ func (v Version) Saved() time.Time {
 // Text returns the prompt.
 func (v Version) Text() (string, error) {
 	// Decoding can make a text three times the size of its file.
-	text, err := textfile.Read(v.Path, 3*MaxSize+1)
-	return textfile.Clean(text), err
+	data, err := textfile.Bytes(v.Path, 3*MaxSize+1)
+	return textfile.Clean(textfile.Decode(data)), err
 }
 
 // List returns the versions, oldest first.

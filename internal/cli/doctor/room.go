@@ -7,6 +7,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/room"
 	"github.com/heartbeat/heartbeat/internal/room/briefing"
 	"github.com/heartbeat/heartbeat/internal/sys/command"
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
 )
 
 // room checks that the briefing can be made, and looks for rot. It only finds
@@ -22,7 +23,9 @@ func (e *exam) room(ctx context.Context, a *agent.Agent) {
 	e.check("room", r.Check(), "%s", r)
 	for _, path := range wanted.Files {
 		if s := r.FileSection(path); s.Err != nil {
-			e.warn("room", "%s: %v; mend it, or take it out of room_files", path, s.Err)
+			e.warn("room", "%s: %v; mend it, or take it out of room_files", path, fault.Sentence(s.Err))
+		} else if s.Warning != nil {
+			e.warn("room", "%s", fault.Sentence(s.Warning))
 		}
 	}
 	for _, argv := range wanted.Commands {

@@ -19,7 +19,7 @@ func (add Addition) settings(ctx context.Context, registry *agent.Registry) (tex
 	if err := config.CheckName(add.Name); err != nil {
 		return "", false, fault.Usage("%w", err)
 	}
-	text, err = textfile.Read(registry.Home.AgentFile(add.Name), config.MaxFile)
+	saved, err := textfile.Read(registry.Home.AgentFile(add.Name), config.MaxFile)
 	if isNew = errors.Is(err, fs.ErrNotExist); err != nil && !isNew {
 		return "", false, err
 	}
@@ -28,7 +28,7 @@ func (add Addition) settings(ctx context.Context, registry *agent.Registry) (tex
 			return "", false, err
 		}
 	}
-	if isNew {
+	if text = saved.Raw; isNew {
 		if add.Harness == "" {
 			add.Harness = add.recognise(ctx, registry)
 		}

@@ -78,10 +78,11 @@ func InitRoom(a *agent.Agent, dir string, out io.Writer) error {
 		return a.Fault
 	}
 	file := a.Home.AgentFile(a.Name)
-	text, err := textfile.Read(file, config.MaxFile)
+	saved, err := textfile.Read(file, config.MaxFile)
 	if err != nil {
 		return err
 	}
+	text := saved.Raw
 	setting, err := roomSetting(a, dir)
 	if err == nil && setting != "" {
 		text, err = config.Set(text, "room", setting)

@@ -2,6 +2,7 @@ package manage
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os/exec"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/notify/desktop"
 	"github.com/heartbeat/heartbeat/internal/status"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	"github.com/heartbeat/heartbeat/service/unit"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -53,10 +55,17 @@ func nextSteps(ctx context.Context, a *agent.Agent, lease tick.Lease) []string {
 	if v := a.Observe(ctx); v.Reason == tick.NoProgram {
 		say("Warning: %s.", v.Detail)
 	}
-	if _, _, err := prompt.Read(a.Settings.Prompt); err != nil {
+	if err := prompt.Check(a.Settings.Prompt); errors.Is(err, textfile.ErrLegacy) {
+		say("Warning: %s.", fault.Sentence(err))
+	} else if err != nil {
 		say("Warning: %s; beats carry the prompt %s until that is mended.", fault.Sentence(err), lease.Prompt)
 	}
 	machine, _ := a.Home.Machine() // status reports a bad file
+	for _, warning := range []error{a.Warning, machine.Warning} {
+		if warning != nil {
+			say("Warning: %s.", fault.Sentence(warning))
+		}
+	}
 	if warning, ok := status.Unreachable(a, machine, desktop.Available); ok {
 		say("Warning: %s.", warning.Detail)
 	}

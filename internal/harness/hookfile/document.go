@@ -2,18 +2,17 @@ package hookfile
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/google/renameio/v2"
 	"github.com/tailscale/hujson"
 
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
 
@@ -40,14 +39,14 @@ func (e *SyntaxError) Hint() string { return "mend the file and try again; it ha
 // A document is a settings file in memory. Edits splice its text, and root is
 // parsed anew after each, so that its offsets are always those of text.
 type document struct {
-	path     string
-	linked   bool    // path is a symbolic link
-	saved    []byte  // what is on disk; nil if there is no file
-	blank    *string // the text on disk, if it is only white space
-	encoding encoding
-	text     string
-	root     hujson.Value
-	err      error // of the first edit that left text unparsable
+	path   string
+	linked bool    // path is a symbolic link
+	saved  []byte  // what is on disk; nil if there is no file
+	blank  *string // the text on disk, if it is only white space
+	form   textfile.Form
+	text   string
+	root   hujson.Value
+	err    error // of the first edit that left text unparsable
 }
 
 // load reads and parses a settings file. A missing or blank one is an empty object.
@@ -58,9 +57,8 @@ func load(path string) (*document, error) {
 	}
 	_, notLink := os.Readlink(path)
 	doc := &document{path: path, saved: saved, linked: notLink == nil}
-	doc.encoding, doc.text = detect(saved)
-	if !bytes.Equal(doc.encoding.apply(doc.text), saved) {
-		return nil, &SyntaxError{Path: path, Cause: "it starts as UTF-16 but is not valid UTF-16"}
+	if doc.text, doc.form, err = textfile.Unpack(saved); err != nil {
+		return nil, &SyntaxError{Path: path, Cause: fault.Sentence(err)}
 	}
 	if strings.TrimSpace(doc.text) == "" {
 		doc.blank, doc.text = new(doc.text), "{}\n"
@@ -108,7 +106,7 @@ func (d *document) wrong(v *hujson.Value, cause string) error {
 // save replaces the file in one step. It writes through a link, and keeps the
 // mode.
 func (d *document) save() error {
-	data := d.encoding.apply(d.text)
+	data := d.form.Pack(d.text)
 	if d.err != nil || bytes.Equal(data, d.saved) {
 		return d.err
 	}
@@ -120,42 +118,4 @@ func (d *document) save() error {
 		}
 	}
 	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
-}
-
-// An encoding is how text is stored, as told by its byte-order mark.
-type encoding struct {
-	mark  string
-	order interface { // nil for UTF-8
-		binary.ByteOrder
-		binary.AppendByteOrder
-	}
-}
-
-func detect(data []byte) (encoding, string) {
-	for _, e := range []encoding{{"\xff\xfe", binary.LittleEndian}, {"\xfe\xff", binary.BigEndian}, {"\ufeff", nil}} {
-		body, marked := bytes.CutPrefix(data, []byte(e.mark))
-		if !marked {
-			continue
-		}
-		if e.order == nil {
-			return e, string(body)
-		}
-		units := make([]uint16, len(body)/2)
-		for i := range units {
-			units[i] = e.order.Uint16(body[2*i:])
-		}
-		return e, string(utf16.Decode(units))
-	}
-	return encoding{}, string(data)
-}
-
-func (e encoding) apply(text string) []byte {
-	data := []byte(e.mark)
-	if e.order == nil {
-		return append(data, text...)
-	}
-	for _, unit := range utf16.Encode([]rune(text)) {
-		data = e.order.AppendUint16(data, unit)
-	}
-	return data
 }

@@ -1,7 +1,6 @@
 package hookfile
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 const awkward = `/opt/Zoë's "100%" $HOME & \co`
@@ -87,6 +88,11 @@ func roundTrip(t *testing.T, text string) error {
 	return nil
 }
 
+func inUTF16(order unicode.Endianness, text string) string {
+	saved, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
+	return saved
+}
+
 func samples() []string {
 	const theirs = "{\r\n\t\"z\": \"é\",\r\n\t\"hooks\": {\r\n\t\t\"Stop\": [{\"hooks\": [{\"command\": \"say done\"}]}]\r\n\t}\r\n}"
 	return []string{
@@ -94,9 +100,9 @@ func samples() []string {
 		"{} // the end", "{\"a\":1}\r\n//",
 		`{"a":1}`, `{"a":1,}`, `{ "a": 1 }`, "{\"a\":1 // why\n}", "{\n    \"a\": 1, // why  \n}\n",
 		`{"hooks":{}}`, `{"hooks":{"Stop":[ ]},"b":[]}`, `{"hooks":{"Stop":[1]},"hooks":{"Tool":[],"Tool":[null]}}`,
-		theirs, "\ufeff" + theirs,
-		string(encoding{"\xff\xfe", binary.LittleEndian}.apply(theirs)),
-		string(encoding{"\xfe\xff", binary.BigEndian}.apply(theirs)),
+		theirs, "\ufeff" + theirs, strings.Replace(theirs, "é", "\xe9", 1),
+		inUTF16(unicode.LittleEndian, theirs),
+		inUTF16(unicode.BigEndian, theirs),
 	}
 }
 
@@ -241,6 +247,7 @@ func TestABadFileIsNamedWithLineAndCause(t *testing.T) {
 		"{\"hooks\":\n{\"Stop\": 1}}":  `settings.json:2: the hooks for "Stop" are not a list`,
 		"{\"hooks\":\n{\"Tool\": {}}}": `settings.json:2: the hooks for "Tool" are not a list`,
 		"\xff\xfe{\x00}":               "not valid UTF-16",
+		"{\x00}\x00":                   "no byte-order mark; save it as UTF-8",
 	} {
 		if err := roundTrip(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %s", text, err, want)

@@ -122,5 +122,5 @@ func output(ctx context.Context, c command.Command, limit time.Duration) (text s
 	case err != nil:
 		return "", errors.New(strings.TrimPrefix(err.Error(), c.Argv[0]+": "))
 	}
-	return textfile.Form{}.Decode([]byte(text)), nil
+	return textfile.Decode([]byte(text)), nil
 }

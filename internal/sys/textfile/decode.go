@@ -1,40 +1,89 @@
 package textfile
 
 import (
-	"bytes"
-	"encoding/binary"
+	"fmt"
+	"io/fs"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+	xunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
 )
 
-const byteOrderMark = "\ufeff"
+// ErrLegacy is wrapped in the warning about a file that was read as Windows-1252.
+var ErrLegacy = fault.New("not UTF-8, so it is read as Windows-1252, which garbles other encodings").Try("save it as UTF-8")
 
-// Decode returns data as valid UTF-8, with "\n" line ends and no byte-order
-// mark. It reads UTF-8, UTF-16 in either byte order, and Windows-1252. Bytes
-// that make no sense become U+FFFD.
+// A File is the text of a file, or of a part of one.
+type File struct {
+	// Text is valid UTF-8, with "\n" line ends and no byte-order mark.
+	Text string
+	// Raw is Text, except that lines which are not UTF-8 keep their bytes. An
+	// edit starts from Raw, since those lines may have been decoded wrongly.
+	Raw string
+	// Warning wraps [ErrLegacy] if there are such lines, and is nil otherwise.
+	Warning error
+	Form    Form
+	Size    int64 // of the whole file, in bytes
+}
+
+// Decode returns a program's output, or an argument, as valid UTF-8 with "\n"
+// line ends. Bytes that are not text become U+FFFD.
 func Decode(data []byte) string {
-	if order := utf16Order(data); order != nil {
-		return withPlainEnds(fromUTF16(data, order))
-	}
-	return withPlainEnds(from8Bit(data))
+	return strings.ToValidUTF8(normalize(decodeMarked(data)), string(utf8.RuneError))
 }
 
-func from8Bit(data []byte) string {
-	switch {
-	case utf8.Valid(data):
-		return string(data)
-	case holdsUTF8(data):
-		return strings.ToValidUTF8(string(data), string(utf8.RuneError))
+// Parse returns the text of a file that holds data. The path is only for messages.
+func Parse(path string, data []byte) (File, error) {
+	text, form, err := decodeFile(data)
+	if err != nil {
+		return File{}, &fs.PathError{Op: "read", Path: path, Err: err}
 	}
-	return fromWindows1252(data)
+	text = normalize(text)
+	f := File{Text: text, Raw: text, Form: form, Size: int64(len(data))}
+	if !utf8.ValidString(text) {
+		f.Text, f.Warning = FromRaw(text), fmt.Errorf("%s: %w", path, ErrLegacy)
+	}
+	return f, nil
 }
 
-func withPlainEnds(text string) string {
-	text = strings.TrimLeft(text, byteOrderMark)
-	text = strings.ReplaceAll(text, "\r\n", "\n")
-	return strings.ReplaceAll(text, "\r", "\n")
+func decodeFile(data []byte) (string, Form, error) {
+	form, err := formOf(data)
+	if err != nil {
+		return "", Form{}, err
+	}
+	text := decodeMarked(data)
+	first, _, _ := strings.Cut(text, "\n")
+	form.crlf = strings.HasSuffix(first, "\r")
+	return text, form, nil
+}
+
+// decodeMarked obeys and removes a byte-order mark. Without one, data stays as it is.
+func decodeMarked(data []byte) string {
+	text, _, _ := transform.Bytes(xunicode.BOMOverride(transform.Nop), data) // it replaces bad input, and cannot fail
+	return string(text)
+}
+
+// FromRaw returns what [Unpack] gave, or a part of it, as in [File.Text]. It
+// decodes line by line, because the room adds UTF-8 notes to any 8-bit page.
+func FromRaw(raw string) string {
+	var text strings.Builder
+	for line := range strings.Lines(normalize(raw)) {
+		if !utf8.ValidString(line) {
+			line, _ = charmap.Windows1252.NewDecoder().String(line) // every byte decodes
+		}
+		text.WriteString(line)
+	}
+	return text.String()
+}
+
+// normalize gives text "\n" line ends, and drops a mark that was saved twice.
+func normalize(text string) string {
+	text = strings.TrimLeft(text, utf8Mark)
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }
 
 // Clean removes what an editor adds unseen: spaces at the ends of lines, and
@@ -45,70 +94,4 @@ func Clean(text string) string {
 		lines[i] = strings.TrimRightFunc(line, unicode.IsSpace)
 	}
 	return strings.Trim(strings.Join(lines, "\n"), "\n")
-}
-
-// utf16Order returns the byte order of data, or nil if it is not UTF-16.
-func utf16Order(data []byte) binary.ByteOrder {
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		return binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		return binary.BigEndian
-	}
-
-	// Read in the right order, each letter from Latin to Arabic is below
-	// U+0900, which no two characters of 8-bit text are. Text in other scripts
-	// is rarely valid as UTF-8, and has its line ends to go by.
-	orders := [...]binary.ByteOrder{binary.LittleEndian, binary.BigEndian}
-	var letters, lineEnds [len(orders)]int
-	for i, order := range orders {
-		for rest := data; len(rest) >= 2; rest = rest[2:] {
-			switch unit := order.Uint16(rest); {
-			case unit == '\n':
-				lineEnds[i]++
-			case unit < 0x900:
-				letters[i]++
-			}
-		}
-	}
-	for i, order := range orders {
-		mostlyLetters := 4*letters[i] > len(data)/2 && letters[i] > 2*letters[1-i]
-		if mostlyLetters || lineEnds[i] > lineEnds[1-i] && !utf8.Valid(data) {
-			return order
-		}
-	}
-	return nil
-}
-
-func fromUTF16(data []byte, order binary.ByteOrder) string {
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
-	}
-	text := string(utf16.Decode(units))
-	if len(data)%2 != 0 {
-		text += string(utf8.RuneError)
-	}
-	return text
-}
-
-// holdsUTF8 reports whether data has a well-formed character beyond ASCII,
-// which tells damaged UTF-8 from an older encoding.
-func holdsUTF8(data []byte) bool {
-	return bytes.ContainsFunc(data, func(r rune) bool {
-		return r >= utf8.RuneSelf && r != utf8.RuneError
-	})
-}
-
-func fromWindows1252(data []byte) string {
-	// Every byte but these, 0x80 to 0x9f, is its own code point.
-	extras := []rune("€\ufffd‚ƒ„…†‡ˆ‰Š‹Œ\ufffdŽ\ufffd\ufffd‘’“”•–—˜™š›œ\ufffdžŸ")
-	runes := make([]rune, len(data))
-	for i, b := range data {
-		runes[i] = rune(b)
-		if 0x80 <= b && b <= 0x9f {
-			runes[i] = extras[b-0x80]
-		}
-	}
-	return string(runes)
 }

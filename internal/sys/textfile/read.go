@@ -1,5 +1,8 @@
-// Package textfile reads text as people save it, whatever their editor did
-// about encodings and line ends.
+// Package textfile is the one place where bytes become text.
+//
+// It does not guess encodings. A byte-order mark decides, and without one the
+// text is UTF-8. A line of a file that is not valid UTF-8 is read as
+// Windows-1252, with a warning, since that cannot be told from GBK and the like.
 package textfile
 
 import (
@@ -65,11 +68,11 @@ func Bytes(path string, limit int64) ([]byte, error) {
 	return data, err
 }
 
-// Read is [Bytes] as text, as [Decode] gives it.
-func Read(path string, limit int64) (string, error) {
+// Read is [Bytes], and then [Parse].
+func Read(path string, limit int64) (File, error) {
 	data, err := Bytes(path, limit)
 	if err != nil {
-		return "", err
+		return File{}, err
 	}
-	return Decode(data), nil
+	return Parse(path, data)
 }

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
 )
 
 func toUTF16(text string, order binary.AppendByteOrder) string {
@@ -21,41 +23,110 @@ func toUTF16(text string, order binary.AppendByteOrder) string {
 	return string(data)
 }
 
+var samples = []string{
+	"harness = \"codex\"\nevery = \"30m\"\n",
+	"Café – naïve 🙂\n\nno last newline",
+	"Проверьте почту\nи календарь\n",
+	"检查邮件和日历，然后休息。\n没有事情就保持安静。\n",
+}
+
+// savings returns the ways to save text that leave no doubt about it.
+func savings(text string) map[string]string {
+	crlf := strings.ReplaceAll(text, "\n", "\r\n")
+	return map[string]string{
+		"UTF-8":            text,
+		"UTF-8 with BOM":   utf8Mark + text,
+		"CRLF":             crlf,
+		"CR":               strings.ReplaceAll(text, "\n", "\r"),
+		"UTF-16LE for DOS": toUTF16(utf8Mark+crlf, binary.LittleEndian),
+		"UTF-16BE, BOM":    toUTF16(utf8Mark+text, binary.BigEndian),
+	}
+}
+
+func write(t *testing.T, data string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "file.md")
+	if err := os.WriteFile(path, []byte(data), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
 func TestEveryWayOfSavingGivesTheSameText(t *testing.T) {
-	for _, text := range []string{
-		"",
-		"harness = \"codex\"\nevery = \"30m\"\n",
-		"Café – naïve 🙂\n\nno last newline",
-		"Проверьте почту\nи календарь\n",
-		"检查邮件和日历，然后休息。\n没有事情就保持安静。\n",
-	} {
-		crlf := strings.ReplaceAll(text, "\n", "\r\n")
-		for name, saved := range map[string]string{
-			"UTF-8":            text,
-			"UTF-8 with BOM":   byteOrderMark + text,
-			"CRLF":             crlf,
-			"CR":               strings.ReplaceAll(text, "\n", "\r"),
-			"UTF-16LE":         toUTF16(text, binary.LittleEndian),
-			"UTF-16BE":         toUTF16(text, binary.BigEndian),
-			"UTF-16LE for DOS": toUTF16(byteOrderMark+crlf, binary.LittleEndian),
-			"UTF-16BE, BOM":    toUTF16(byteOrderMark+text, binary.BigEndian),
-		} {
+	for _, text := range append(samples, "") {
+		for name, saved := range savings(text) {
 			if got := Decode([]byte(saved)); got != text {
 				t.Errorf("%s: got %q, want %q", name, got, text)
+			}
+			if f, err := Parse("p", []byte(saved)); f.Text != text || f.Raw != text || f.Warning != nil || err != nil {
+				t.Errorf("%s: got %+v, %v, want %q", name, f, err, text)
 			}
 		}
 	}
 }
 
-func TestDecodeRepairsWhatIsNotUTF8(t *testing.T) {
+func TestALineThatIsNotUTF8IsReadAsWindows1252WithAWarning(t *testing.T) {
+	for saved, want := range map[string]string{
+		"caf\xe9 \x93ok\x94 \x80\x9f": "café “ok” €Ÿ",
+		"f\xfcr \x84gro\xdf\x93":      "für „groß“",
+		"caf\xe9\nadded → 🙂\n":        "café\nadded → 🙂\n",
+	} {
+		f, err := Parse("p.md", []byte(saved))
+		if err != nil || f.Text != want || f.Raw != saved {
+			t.Errorf("got %+v, %v, want %q", f, err, want)
+		}
+		if !errors.Is(f.Warning, ErrLegacy) || !strings.HasPrefix(f.Warning.Error(), "p.md: ") {
+			t.Errorf("%q: the warning is %v", saved, f.Warning)
+		}
+	}
+}
+
+func TestUTF16WithNoMarkIsRefusedWithTheFix(t *testing.T) {
+	for _, text := range samples {
+		for _, order := range []binary.AppendByteOrder{binary.LittleEndian, binary.BigEndian} {
+			path := write(t, toUTF16(text, order))
+			_, whole := Read(path, 1000)
+			_, tail := Tail(path, 2)
+			for _, err := range []error{whole, tail} {
+				if !errors.Is(err, ErrNoMark) || !strings.Contains(err.Error(), path) || fault.Hint(err) != "save it as UTF-8" {
+					t.Errorf("%q in %v: got %v", text, order, err)
+				}
+			}
+		}
+	}
+}
+
+func TestDamageCostsOnlyWhatIsDamaged(t *testing.T) {
 	for _, tt := range []struct{ name, data, want string }{
-		{"Windows-1252", "caf\xe9 \x93ok\x94 \x80\x9f", "café “ok” €Ÿ"},
-		{"cut in a character", "café \xe2\x82", "café \ufffd"},
 		{"UTF-16 cut in a character", "\xff\xfea\x00b", "a\ufffd"},
 		{"a stray NUL is not UTF-16", "an ordinary\x00 sentence.", "an ordinary\x00 sentence."},
+		{"nor is what a crash leaves", "before\n\x00\x00\x00after", "before\n\x00\x00\x00after"},
 	} {
-		if got := Decode([]byte(tt.data)); got != tt.want {
-			t.Errorf("%s: got %q, want %q", tt.name, got, tt.want)
+		if f, err := Parse("p", []byte(tt.data)); f.Text != tt.want || err != nil {
+			t.Errorf("%s: got %q, %v, want %q", tt.name, f.Text, err, tt.want)
+		}
+	}
+	if got := Decode([]byte("café \xe2\x82")); got != "café \ufffd" {
+		t.Errorf("output cut in a character: got %q", got)
+	}
+}
+
+func TestAPartOfAFileMayEndAnywhere(t *testing.T) {
+	const text = "é检查🙂邮件🙂é检查"
+	for name, saved := range savings(text) {
+		path := write(t, saved)
+		for limit := int64(4); limit <= int64(len(saved)); limit++ {
+			head, headErr := Head(path, limit)
+			tail, tailErr := Tail(path, limit)
+			if err := errors.Join(headErr, head.Warning, tailErr, tail.Warning); err != nil {
+				t.Fatalf("%s, %d bytes: %v", name, limit, err)
+			}
+			if !strings.HasPrefix(text, strings.TrimRight(head.Text, "\ufffd")) || !strings.HasSuffix(text, strings.TrimLeft(tail.Text, "\ufffd")) {
+				t.Errorf("%s, %d bytes: got %q and %q", name, limit, head.Text, tail.Text)
+			}
+			if limit == head.Size && (head.Text != text || tail.Text != text) {
+				t.Errorf("%s, whole: got %q and %q", name, head.Text, tail.Text)
+			}
 		}
 	}
 }
@@ -73,12 +144,9 @@ func TestClean(t *testing.T) {
 }
 
 func TestReadAcceptsExactlyTheLimit(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "prompt.md")
-	if err := os.WriteFile(path, []byte("one\r\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	if got, err := Read(path, 5); got != "one\n" || err != nil {
-		t.Errorf("at the limit: got %q, %v", got, err)
+	path := write(t, "one\r\n")
+	if got, err := Read(path, 5); got.Text != "one\n" || err != nil {
+		t.Errorf("at the limit: got %q, %v", got.Text, err)
 	}
 	_, err := Read(path, 4)
 	if tooLarge, ok := errors.AsType[*TooLargeError](err); !ok || *tooLarge != (TooLargeError{path, 4}) {
@@ -109,8 +177,11 @@ func FuzzDecode(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if text := Decode(data); !utf8.ValidString(text) || strings.Contains(text, "\r") || strings.HasPrefix(text, byteOrderMark) {
-			t.Errorf("got %q", text)
+		file, _ := Parse("p", data)
+		for _, text := range []string{Decode(data), file.Text} {
+			if !utf8.ValidString(text) || strings.Contains(text, "\r") || strings.HasPrefix(text, utf8Mark) {
+				t.Errorf("got %q", text)
+			}
 		}
 	})
 }
