@@ -64,23 +64,10 @@ func Collect(ctx context.Context, registry *agent.Registry, name string) (Report
 		r.addPage(registry.Home)
 	}
 	r.Time = Time{registry.Now().Wall}
-	r.spell()
+	for _, p := range r.Problems() {
+		p.Detail = installed.Spell(p.Detail)
+	}
 	return r, nil
-}
-
-// spell gives the commands in the report their installed names.
-func (r *Report) spell() {
-	spell := func(problems []tick.Problem) {
-		for i := range problems {
-			problems[i].Detail = installed.Spell(problems[i].Detail)
-		}
-	}
-	spell(r.Warnings)
-	for i := range r.Agents {
-		a := &r.Agents[i]
-		a.Detail = installed.Spell(a.Detail)
-		spell(a.Warnings)
-	}
 }
 
 func pick(registry *agent.Registry, name string) ([]string, error) {

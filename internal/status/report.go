@@ -105,6 +105,21 @@ func (r Report) Healthy() bool {
 		!slices.ContainsFunc(r.Agents, func(a Agent) bool { return a.Attention })
 }
 
+// Problems returns every problem in the report, to be edited in place.
+func (r *Report) Problems() (all []*tick.Problem) {
+	add := func(warnings []tick.Problem) {
+		for i := range warnings {
+			all = append(all, &warnings[i])
+		}
+	}
+	add(r.Warnings)
+	for i := range r.Agents {
+		all = append(all, &r.Agents[i].Problem)
+		add(r.Agents[i].Warnings)
+	}
+	return all
+}
+
 // A Time is written as RFC 3339 with milliseconds, or as null if it is unknown.
 type Time struct{ time.Time }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/status"
+	"github.com/heartbeat/heartbeat/internal/sys/redact"
 	"github.com/heartbeat/heartbeat/service/unit"
 )
 
@@ -26,7 +27,6 @@ const shelfLife = time.Second
 type site struct {
 	registry *agent.Registry
 	page     *template.Template
-	censor   censor
 	// collect outlives any one request, since others may wait for its result.
 	collect func() (status.Report, error)
 
@@ -37,9 +37,9 @@ type site struct {
 
 func newSite(ctx context.Context, registry *agent.Registry) http.Handler {
 	s := &site{
-		registry: registry, censor: newCensor(),
-		page:    template.Must(template.New("page.html").Funcs(helpers()).ParseFS(files, "page.html")),
-		collect: func() (status.Report, error) { return status.Collect(ctx, registry, "") },
+		registry: registry,
+		page:     template.Must(template.New("page.html").Funcs(helpers()).ParseFS(files, "page.html")),
+		collect:  func() (status.Report, error) { return status.Collect(ctx, registry, "") },
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", s.withReport(s.serveOverview))
@@ -60,10 +60,21 @@ func (s *site) report() (status.Report, error) {
 		if err != nil {
 			return status.Report{}, err
 		}
-		s.censor.report(&r)
+		redactReport(&r)
 		s.last, s.looked = r, time.Now()
 	}
 	return s.last, nil
+}
+
+// redactReport removes secrets from the details, which quote other programs.
+func redactReport(r *status.Report) {
+	cache := map[string]string{} // many agents have the same words
+	for _, p := range r.Problems() {
+		if _, ok := cache[p.Detail]; !ok {
+			cache[p.Detail] = redact.Public(p.Detail)
+		}
+		p.Detail = cache[p.Detail]
+	}
 }
 
 func (s *site) withReport(serve func(http.ResponseWriter, *http.Request, status.Report)) http.HandlerFunc {

@@ -153,18 +153,3 @@ func TestMetricsLeaveOutWhatIsUnknown(t *testing.T) {
 		}
 	}
 }
-
-func TestTheCensorKeepsOurWordsAndDropsSecrets(t *testing.T) {
-	for text, want := range map[string]string{
-		"no beat for 3 h; try `watchdog doctor`":              "no beat for 3 h; try `watchdog doctor`",
-		"not sent: sh: exit status 3: your\norders":           "not sent: sh: exit status 3; `watchdog status` shows its output",
-		"not sent: sh: timed out: orders":                     "not sent: sh: timed out; `watchdog status` shows its output",
-		"failed (401 at https://api.example/v1?k=1); retried": "failed (401 at …); retried",
-		"bad sk-ant-api03-abcdef, [wake key=3f9a1c2b7d40]":    "bad …, [wake …]",
-		"no API_KEY=abc, or access_token=def":                 "no … or …",
-	} {
-		if got := newCensor().text(text); got != want {
-			t.Errorf("got  %q\nwant %q", got, want)
-		}
-	}
-}

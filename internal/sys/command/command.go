@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/heartbeat/heartbeat/internal/sys/redact"
 )
 
 const (
@@ -64,7 +66,7 @@ func (c Command) Run(ctx context.Context) (stdout string, err error) {
 	default:
 		err = fmt.Errorf("%s: %w", c.Argv[0], err)
 	}
-	if said := withoutURLSecrets(withoutEcho(complaint.line(), c.Stdin)); said != "" {
+	if said := redact.Output(complaint.line(), c.Stdin); said != "" {
 		err = fmt.Errorf("%w: %s", err, said)
 	}
 	return string(out.kept), err

@@ -8,6 +8,8 @@ import (
 	"syscall"
 	"time"
 	"unicode"
+
+	"github.com/heartbeat/heartbeat/internal/sys/redact"
 )
 
 // newInput returns a pipe from which text can be read.
@@ -123,7 +125,7 @@ func (t *tail) line() string {
 		return unicode.IsSpace(r) || unicode.IsControl(r)
 	})
 	if t.cut && len(words) > 1 {
-		words[0] = mask // the rest of a URL could no longer be told for one
+		words[0] = redact.Mask // the rest of a URL could no longer be told for one
 	}
 	return strings.Join(words, " ")
 }

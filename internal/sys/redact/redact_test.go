@@ -23,3 +23,32 @@ func TestErrorKeepsTheCauseAndLosesTheSecret(t *testing.T) {
 		}
 	}
 }
+
+func TestPublicKeepsOurWordsAndDropsSecrets(t *testing.T) {
+	for text, want := range map[string]string{
+		"no beat for 3 h; try `watchdog doctor`":              "no beat for 3 h; try `watchdog doctor`",
+		"not sent: sh: exit status 3: your\norders":           "not sent: sh: exit status 3; `watchdog status` shows its output",
+		"not sent: sh: timed out: orders":                     "not sent: sh: timed out; `watchdog status` shows its output",
+		"failed (401 at https://api.example/v1?k=1); retried": "failed (401 at …); retried",
+		"bad sk-ant-api03-abcdef, [wake key=3f9a1c2b7d40]":    "bad …, [wake …]",
+		"no API_KEY=abc, or access_token=def":                 "no … or …",
+	} {
+		if got := Public(text); got != want {
+			t.Errorf("got  %q\nwant %q", got, want)
+		}
+	}
+}
+
+func TestEveryFunctionMasksTheSameSecrets(t *testing.T) {
+	for _, secret := range []string{
+		"https://hooks.example/s3cret", `smtp://me:s3cret"s3cret@mail`, "https://hooks.example/(a)'s3cret", "ntfy://host#s3cret",
+		"API_KEY=s3cret", "password=s3cret", "Bearer s3cret", "sk-ant-s3cret", "AIzaSy_s3cret", "https://api.example','Bearer s3cret",
+	} {
+		text := "before " + secret + " after"
+		for _, got := range []string{Public(text), Output(text, ""), Error(errors.New(text), "x://y").Error()} {
+			if strings.Contains(got, "s3cret") || !strings.HasPrefix(got, "before ") || !strings.HasSuffix(got, Mask+" after") {
+				t.Errorf("%s gives %q", secret, got)
+			}
+		}
+	}
+}
