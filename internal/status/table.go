@@ -1,10 +1,11 @@
 package status
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/heartbeat/heartbeat/internal/agent/schedule"
 )
 
 // The columns before the strip.
@@ -48,10 +49,10 @@ func newTable(agents []*Agent, now time.Time, width int) table {
 			row[generationColumn], row[promptColumn] = strconv.FormatUint(uint64(a.Generation), 10), clip(a.Prompt, longestPrompt)
 		}
 		if !a.LastTick.IsZero() {
-			row[tickColumn] = brief(now.Sub(a.LastTick.Time))
+			row[tickColumn] = schedule.AbbreviateDuration(now.Sub(a.LastTick.Time))
 		}
 		if !a.NextBeat.IsZero() {
-			row[nextColumn] = brief(a.NextBeat.Sub(now))
+			row[nextColumn] = schedule.AbbreviateDuration(a.NextBeat.Sub(now))
 		}
 		if a.TokensToday != nil {
 			row[tokensColumn] = Compact(a.TokensToday.Total())
@@ -184,20 +185,4 @@ func (s *sheet) legend(shown []Pulse) {
 	if s.column > 0 {
 		s.endLine()
 	}
-}
-
-// brief writes a duration in at most four characters.
-func brief(d time.Duration) string {
-	const day = 24 * time.Hour
-	switch {
-	case d < time.Second:
-		return "now"
-	case d < 100*time.Second:
-		return fmt.Sprintf("%ds", d/time.Second)
-	case d < 100*time.Minute:
-		return fmt.Sprintf("%dm", d/time.Minute)
-	case d < 2*day:
-		return fmt.Sprintf("%dh", d.Round(time.Hour)/time.Hour)
-	}
-	return fmt.Sprintf("%dd", d/day)
 }

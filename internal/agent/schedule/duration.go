@@ -125,3 +125,19 @@ func FormatDuration(d time.Duration) string {
 	}
 	return text.String()
 }
+
+// AbbreviateDuration writes d roughly, in at most four characters, for a table.
+// A sentence uses tick.Span.
+func AbbreviateDuration(d time.Duration) string {
+	switch {
+	case d < time.Second:
+		return "now"
+	case d < 100*time.Second:
+		return fmt.Sprintf("%ds", d/time.Second)
+	case d < 100*time.Minute:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	case d < 2*day:
+		return fmt.Sprintf("%dh", d.Round(time.Hour)/time.Hour)
+	}
+	return fmt.Sprintf("%dd", d/day)
+}
