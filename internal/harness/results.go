@@ -1,7 +1,9 @@
 package harness
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
@@ -28,4 +30,36 @@ func Blocked(reason tick.Reason, format string, args ...any) *wake.BlockedError 
 // that might come back with more permissions.
 func WouldWiden(format string, args ...any) error {
 	return fault.New(format, args...).Try("resume it yourself, or set revive in the agent's file to a command of your own")
+}
+
+// Presence returns a presence with a formatted detail.
+func Presence(activity tick.Activity, reason tick.Reason, format string, args ...any) tick.Presence {
+	return tick.Presence{Activity: activity, Reason: reason, Detail: fmt.Sprintf(format, args...)}
+}
+
+// Problem returns a problem with a formatted detail.
+func Problem(reason tick.Reason, format string, args ...any) tick.Problem {
+	return tick.Problem{Reason: reason, Detail: fmt.Sprintf(format, args...)}
+}
+
+// ModelFailure returns the problem of a failed call to the model, with the first
+// line of the program's message. An empty fix stands for the reason's usual one.
+func ModelFailure(reason tick.Reason, message, fix string) tick.Problem {
+	usual := map[tick.Reason]string{
+		tick.RateLimit:   "beats go on, less often, until the limit lifts",
+		tick.ServerError: "beats go on, less often, until the service is back",
+		tick.TooLong:     "run /compact in the conversation",
+	}
+	line, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
+	return Problem(reason, "the model call failed with %.200q; %s", line, cmp.Or(fix, usual[reason], "look at the conversation"))
+}
+
+// Fill copies into an address the values that are not empty. An empty one would
+// erase the value on record when the two addresses are merged.
+func Fill(address, values tick.Address) {
+	for key, value := range values {
+		if value != "" {
+			address[key] = value
+		}
+	}
 }

@@ -10,27 +10,28 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// The keys of an address. Each change of a value rewrites the lease, so none
-// may differ between two ordinary events.
+// The keys of an address. A changed value rewrites the lease, so no value may
+// differ between two ordinary events.
 const (
 	keyLog        = "log"
 	keyConfig     = "config"      // Claude Code's own folder
 	keyConfigFrom = "config_from" // configVar, if that variable chose the folder
 	keySocket     = "socket"      // the inbox
-	keyMode       = "mode"        // the permission mode at the last event that told it
+	keyMode       = "mode"        // the last permission mode that a hook reported
 	keyProgram    = "program"
 	keyLimits     = "limits" // the names of the flags that narrowed its permissions
 )
 
 const configVar = "CLAUDE_CONFIG_DIR"
 
-// configDir returns the folder of Claude Code's own files: the one on record,
-// else the one that it would use if started from here.
+// configDir returns the folder of Claude Code's own files: the recorded one, or
+// else the one that it would use with our environment.
 func configDir(a tick.Address) string {
 	home, _ := os.UserHomeDir() // without one, reading fails and names the path
 	dir := cmp.Or(a[keyConfig], os.Getenv(configVar), filepath.Join(home, ".claude"))
@@ -49,31 +50,26 @@ func localAddress() tick.Address {
 	return a
 }
 
-// parent describes the session that this process runs under, from the
+// parentSession describes the session that this process runs under, from the
 // variables that Claude Code gives to hooks and tools.
-func parent(id string) tick.Owner {
+func parentSession(id string) tick.Owner {
 	o := tick.Owner{Session: tick.Session{ID: id}, Address: localAddress()}
 	if pid, err := strconv.Atoi(os.Getenv("CLAUDE_PID")); err == nil {
-		// A process that has just ended keeps its pid here, with no start, so
-		// that it cannot pass for another holder of the same id.
+		// A process that has just ended gets its pid with no start time, so that it is not
+		// mistaken for another process with the same session id.
 		info, _ := proc.Lookup(pid)
 		o.PID, o.Started = max(pid, 0), info.Started
 	}
-	merge(o.Address, pane.Here())
-	merge(o.Address, tick.Address{keySocket: os.Getenv("CLAUDE_CODE_MESSAGING_SOCKET")})
+	maps.Copy(o.Address, pane.Here())
+	harness.Fill(o.Address, tick.Address{keySocket: os.Getenv("CLAUDE_CODE_MESSAGING_SOCKET")})
 	return o
 }
 
-// merge copies the values that are set.
-func merge(into, from tick.Address) {
-	maps.DeleteFunc(from, func(_, value string) bool { return value == "" })
-	maps.Copy(into, from)
-}
-
-// noteLaunch records what a revival must know of how o's process was started.
-func noteLaunch(o tick.Owner) {
+// recordLaunch adds to o's address what a revival must know about how its process
+// was started.
+func recordLaunch(o tick.Owner) {
 	args, _ := proc.Args(o.PID)
-	merge(o.Address, tick.Address{keyProgram: program(o.PID), keyLimits: strings.Join(limits(args), " ")})
+	harness.Fill(o.Address, tick.Address{keyProgram: program(o.PID), keyLimits: strings.Join(restrictingFlags(args), " ")})
 }
 
 // program returns the path that starts the same Claude Code as process pid.

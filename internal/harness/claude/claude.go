@@ -1,8 +1,8 @@
 // Package claude is the harness for Claude Code.
 //
-// Only the hooks are a documented interface. The status files, the rows of the
-// log and the inbox frame are Claude Code's own and may change, so whatever is
-// not recognised in them reads as "cannot check", and never as "idle".
+// Only the hooks are a documented interface. The status files, the transcript and
+// the inbox frame are internal and may change, so anything that is not recognised
+// in them is reported as "cannot check", and never as "idle".
 package claude
 
 import (
@@ -16,8 +16,8 @@ const (
 	doorbellRoute = "doorbell"
 )
 
-// Claude Code replaces longer context by a preview and a path. The limit is for
-// each hook, so several of them carry what follows a fold.
+// Claude Code replaces longer context by a preview and a path. The limit applies
+// to each hook, so the briefing after a compaction is split over several hooks.
 const (
 	contextLimit    = 10_000
 	compactionParts = 4

@@ -3,7 +3,6 @@ package claude
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/cmdhook"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -30,11 +30,8 @@ const (
 	readTool  = "Read"
 )
 
-// maxInput is more than a context window holds, so no real prompt is over it.
-const maxInput = 16 << 20
-
-// A call is the input of a hook.
-type call struct {
+// A hookInput is what Claude Code gives a hook.
+type hookInput struct {
 	Event   string `json:"hook_event_name"`
 	Session string `json:"session_id"`
 	Log     string `json:"transcript_path"`
@@ -70,75 +67,79 @@ type cron struct {
 	MaxAge    float64 `json:"maxAgeMs"`
 }
 
-// Decode implements [harness.Host].
+// Decode implements [harness.HookCodec].
 func (Harness) Decode(_ harness.Site, input io.Reader) (harness.Event, error) {
-	var c call
-	if err := json.NewDecoder(io.LimitReader(input, maxInput)).Decode(&c); err != nil {
-		return harness.Event{}, fmt.Errorf("the hook's input is not a JSON object of the known shape, under %d MiB: %w", maxInput>>20, err)
+	in, err := cmdhook.Read[hookInput](input)
+	if err != nil {
+		return harness.Event{}, err
 	}
-	if c.Event == "" || c.Session == "" {
+	if in.Event == "" || in.Session == "" {
 		return harness.Event{}, errors.New("the hook's input has no hook_event_name or no session_id")
 	}
 	e := harness.Event{
-		Name:       c.Event,
-		From:       parent(c.Session),
-		Turn:       c.Turn,
-		Window:     c.Window.Size,
+		Name:       in.Event,
+		From:       parentSession(in.Session),
+		Turn:       in.Turn,
+		Window:     in.Window.Size,
 		Headless:   isHeadless(os.Getenv("CLAUDE_CODE_ENTRYPOINT")),
 		Unattended: os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "0",
 	}
-	if c.Subagent != "" {
+	if in.Subagent != "" {
 		return e, nil
 	}
-	merge(e.From.Address, tick.Address{keyLog: c.Log, keyMode: c.Mode})
-	if c.Event != onPrompt { // the one event that a person waits for
-		noteLaunch(e.From)
+	harness.Fill(e.From.Address, tick.Address{keyLog: in.Log, keyMode: in.Mode})
+	if in.Event != onPrompt { // recordLaunch is too slow for the hook that the user waits for
+		recordLaunch(e.From)
 	}
-	c.describe(&e)
+	in.describe(&e)
 	return e, nil
 }
 
 func isHeadless(entrypoint string) bool { return strings.HasPrefix(entrypoint, "sdk") }
 
 // describe sets the kind of e, and what goes with that kind.
-func (c call) describe(e *harness.Event) {
-	switch c.Event {
+func (in hookInput) describe(e *harness.Event) {
+	switch in.Event {
 	case onStart:
-		e.Kind, e.Origin = start(c.Source)
+		if in.Source == "compact" {
+			e.Kind = harness.Compacted
+		} else {
+			e.Kind, e.Origin = harness.Started, cmdhook.Origin(in.Source)
+		}
 	case onPrompt:
-		e.Kind, e.Text = harness.Prompted, unwrap(c.Prompt)
+		e.Kind, e.Text = harness.Prompted, unwrap(in.Prompt)
 	case onStop:
-		e.Kind, e.ListsTimers = harness.Answered, c.Timers != nil
-		e.Timers = recurring(c.Timers...)
+		e.Kind, e.ListsTimers = harness.Answered, in.Timers != nil
+		e.Timers = recurring(in.Timers...)
 	case onFailure:
-		e.Kind, e.Failure = harness.Failed, failure(c.Error, c.Reply)
+		e.Kind, e.Failure = harness.Failed, failure(in.Error, in.Reply)
 	case onInterrupt:
 		e.Kind = harness.Interrupted
 	case onToolResult:
-		if e.Path = c.fileRead(); e.Path != "" {
+		if e.Path = in.fileRead(); e.Path != "" {
 			e.Kind = harness.FileRead
 		}
-		var made cron
-		if c.Tool == timerTool && json.Unmarshal(c.ToolInput, &made) == nil && json.Unmarshal(c.ToolResult, &made) == nil && made.ID != "" {
-			if e.Timers = recurring(made); e.Timers != nil {
+		var created cron
+		if in.Tool == timerTool && json.Unmarshal(in.ToolInput, &created) == nil && json.Unmarshal(in.ToolResult, &created) == nil && created.ID != "" {
+			if e.Timers = recurring(created); e.Timers != nil {
 				e.Kind = harness.TimerSet
 			}
 		}
 	case onEnd:
 		// "Move to background and exit" gives the same reason as a plain exit.
-		if (c.Reason == "prompt_input_exit" || c.Reason == "logout") && lastHandover(e.From).to == "" {
+		if (in.Reason == "prompt_input_exit" || in.Reason == "logout") && lastHandover(e.From).to == "" {
 			e.Kind = harness.Quit
 		}
 	}
 }
 
 // fileRead returns the file that a tool has read to its end, or "".
-func (c call) fileRead() string {
+func (in hookInput) fileRead() string {
 	var read struct {
 		Path string `json:"file_path"`
 		File struct{ StartLine, NumLines, TotalLines int }
 	}
-	if c.Tool != readTool || json.Unmarshal(c.ToolInput, &read) != nil || json.Unmarshal(c.ToolResult, &read) != nil {
+	if in.Tool != readTool || json.Unmarshal(in.ToolInput, &read) != nil || json.Unmarshal(in.ToolResult, &read) != nil {
 		return ""
 	}
 	if f := read.File; max(f.StartLine, 1)+f.NumLines <= f.TotalLines {
@@ -147,21 +148,7 @@ func (c call) fileRead() string {
 	if filepath.IsAbs(read.Path) || read.Path == "" {
 		return read.Path
 	}
-	return filepath.Join(c.Dir, read.Path)
-}
-
-func start(source string) (harness.EventKind, tick.Origin) {
-	switch source {
-	case "compact":
-		return harness.Compacted, tick.Fresh
-	case "resume":
-		return harness.Started, tick.Resumed
-	case "clear":
-		return harness.Started, tick.Cleared
-	case "fork":
-		return harness.Started, tick.Forked
-	}
-	return harness.Started, tick.Fresh
+	return filepath.Join(in.Dir, read.Path)
 }
 
 func recurring(crons ...cron) []harness.Timer {

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/cmdhook"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -67,7 +69,7 @@ func TestHeadlessAndUnattendedRunsAreMarked(t *testing.T) {
 	}
 }
 
-func TestTheAddressHoldsStillAndKeepsNoSecret(t *testing.T) {
+func TestTheAddressIsStableAndHoldsNoSecret(t *testing.T) {
 	s := newWorld(t).start("one", "--settings={\"key\":\"secret\"}")
 	t.Setenv("TMUX", "/run/tmux,77,0")
 	t.Setenv("TMUX_PANE", "%3")
@@ -150,7 +152,7 @@ func TestTimersAreListedOnlyWhereTheFieldIs(t *testing.T) {
 
 func TestBadInputIsAnError(t *testing.T) {
 	site := newWorld(t).site
-	huge := `{"hook_event_name":"Stop","session_id":"a","prompt":"` + strings.Repeat("x", maxInput) + `"}`
+	huge := `{"hook_event_name":"Stop","session_id":"a","prompt":"` + strings.Repeat("x", cmdhook.MaxInput) + `"}`
 	for _, input := range []string{"", "null", "[]", "{", `{"session_id":"a"}`, `{"hook_event_name":"Stop","session_id":7}`, huge} {
 		if _, err := (Harness{}).Decode(site, strings.NewReader(input)); err == nil {
 			t.Errorf("%.40q was taken", input)
@@ -173,7 +175,7 @@ func TestRepliesGoWhereTheyBelong(t *testing.T) {
 			t.Errorf("%s with nothing to say gives %s", event, got)
 		}
 	}
-	if exists(s.site.Home) {
+	if files.Exists(s.site.Home) {
 		t.Error("an ordinary turn wrote a file")
 	}
 }
@@ -190,7 +192,7 @@ func FuzzNoInputHoldsBackAPrompt(f *testing.F) {
 		}
 		var out bytes.Buffer
 		must(t, Harness{}.Respond(site, e, harness.Reply{Context: input, Continue: "x", Notice: "n"}, &out))
-		var a answer
+		var a cmdhook.Output
 		if must(t, json.Unmarshal(out.Bytes(), &a)); a.Decision != "" && e.Name != onStop {
 			t.Errorf("%s is blocked", e.Name)
 		}

@@ -17,63 +17,64 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/sys/clock"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/tick"
 	"github.com/heartbeat/heartbeat/wake"
 )
 
-// A door is the folder through which one process takes messages:
+// A bellDir is the folder through which one process receives messages:
 //
 //	doorbell/PID-START/bell               watched; a change runs `heartbeat doorbell`
-//	doorbell/PID-START/told               dated when the process was last told to watch
+//	doorbell/PID-START/told               touched when the process is asked to watch
 //	doorbell/PID-START/for-SESSION/KIND   a message that waits for that conversation
 //
-// It belongs to the process, not the session, because the watch does too. That
-// the bell exists is the record that the process was told to watch it.
-type door string
+// Like the watch, it belongs to the process and not to the session. The bell file
+// exists only if the process has been asked to watch it.
+type bellDir string
 
-func doors(site harness.Site) string { return filepath.Join(site.State, "doorbell") }
+func bellDirs(site harness.Site) string { return filepath.Join(site.State, "doorbell") }
 
-func doorName(pid int, started string) string {
+func bellDirName(pid int, started string) string {
 	return strconv.Itoa(pid) + "-" + url.PathEscape(started)
 }
 
-func doorOf(site harness.Site, s tick.Session) door {
-	return door(filepath.Join(doors(site), doorName(s.PID, s.Started)))
+func bellDirOf(site harness.Site, s tick.Session) bellDir {
+	return bellDir(filepath.Join(bellDirs(site), bellDirName(s.PID, s.Started)))
 }
 
-func (d door) bell() string { return filepath.Join(string(d), "bell") }
+func (d bellDir) bell() string { return filepath.Join(string(d), "bell") }
 
-func (d door) told() string { return filepath.Join(string(d), "told") }
+func (d bellDir) watchMarker() string { return filepath.Join(string(d), "told") }
 
-func (d door) tray(session string) string {
+func (d bellDir) queueDir(session string) string {
 	return filepath.Join(string(d), "for-"+url.PathEscape(session))
 }
 
-func (d door) installed() bool { return exists(d.bell()) }
+func (d bellDir) installed() bool { return files.Exists(d.bell()) }
 
-// install makes the door, and clears away those of processes that have ended.
-func (d door) install() error {
-	sweep(filepath.Dir(string(d)))
+// install creates the folder, and removes those of processes that have ended.
+func (d bellDir) install() error {
+	removeEnded(filepath.Dir(string(d)))
 	if err := os.MkdirAll(string(d), 0o700); err != nil {
 		return fmt.Errorf("set up the doorbell: %w", err)
 	}
-	if err := os.WriteFile(d.told(), nil, 0o600); err != nil || d.installed() {
+	if err := os.WriteFile(d.watchMarker(), nil, 0o600); err != nil || d.installed() {
 		return err
 	}
 	return os.WriteFile(d.bell(), nil, 0o600)
 }
 
-// mayBeDeaf reports whether the watch is so new that it may not have begun.
-// Claude Code starts it some time after the hook that asked for it has ended.
-func (d door) mayBeDeaf() bool {
-	info, err := os.Stat(d.told())
-	return err == nil && within(time.Now(), info.ModTime(), moment)
+// watchIsNew reports whether the watch may not have begun yet. Claude Code starts
+// it some time after the hook that asked for it has ended.
+func (d bellDir) watchIsNew() bool {
+	return clock.Within(time.Now(), files.ModTime(d.watchMarker()), settleTime)
 }
 
-// sweep is best effort: what it misses, the next session's start removes.
-func sweep(doors string) {
-	entries, _ := os.ReadDir(doors)
+// removeEnded deletes the folders of processes that have ended. It ignores errors,
+// because the start of the next session tries again.
+func removeEnded(dir string) {
+	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		number, _, _ := strings.Cut(entry.Name(), "-")
 		pid, err := strconv.Atoi(number)
@@ -81,14 +82,14 @@ func sweep(doors string) {
 			continue
 		}
 		info, err := proc.Lookup(pid)
-		if errors.Is(err, proc.ErrGone) || err == nil && entry.Name() != doorName(pid, info.Started) {
-			_ = os.RemoveAll(filepath.Join(doors, entry.Name()))
+		if errors.Is(err, proc.ErrGone) || err == nil && entry.Name() != bellDirName(pid, info.Started) {
+			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
 		}
 	}
 }
 
 // ring writes in place, because the watch is on the file and not on its name.
-func (d door) ring() error {
+func (d bellDir) ring() error {
 	f, err := os.OpenFile(d.bell(), os.O_WRONLY, 0)
 	if err != nil {
 		return err
@@ -97,11 +98,12 @@ func (d door) ring() error {
 	return errors.Join(err, f.Close())
 }
 
-// waiting lists the messages for a conversation. A name that starts with a dot
-// is being written or taken. The beat comes last: it may be a probe, and
-// stopping one silences whatever is queued behind it.
-func (d door) waiting(session string) ([]string, error) {
-	entries, err := os.ReadDir(d.tray(session))
+// waiting lists the messages for a conversation, without those that are being
+// written or taken, whose names start with a dot. The beat comes last, because it
+// may be a probe, and stopping a probe also holds back whatever is queued behind
+// it.
+func (d bellDir) waiting(session string) ([]string, error) {
+	entries, err := os.ReadDir(d.queueDir(session))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -117,24 +119,25 @@ func (d door) waiting(session string) ([]string, error) {
 	return names, nil
 }
 
-// take removes and returns one message. Rings that fall together run the hook
-// once, and a prompt carries one stamp, so it rings again if more are waiting.
-func (d door) take(session string) (string, error) {
+// take removes and returns one message. It rings again if more are waiting,
+// because a prompt can carry only one stamp, and rings that come close together
+// run the hook only once.
+func (d bellDir) take(session string) (string, error) {
 	names, err := d.waiting(session)
 	if err != nil {
 		return "", err
 	}
-	mine := filepath.Join(d.tray(session), fmt.Sprintf(".taken-%d", os.Getpid()))
+	taken := filepath.Join(d.queueDir(session), fmt.Sprintf(".taken-%d", os.Getpid()))
 	for i, name := range names {
 		// Of two hooks that want one message, only one can rename it.
-		if err := os.Rename(filepath.Join(d.tray(session), name), mine); errors.Is(err, fs.ErrNotExist) {
+		if err := os.Rename(filepath.Join(d.queueDir(session), name), taken); errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
 			return "", err
 		}
-		text, err := os.ReadFile(mine)
-		// Neither failure is worth this message. The next Send rings anyway.
-		_ = os.Remove(mine)
+		text, err := os.ReadFile(taken)
+		// The message is returned even if these fail. The next Send rings again.
+		_ = os.Remove(taken)
 		if i < len(names)-1 {
 			_ = d.ring()
 		}
@@ -145,49 +148,50 @@ func (d door) take(session string) (string, error) {
 
 // AnswerDoorbell implements [harness.Doorbell].
 func (Harness) AnswerDoorbell(site harness.Site) (string, error) {
-	caller := parent(os.Getenv(sessionVar))
-	return doorOf(site, caller.Session).take(caller.ID)
+	caller := parentSession(os.Getenv(sessionVar))
+	return bellDirOf(site, caller.Session).take(caller.ID)
 }
 
 // A doorbell is the route by a watched file.
 type doorbell struct {
-	door  door
+	dir   bellDir
 	owner tick.Owner
 }
 
 func (doorbell) Name() string { return doorbellRoute }
 
-// Send leaves m in the tray and rings. A beat or wake replaces one of its kind
-// that was never taken, so a frozen process comes back to no backlog.
+// Send queues m and rings. A beat or wake replaces a waiting one of its kind, so
+// that a frozen process finds no backlog when it resumes.
 func (r doorbell) Send(ctx context.Context, m wake.Message) error {
-	if _, err := reach(ctx, r.owner); err != nil {
+	if _, err := reachable(ctx, r.owner); err != nil {
 		return err
 	}
-	slot := string(m.Stamp.Kind)
+	file := string(m.Stamp.Kind)
 	if m.Stamp.Kind == tick.Test {
-		slot += fmt.Sprint("-", m.Stamp.N) // someone waits for the receipt of each
+		file += fmt.Sprint("-", m.Stamp.N) // each test has a caller that waits for its receipt
 	}
-	tray := r.door.tray(r.owner.ID)
-	if err := os.Mkdir(tray, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+	dir := r.dir.queueDir(r.owner.ID)
+	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	letter := filepath.Join(tray, slot)
-	if err := renameio.WriteFile(letter, []byte(m.Text), 0o600, renameio.WithTempDir(tray)); err != nil {
+	path := filepath.Join(dir, file)
+	if err := renameio.WriteFile(path, []byte(m.Text), 0o600, renameio.WithTempDir(dir)); err != nil {
 		return err
 	}
-	return r.door.ringFor(ctx, letter)
+	return r.dir.ringUntilTaken(ctx, path)
 }
 
-// ringFor rings once or, while the watch is new, until the letter is taken.
-func (d door) ringFor(ctx context.Context, letter string) error {
-	// Claude Code reports a change only once the file has been still for a time.
-	const gap, glance = 1500 * time.Millisecond, 50 * time.Millisecond
+// ringUntilTaken rings once. While the watch is new, it keeps ringing until the
+// message at path is taken.
+func (d bellDir) ringUntilTaken(ctx context.Context, path string) error {
+	// Claude Code reports a change only after the file has been unchanged for a while.
+	const ringInterval, checkInterval = 1500 * time.Millisecond, 50 * time.Millisecond
 	for {
-		if err := d.ring(); err != nil || !d.mayBeDeaf() {
+		if err := d.ring(); err != nil || !d.watchIsNew() {
 			return err
 		}
-		for range gap / glance {
-			if !clock.Sleep(ctx, glance) || !exists(letter) {
+		for range ringInterval / checkInterval {
+			if !clock.Sleep(ctx, checkInterval) || !files.Exists(path) {
 				return nil
 			}
 		}

@@ -11,7 +11,8 @@ import (
 	"github.com/heartbeat/heartbeat/wake"
 )
 
-// An inbox is the route by the socket on which a session hears from others.
+// An inbox is the route through the socket on which a session receives messages
+// from other sessions.
 type inbox struct{ owner tick.Owner }
 
 // A frame is one line on that socket. Nothing acknowledges it.
@@ -28,7 +29,7 @@ type frame struct {
 func (inbox) Name() string { return inboxRoute }
 
 func (r inbox) Send(ctx context.Context, m wake.Message) error {
-	s, err := reach(ctx, r.owner)
+	s, err := reachable(ctx, r.owner)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/harness/launch"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -18,9 +19,9 @@ type job struct {
 	Session string    `json:"resumeSessionId"`
 	State   string    `json:"state"`
 	Updated time.Time `json:"updatedAt"`
-	// Flags are not on the command line of the job's process, which was started
-	// ahead of need.
-	Flags []string `json:"respawnFlags"`
+	// Flags are not on the command line of the job's process, which was started as a
+	// spare before the job existed.
+	Flags launch.Args `json:"respawnFlags"`
 }
 
 // readJob returns the zero value if there is no readable record.
@@ -50,10 +51,10 @@ func jobOf(o tick.Owner) (job, bool) {
 
 // mode returns the permission mode in which the job would start again.
 func (j job) mode() string {
-	if hasFlag(j.Flags, "--dangerously-skip-permissions") {
+	if j.Flags.Has("--dangerously-skip-permissions") {
 		return bypassMode
 	}
-	if modes := flagValues(j.Flags, "--permission-mode"); len(modes) > 0 {
+	if modes := j.Flags.Values("--permission-mode"); len(modes) > 0 {
 		return modes[len(modes)-1]
 	}
 	return "auto" // Claude Code's default

@@ -1,65 +1,51 @@
 package claude
 
 import (
-	"bytes"
-	"encoding/json"
 	"io/fs"
-	"iter"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/jsonl"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
 // How much of one end of a log is searched. Most searches stop far sooner.
 const (
-	nearWindow = 2 << 20  // for what was written moments ago
-	farWindow  = 32 << 20 // for the start of a turn, which may have run for hours
+	shortScan = 2 << 20  // for what was written moments ago
+	longScan  = 32 << 20 // for the start of a turn, which may have run for hours
 )
 
-// A row is one line of a conversation's log.
-type row struct {
+// The log is written up to logDelay after the hook for the same event starts.
+const logDelay, logPollInterval = 1500 * time.Millisecond, 25 * time.Millisecond
+
+// A record is one line of a conversation's log.
+type record struct {
 	Type    string    `json:"type"`
 	UUID    string    `json:"uuid"`
 	Session string    `json:"sessionId"`
 	Time    time.Time `json:"timestamp"`
 	Mode    string    `json:"permissionMode"`
 
-	// A copy rewrites Turn on the rows that it takes over, and keeps FirstTurn.
+	// A copy rewrites Turn in the records that it takes over, and keeps FirstTurn.
 	Turn         string `json:"promptId"`
 	FirstTurn    string `json:"turnPromptId"`
-	PromptSource string `json:"promptSource"` // only on a row that began a turn
+	PromptSource string `json:"promptSource"` // only in the first record of a turn
 	TurnOrigin   string `json:"turnOrigin"`
 	Origin       struct {
 		Kind string `json:"kind"`
 	} `json:"origin"`
 
 	ContinuedIn string `json:"continuedInSessionId"`
-	// On a copied row, one of these names the session that it came from.
+	// In a copied record, one of these names the session that it came from.
 	WrittenBy  string `json:"session_id"`
 	ForkedFrom struct {
 		Session string `json:"sessionId"`
 	} `json:"forkedFrom"`
 }
 
-// rows decodes the lines that contain hint, which spares decoding the rest. A
-// log that cannot be read has no rows: every caller has an answer for that.
-func rows(lines iter.Seq2[[]byte, error], hint string) iter.Seq[row] {
-	return func(yield func(row) bool) {
-		needle := []byte(hint)
-		for line := range lines {
-			var r row
-			if bytes.Contains(line, needle) && json.Unmarshal(line, &r) == nil && !yield(r) {
-				return
-			}
-		}
-	}
-}
-
-// MemoryFolder implements [harness.MemoryLocator]. It lies beside the logs.
+// MemoryFolder implements [harness.MemoryLocator].
 func (Harness) MemoryFolder(owner tick.Owner) string {
 	if log := owner.Address[keyLog]; log != "" {
 		return filepath.Join(filepath.Dir(log), "memory")
@@ -73,10 +59,11 @@ type handover struct {
 	at time.Time
 }
 
-// lastHandover returns the handover that ends o's log, or the zero value. One
-// that a reply follows is history: the old session was resumed since.
+// lastHandover returns the handover that ends o's log, or the zero value. A
+// handover that is followed by a reply does not count, because the old session has
+// been resumed since.
 func lastHandover(o tick.Owner) handover {
-	for r := range rows(jsonl.Tail(o.Address[keyLog], nearWindow), `"type"`) {
+	for r := range jsonl.Decode[record](jsonl.Tail(o.Address[keyLog], shortScan), `"type"`) {
 		switch {
 		case r.Type == "continued-in" && r.Session == o.ID:
 			return handover{r.ContinuedIn, r.Time}
@@ -87,9 +74,9 @@ func lastHandover(o tick.Owner) handover {
 	return handover{}
 }
 
-// lastMode returns the permission mode that the log told last, or "".
+// lastMode returns the last permission mode in the log, or "".
 func lastMode(log string) string {
-	for r := range rows(jsonl.Tail(log, nearWindow), `"permissionMode"`) {
+	for r := range jsonl.Decode[record](jsonl.Tail(log, shortScan), `"permissionMode"`) {
 		if r.Mode != "" {
 			return r.Mode
 		}
@@ -99,20 +86,26 @@ func lastMode(log string) string {
 
 // lastWrite returns when the log, or that of any of its subagents, last grew.
 func lastWrite(log string) time.Time {
-	info, err := os.Stat(log)
-	if err != nil {
-		return time.Time{}
-	}
-	last := info.ModTime()
-	subagents := filepath.Join(strings.TrimSuffix(log, ".jsonl"), "subagents")
-	_ = filepath.WalkDir(subagents, func(_ string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return nil // most conversations have no such folder
+	last := files.ModTime(log)
+	for _, path := range subagentFiles(log) {
+		if written := files.ModTime(path); written.After(last) {
+			last = written
 		}
-		if info, err := entry.Info(); err == nil && info.ModTime().After(last) {
-			last = info.ModTime()
+	}
+	return last
+}
+
+// subagentFiles lists the files of a conversation's subagents, if it has any.
+func subagentFiles(log string) (paths []string) {
+	if log == "" {
+		return nil
+	}
+	dir := filepath.Join(strings.TrimSuffix(log, ".jsonl"), "subagents")
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			paths = append(paths, path)
 		}
 		return nil
 	})
-	return last
+	return paths
 }

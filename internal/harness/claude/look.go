@@ -6,20 +6,21 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/tick"
 	"github.com/heartbeat/heartbeat/wake"
 )
 
 const (
-	// moment is how long a process may be out of step with its status: as it
-	// starts, as it ends, and until a hook has told us what a new id means.
-	moment = 10 * time.Second
-	// relaunch is how long the background service may take to start a process.
-	relaunch = 30 * time.Second
+	// settleTime is how long a status file may disagree with its process: while that
+	// starts or ends, and until a hook has explained a new session id.
+	settleTime = 10 * time.Second
+	// restartTime is how long the background service may take to start a process.
+	restartTime = 30 * time.Second
 )
 
 // Look implements [harness.Harness].
@@ -36,21 +37,18 @@ func look(ctx context.Context, site harness.Site, owner tick.Owner, now time.Tim
 	case err == nil && s.holds(owner.ID):
 		return harness.Observation{Presence: presence(ctx, site, owner, s, now)}
 	case err == nil || isGone(err):
-		return follow(owner, s, now)
+		return findMoved(owner, s, now)
 	}
-	if began := s.process.StartTime(); within(now, began, moment) {
+	if began := s.process.StartTime(); clock.Within(now, began, settleTime) {
 		return harness.Observation{Presence: harness.InTransition(began, "Claude Code is starting")}
 	}
-	// The file is removed before the last hooks run, and that dates its folder.
-	if dir, statErr := os.Stat(statusDir(configDir(owner.Address))); statErr == nil && errors.Is(err, fs.ErrNotExist) && within(now, dir.ModTime(), moment) {
-		return harness.Observation{Presence: harness.InTransition(dir.ModTime(), "Claude Code seems to be ending")}
+	// The status file is removed before the last hooks run, which updates the time of
+	// its folder.
+	if removed := files.ModTime(statusDir(configDir(owner.Address))); errors.Is(err, fs.ErrNotExist) && clock.Within(now, removed, settleTime) {
+		return harness.Observation{Presence: harness.InTransition(removed, "Claude Code seems to be ending")}
 	}
 	return harness.Observation{Presence: unseen(err)}
 }
-
-// within reports whether t is less than d away. A step of the clock can put t
-// in the future, and must not stretch a short wait into a long one.
-func within(now, t time.Time, d time.Duration) bool { return now.Sub(t).Abs() < d }
 
 func unseen(err error) tick.Presence {
 	return tick.Presence{Activity: tick.Unseen, Reason: tick.Unreadable, Detail: unreadable(err)}
@@ -58,7 +56,7 @@ func unseen(err error) tick.Presence {
 
 // presence describes a process that runs owner's conversation.
 func presence(ctx context.Context, site harness.Site, owner tick.Owner, s status, now time.Time) tick.Presence {
-	since := s.StateSince.time()
+	since := s.StateSince.Time()
 	switch s.State {
 	case "idle", "shell": // "shell" is idle, with a command running in the background
 	case "busy":
@@ -70,12 +68,12 @@ func presence(ctx context.Context, site harness.Site, owner tick.Owner, s status
 		detail := fmt.Sprintf("Claude Code waits for an answer (%.80q); give it in the conversation", cmp.Or(s.WaitingFor, "dialog"))
 		return tick.Presence{Activity: tick.Obstructed, Reason: tick.Dialog, Detail: detail, Since: since}
 	default:
-		if began := s.StartedAt.time(); s.State == "" && within(now, began, moment) {
+		if began := s.StartedAt.Time(); s.State == "" && clock.Within(now, began, settleTime) {
 			return harness.InTransition(began, "Claude Code is starting")
 		}
 		return unseen(fmt.Errorf("process %d reports the unknown status %.80q", s.PID, s.State))
 	}
-	route, block := choose(ctx, site, owner, s)
+	route, block := chooseRoute(ctx, site, owner, s)
 	if block != nil {
 		return tick.Presence{Activity: tick.Obstructed, Reason: block.Reason, Detail: block.Detail}
 	}
@@ -87,10 +85,10 @@ func presence(ctx context.Context, site harness.Site, owner tick.Owner, s status
 	return tick.Presence{Activity: tick.Idle, Since: since}
 }
 
-// follow looks for a conversation that its process no longer runs. s is the
+// findMoved searches for a conversation that its process no longer runs. s is the
 // status of that process, or the zero value if it has ended.
-func follow(owner tick.Owner, s status, now time.Time) harness.Observation {
-	live, err := running(configDir(owner.Address))
+func findMoved(owner tick.Owner, s status, now time.Time) harness.Observation {
+	live, err := liveStatuses(configDir(owner.Address))
 	if err != nil {
 		return harness.Observation{Presence: unseen(err)}
 	}
@@ -104,24 +102,24 @@ func follow(owner tick.Owner, s status, now time.Time) harness.Observation {
 	}
 
 	if parked && handover.to == "" {
-		handover.at = s.UpdatedAt.time()
+		handover.at = s.UpdatedAt.Time()
 	}
-	switched := cmp.Or(s.SessionSince, s.UpdatedAt).time()
+	switched := cmp.Or(s.SessionSince, s.UpdatedAt).Time()
 	gone := tick.Presence{Activity: tick.Absent, Reason: tick.ProcessEnded}
 	switch {
-	case within(now, handover.at, relaunch):
+	case clock.Within(now, handover.at, restartTime):
 		return harness.Observation{Presence: harness.InTransition(handover.at, "the conversation is moving to the background")}
 	case parked || handover.to != "":
 		gone.Detail = "the conversation moved to the background, and has ended there"
-	case owner.PID == 0 && len(owner.Address) > 0: // a hook spoke for it, so it did run
+	case owner.PID == 0 && len(owner.Address) > 0: // only a hook gives an address, so it did run
 		return harness.Observation{Presence: unseen(fmt.Errorf("neither its hooks nor its status files name the process of %s", owner.ID))}
 	case s.Session == "":
 		// The background service restarts a job that has crashed.
-		if j, _ := jobOf(owner); j.State == "crashed" && within(now, j.Updated, relaunch) {
+		if j, _ := jobOf(owner); j.State == "crashed" && clock.Within(now, j.Updated, restartTime) {
 			return harness.Observation{Presence: harness.InTransition(j.Updated, "Claude Code is restarting the conversation after a crash")}
 		}
 		gone.Detail = fmt.Sprintf("the process of %s has ended", owner.Session)
-	case within(now, switched, moment):
+	case clock.Within(now, switched, settleTime):
 		return harness.Observation{Presence: harness.InTransition(switched, "Claude Code is changing conversation")}
 	default:
 		gone.Detail = fmt.Sprintf("process %d now runs another conversation", s.PID)

@@ -46,7 +46,7 @@ func TestAStoppedProcessIsNotBusy(t *testing.T) {
 }
 
 func TestAStatusThatCannotBeReadIsNeverIdle(t *testing.T) {
-	for title, spoil := range map[string]func(*session){
+	for title, damage := range map[string]func(*session){
 		"missing":       func(s *session) { must(t, os.Remove(s.statusFile())) },
 		"not JSON":      func(s *session) { put(t, s.statusFile(), "{") },
 		"renamed field": func(s *session) { s.set(object{"sessionId": nil, "session": "one"}) },
@@ -56,7 +56,7 @@ func TestAStatusThatCannotBeReadIsNeverIdle(t *testing.T) {
 		"left behind":   func(s *session) { s.set(object{"procStart": "1", "startedAt": 1}) },
 	} {
 		s := newWorld(t).start("one")
-		spoil(s)
+		damage(s)
 		if got := s.look(); got.Activity != tick.Working && got.Activity != tick.Unseen {
 			t.Errorf("%s, at once: %+v", title, got.Presence)
 		}

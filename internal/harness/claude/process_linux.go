@@ -2,5 +2,5 @@ package claude
 
 import "github.com/heartbeat/heartbeat/internal/sys/proc"
 
-// wrote reports whether s is from p, and not from an earlier holder of its pid.
+// wrote reports whether p wrote s, and not an earlier process with the same pid.
 func wrote(p proc.Info, s status) bool { return s.ProcStart == p.StartTicks() }

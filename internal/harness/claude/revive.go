@@ -11,44 +11,48 @@ import (
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/launch"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// Revive implements [harness.Host].
+// Revive implements [harness.Reviver].
 func (Harness) Revive(site harness.Site, owner tick.Owner) (*exec.Cmd, error) {
 	args, err := resumeArgs(owner)
 	if err != nil {
 		return nil, err
 	}
-	program, err := exec.LookPath(owner.Address[keyProgram])
+	program, err := launch.Program(owner.Address[keyProgram], "claude")
 	if err != nil {
-		if program, err = exec.LookPath("claude"); err != nil {
-			return nil, fmt.Errorf("the program is no longer at %q: %w", owner.Address[keyProgram], err)
-		}
+		return nil, err
 	}
-	if err := vacate(owner); err != nil {
+	if err := ensureClosed(owner); err != nil {
 		return nil, err
 	}
 	cmd := exec.Command(program, args...)
 	cmd.Dir = site.Dir
-	cmd.Env = slices.DeleteFunc(cmd.Environ(), isPerConversation)
+	// These describe the conversation or terminal that started us. With some of them
+	// set, Claude Code acts as a child session and writes no log.
+	cmd.Env = launch.Env(cmd.Environ()).Without(
+		"CLAUDECODE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_JOB_DIR", configVar,
+		"CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT", "TMUX", "TMUX_PANE",
+		"CLAUDE_CODE_SESSION_*", "CLAUDE_CODE_CHILD_*", "CLAUDE_CODE_MESSAGING_*", "CLAUDE_CODE_STARTER_*", "CLAUDE_BG_*")
 	if owner.Address[keyConfigFrom] != "" {
 		cmd.Env = append(cmd.Env, configVar+"="+owner.Address[keyConfig])
 	}
 	return cmd, nil
 }
 
-// vacate makes sure that Claude Code will not take the conversation of an ended
-// process for an open one, because it would then start a copy. It believes a
-// status file while the pid exists, and that of a zombie does.
-func vacate(o tick.Owner) error {
-	if _, err := proc.Find(o.PID, o.Started); !isGone(err) {
+// ensureClosed makes sure that Claude Code does not consider the conversation of
+// an ended process open, because resuming it would then start a copy. Claude Code
+// trusts a status file for as long as its pid exists, even as a zombie.
+func ensureClosed(o tick.Owner) error {
+	if !proc.Ended(o.PID, o.Started) {
 		return nil
 	}
 	config := configDir(o.Address)
-	live, _ := running(config) // then Claude Code cannot list them either
+	live, _ := liveStatuses(config) // if this fails, Claude Code cannot list them either
 	for _, s := range live {
 		if s.holds(o.ID) {
 			return fault.New("the conversation is open in process %d, so reviving it would start a copy", s.PID).
@@ -73,13 +77,13 @@ func resumeArgs(o tick.Owner) ([]string, error) {
 	}
 	j, isJob := jobOf(o)
 	for flag := range strings.FieldsSeq(o.Address[keyLimits]) {
-		if !slices.Contains(limits(j.Flags), flag) {
+		if !slices.Contains(restrictingFlags(j.Flags), flag) {
 			return nil, harness.WouldWiden("the conversation was started with %s, and would be resumed without it", flag)
 		}
 	}
 	switch {
 	case !isJob:
-		// Without the flag it gets the default mode, however narrow its own was.
+		// Without the flag it would get the default mode, which may be wider.
 		return []string{"--bg", "--resume", o.ID, "--permission-mode", mode}, nil
 	case narrowest(mode, j.mode()) != narrowest(j.mode()):
 		return nil, harness.WouldWiden("the conversation was in %s mode, and its background job would restart in %s mode", mode, j.mode())
@@ -88,8 +92,8 @@ func resumeArgs(o tick.Owner) ([]string, error) {
 	return []string{"respawn", j.id}, nil
 }
 
-// narrowest returns the flag value for the least of the modes that are set. One
-// that we do not know, or none at all, counts as asking before every action.
+// narrowest returns the flag value for the most restrictive of the modes that are
+// set. An unknown mode, or none at all, counts as asking before every action.
 func narrowest(modes ...string) string {
 	const asking = "manual" // hooks and logs call it "default"
 	order := []string{"plan", "dontAsk", asking, "acceptEdits", "auto", bypassMode}
@@ -107,22 +111,10 @@ func narrowest(modes ...string) string {
 	return order[slices.Min(ranks)]
 }
 
-// limits returns the flags in args that can take permissions away. Only their
+// restrictingFlags returns the flags in args that can take permissions away. Only their
 // names are recorded, because a value may hold a secret.
-func limits(args []string) []string {
-	const deny, denyAlias = "--disallowed-tools", "--disallowedTools"
-	return slices.DeleteFunc([]string{
-		deny, "--tools", "--settings", "--setting-sources", "--strict-mcp-config", "--restricted", "--agent",
-	}, func(flag string) bool { return !hasFlag(args, flag) && (flag != deny || !hasFlag(args, denyAlias)) })
-}
-
-// isPerConversation reports whether a variable describes the conversation or
-// terminal that we were started from. With some of them set, Claude Code takes
-// itself for a child session and writes no log.
-func isPerConversation(variable string) bool {
-	return slices.ContainsFunc([]string{
-		"CLAUDECODE=", "CLAUDE_PID=", "CLAUDE_PROJECT_DIR=", "CLAUDE_ENV_FILE=", "CLAUDE_JOB_DIR=", configVar + "=",
-		"CLAUDE_CODE_ENTRYPOINT=", "CLAUDE_CODE_SSE_PORT=", "TMUX=", "TMUX_PANE=",
-		"CLAUDE_CODE_SESSION_", "CLAUDE_CODE_CHILD_", "CLAUDE_CODE_MESSAGING_", "CLAUDE_CODE_STARTER_", "CLAUDE_BG_",
-	}, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
+func restrictingFlags(args launch.Args) []string {
+	return args.Among([][]string{
+		{"--disallowed-tools", "--disallowedTools"}, {"--tools"}, {"--settings"}, {"--setting-sources"}, {"--strict-mcp-config"}, {"--restricted"}, {"--agent"},
+	})
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 )
 
 func TestARevivalNeverWidensPermissions(t *testing.T) {
@@ -76,11 +78,11 @@ func TestAConversationThatIsOpenElsewhereIsNotRevived(t *testing.T) {
 	w := newWorld(t)
 	dead, twin := w.start("one"), w.start("one")
 	dead.kill()
-	if err := vacate(dead.owner); err == nil || !strings.Contains(err.Error(), "would start a copy") {
+	if err := ensureClosed(dead.owner); err == nil || !strings.Contains(err.Error(), "would start a copy") {
 		t.Errorf("beside a live process: %v", err)
 	}
-	must(t, vacate(twin.owner))
-	if !exists(statusFile(w.config, twin.owner.PID)) {
+	must(t, ensureClosed(twin.owner))
+	if !files.Exists(statusFile(w.config, twin.owner.PID)) {
 		t.Error("the status of a live process was removed")
 	}
 }

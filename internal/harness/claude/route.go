@@ -9,28 +9,28 @@ import (
 	"github.com/heartbeat/heartbeat/wake"
 )
 
-// armDoorbell is how a running conversation gets its doorbell.
-const armDoorbell = "quit the conversation and resume it with `claude --resume`, or run /compact in it"
+// doorbellHint tells the user how a running conversation gets its doorbell.
+const doorbellHint = "quit the conversation and resume it with `claude --resume`, or run /compact in it"
 
 // Route implements [harness.Harness].
 func (Harness) Route(ctx context.Context, site harness.Site, owner tick.Owner) (wake.Route, error) {
 	if owner.ID == "" {
 		return nil, harness.Blocked(tick.NoOwner, "no conversation has been adopted yet; start Claude Code in %s", site.Dir)
 	}
-	s, err := reach(ctx, owner)
+	s, err := reachable(ctx, owner)
 	if err != nil {
 		return nil, err
 	}
-	route, block := choose(ctx, site, owner, s)
+	route, block := chooseRoute(ctx, site, owner, s)
 	if block != nil {
 		return nil, block
 	}
 	return route, nil
 }
 
-// reach returns the status of owner's process if a message sent now would land
-// in owner's conversation.
-func reach(ctx context.Context, owner tick.Owner) (status, error) {
+// reachable returns the status of owner's process, or an error if a message sent
+// now would not arrive in owner's conversation.
+func reachable(ctx context.Context, owner tick.Owner) (status, error) {
 	s, err := statusOf(ctx, owner)
 	switch {
 	case isGone(err):
@@ -43,20 +43,21 @@ func reach(ctx context.Context, owner tick.Owner) (status, error) {
 	return s, nil
 }
 
-// choose picks a route that opens no dialog and overrides no choice of the user.
-// It takes tmux only by name: what is typed reaches the model as the human's own
-// words, and the conversations that lack another route are those that never ask.
-func choose(ctx context.Context, site harness.Site, owner tick.Owner, s status) (wake.Route, *wake.BlockedError) {
-	p := policyOf(site, owner, s)
-	bell := doorbell{doorOf(site, owner.Session), owner}
+// chooseRoute picks a route that opens no dialog and overrides no setting of the
+// user. It picks tmux only when the settings name it, because typed text reaches
+// the model as the user's own words, and the conversations that lack another route
+// are the ones that never ask for permission.
+func chooseRoute(ctx context.Context, site harness.Site, owner tick.Owner, s status) (wake.Route, *wake.BlockedError) {
+	p := inboxPolicyOf(site, owner, s)
+	bell := doorbell{bellDirOf(site, owner.Session), owner}
 	noBell := func(why string) *wake.BlockedError {
-		return harness.Blocked(tick.NoRoute, "%s, and this process has no doorbell yet; %s", why, armDoorbell)
+		return harness.Blocked(tick.NoRoute, "%s, and this process has no doorbell yet; %s", why, doorbellHint)
 	}
 
 	switch {
 	case site.Route == pane.RouteName:
-		return keyboard(ctx, owner), nil
-	case site.Route == doorbellRoute && bell.door.installed():
+		return tmuxRoute(ctx, owner), nil
+	case site.Route == doorbellRoute && bell.dir.installed():
 		return bell, nil
 	case site.Route == doorbellRoute:
 		return nil, noBell(`the agent's route is "doorbell"`)
@@ -71,7 +72,7 @@ func choose(ctx context.Context, site harness.Site, owner tick.Owner, s status) 
 	switch {
 	case why == "":
 		return inbox{owner}, nil
-	case site.Route != inboxRoute && bell.door.installed():
+	case site.Route != inboxRoute && bell.dir.installed():
 		return bell, nil
 	case p.accepts && s.Socket != "":
 		return inbox{owner}, nil

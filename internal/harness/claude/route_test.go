@@ -171,7 +171,7 @@ func TestNothingIsSentToAProcessThatNoLongerHoldsTheConversation(t *testing.T) {
 func (s *session) ring(kind tick.Kind, n uint64, text string) {
 	s.Helper()
 	s.site.Route = doorbellRoute
-	must(s, os.Chtimes(doorOf(s.site, s.owner.Session).told(), time.Time{}, time.Now().Add(-time.Hour)))
+	must(s, os.Chtimes(bellDirOf(s.site, s.owner.Session).watchMarker(), time.Time{}, time.Now().Add(-time.Hour)))
 	must(s, s.open().Send(s.Context(), wake.Message{Stamp: tick.Stamp{Kind: kind, N: n}, Text: text}))
 }
 
@@ -180,7 +180,7 @@ func (s *session) ring(kind tick.Kind, n uint64, text string) {
 func (s *session) answer() []string {
 	s.Helper()
 	s.enter()
-	bell := doorOf(s.site, s.owner.Session).bell()
+	bell := bellDirOf(s.site, s.owner.Session).bell()
 	var texts []string
 	for {
 		if rung, err := os.ReadFile(bell); err != nil || len(rung) == 0 {
@@ -194,7 +194,7 @@ func (s *session) answer() []string {
 	}
 }
 
-func TestMessagesThatFallTogetherArriveOneByOneWithNoBacklog(t *testing.T) {
+func TestSimultaneousMessagesArriveOneByOneWithNoBacklog(t *testing.T) {
 	s := newWorld(t).start("one")
 	s.hook(onStart, harness.Reply{})
 	s.ring(tick.Beat, 1, "old beat")
@@ -216,7 +216,7 @@ func TestANewWatchIsRungUntilItAnswers(t *testing.T) {
 		sent <- route.Send(t.Context(), wake.Message{Stamp: tick.Stamp{Kind: tick.Beat}, Text: "beat"})
 	}()
 
-	bell, last := doorOf(s.site, s.owner.Session).bell(), ""
+	bell, last := bellDirOf(s.site, s.owner.Session).bell(), ""
 	for _, ring := range []string{"a ring that nobody hears", "another"} {
 		rig.Eventually(t, ring, func() bool {
 			now, _ := os.ReadFile(bell)
@@ -258,7 +258,7 @@ func TestTheWatchIsSetAtTheStartAndKeptAcrossAChangeOfFolder(t *testing.T) {
 		t.Errorf("a headless run: %s", got)
 	}
 	t.Setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
-	watch := `"watchPaths":` + marshal(t, []string{doorOf(s.site, s.owner.Session).bell()})
+	watch := `"watchPaths":` + marshal(t, []string{bellDirOf(s.site, s.owner.Session).bell()})
 	for _, event := range []string{onStart, onNewFolder} {
 		if got := s.hook(event, harness.Reply{}); !strings.Contains(got, watch) {
 			t.Errorf("%s gives %s", event, got)
@@ -266,16 +266,16 @@ func TestTheWatchIsSetAtTheStartAndKeptAcrossAChangeOfFolder(t *testing.T) {
 	}
 }
 
-func TestTheDoorsOfEndedProcessesAreSwept(t *testing.T) {
+func TestTheDoorbellsOfEndedProcessesAreRemoved(t *testing.T) {
 	w := newWorld(t)
 	ended, live := w.start("one"), w.start("two")
 	ended.hook(onStart, harness.Reply{})
 	live.hook(onStart, harness.Reply{})
-	reused := doorOf(w.site, tick.Session{PID: live.owner.PID, Started: "earlier"})
+	reused := bellDirOf(w.site, tick.Session{PID: live.owner.PID, Started: "earlier"})
 	put(t, reused.bell(), "")
 	ended.kill()
 	w.start("three").hook(onStart, harness.Reply{})
-	if doorOf(w.site, ended.owner.Session).installed() || reused.installed() || !doorOf(w.site, live.owner.Session).installed() {
-		t.Error("the wrong doors are left")
+	if bellDirOf(w.site, ended.owner.Session).installed() || reused.installed() || !bellDirOf(w.site, live.owner.Session).installed() {
+		t.Error("the wrong doorbells are left")
 	}
 }

@@ -10,12 +10,12 @@ import (
 	"github.com/heartbeat/heartbeat/wake"
 )
 
-// keyboard returns the tmux route. A screen is safe only if the status file
-// agrees, since the input box looks much the same during a turn.
-func keyboard(ctx context.Context, owner tick.Owner) wake.Tmux {
+// tmuxRoute returns the tmux route. A screen counts as idle only if the status
+// file agrees, since the input box looks much the same during a turn.
+func tmuxRoute(ctx context.Context, owner tick.Owner) wake.Tmux {
 	return pane.Route(owner, func(screen wake.Screen) wake.Reading {
 		r := readScreen(screen)
-		switch s, err := reach(context.WithoutCancel(ctx), owner); {
+		switch s, err := reachable(context.WithoutCancel(ctx), owner); {
 		case err != nil:
 			return wake.Reading{}
 		case s.State == "waiting":
@@ -56,7 +56,7 @@ func readScreen(screen wake.Screen) wake.Reading {
 	case strings.HasPrefix(first, "!"): // shell mode is a draft, even with no command yet
 	case !strings.HasPrefix(first, "❯"):
 		return wake.Reading{}
-	case y == top+1 && screen.Cursor.X == len("> ") && onlySuggests(box):
+	case y == top+1 && screen.Cursor.X == len("> ") && isSuggestion(box):
 		r.Input = ""
 	default:
 		r.Input = strings.TrimSpace(strings.TrimPrefix(r.Input, "❯"))
@@ -70,9 +70,9 @@ func readScreen(screen wake.Screen) wake.Reading {
 
 func isRule(line wake.Line) bool { return strings.HasPrefix(line.String(), "───") }
 
-// onlySuggests reports whether a box holds dim text and nothing that was typed.
-// The first letter of a suggestion is under the cursor, which is not dim.
-func onlySuggests(box []wake.Line) bool {
+// isSuggestion reports whether a box holds only the dim text of a suggestion. Its
+// first letter is under the cursor, and so is inverse and not dim.
+func isSuggestion(box []wake.Line) bool {
 	var dim bool
 	for _, span := range slices.Concat(box...) {
 		switch text := strings.TrimSpace(span.Text); {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/hookfile"
+	"github.com/heartbeat/heartbeat/internal/harness/launch"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -19,14 +21,14 @@ const bypassMode = "bypassPermissions"
 // A layer is one source of Claude Code's settings.
 type layer struct {
 	source  string
-	project bool // it may make the inbox stricter, and never looser
+	project bool // a project's settings can restrict the inbox, but never open it
 	err     error
 
 	Inbound         any   `json:"crossSessionInbound"`
 	DisableAllHooks *bool `json:"disableAllHooks"`
 	OnlyManaged     bool  `json:"allowManagedHooksOnly"`
-	foldSetting
-	Models      map[string]foldSetting `json:"modelSettings"`
+	compactionSetting
+	Models      map[string]compactionSetting `json:"modelSettings"`
 	Permissions struct {
 		DefaultMode string `json:"defaultMode"`
 	} `json:"permissions"`
@@ -44,7 +46,7 @@ func readLayer(path string, project bool) layer {
 func localSettings(dir string) string { return filepath.Join(dir, ".claude", "settings.local.json") }
 
 // layers reads the settings of a process that was started in dir with args.
-func layers(config, dir string, args []string) []layer {
+func layers(config, dir string, args launch.Args) []layer {
 	all := []layer{
 		readLayer(filepath.Join(config, "settings.json"), false),
 		readLayer(filepath.Join(dir, ".claude", "settings.json"), true),
@@ -53,7 +55,7 @@ func layers(config, dir string, args []string) []layer {
 	if root := repositoryOf(dir); root != dir {
 		all = append(all, readLayer(localSettings(root), true))
 	}
-	for _, value := range flagValues(args, "--settings") {
+	for _, value := range args.Values("--settings") {
 		switch {
 		case strings.HasPrefix(strings.TrimSpace(value), "{"):
 			l := layer{source: "the --settings flag"}
@@ -80,31 +82,31 @@ func layers(config, dir string, args []string) []layer {
 // The local settings there apply in every folder below.
 func repositoryOf(dir string) string {
 	for up := dir; up != filepath.Dir(up); up = filepath.Dir(up) {
-		if exists(filepath.Join(up, ".git")) {
+		if files.Exists(filepath.Join(up, ".git")) {
 			return up
 		}
 	}
 	return dir
 }
 
-// A policy is what a conversation does with a message in its inbox.
-type policy struct {
+// An inboxPolicy is what a conversation does with a message in its inbox.
+type inboxPolicy struct {
 	closed  string // the setting by which the user keeps messages out
 	risk    string // why a message might be held behind a dialog
 	accepts bool   // the user lets messages in, whatever the mode
 }
 
-// policyOf errs towards risk. No hook tells of a change of mode, so it is
-// enough that a key press could reach bypass-permissions mode.
-func policyOf(site harness.Site, owner tick.Owner, s status) policy {
+// inboxPolicyOf assumes the worst. No hook reports a change of mode, so it counts
+// as a risk that a key press could switch to bypass-permissions mode.
+func inboxPolicyOf(site harness.Site, owner tick.Owner, s status) inboxPolicy {
 	const bypass = "the conversation can run in bypass-permissions mode, where its inbox holds messages behind a dialog"
-	var p policy
+	var p inboxPolicy
 	config := configDir(owner.Address)
-	args, err := proc.Args(owner.PID)
+	own, err := proc.Args(owner.PID)
 	if err != nil {
-		p.risk = fmt.Sprintf("its permission mode cannot be told (%v)", err)
+		p.risk = fmt.Sprintf("its permission mode cannot be determined (%v)", err)
 	}
-	args = append(args, readJob(config, s.Job).Flags...)
+	args := append(launch.Args(own), readJob(config, s.Job).Flags...)
 	for _, l := range layers(config, site.Dir, args) {
 		switch {
 		case l.Inbound == "accept":
@@ -118,26 +120,10 @@ func policyOf(site harness.Site, owner tick.Owner, s status) policy {
 			p.risk = bypass
 		}
 	}
-	if hasFlag(args, "--dangerously-skip-permissions") || hasFlag(args, "--allow-dangerously-skip-permissions") ||
-		slices.Contains(flagValues(args, "--permission-mode"), bypassMode) ||
+	if args.Has("--dangerously-skip-permissions", "--allow-dangerously-skip-permissions") ||
+		slices.Contains(args.Values("--permission-mode"), bypassMode) ||
 		owner.Address[keyMode] == bypassMode || lastMode(owner.Address[keyLog]) == bypassMode {
 		p.risk = bypass
 	}
 	return p
-}
-
-func hasFlag(args []string, flag string) bool {
-	return slices.ContainsFunc(args, func(arg string) bool { return arg == flag || strings.HasPrefix(arg, flag+"=") })
-}
-
-func flagValues(args []string, flag string) []string {
-	var values []string
-	for i, arg := range args {
-		if value, ok := strings.CutPrefix(arg, flag+"="); ok {
-			values = append(values, value)
-		} else if arg == flag && i+1 < len(args) {
-			values = append(values, args[i+1])
-		}
-	}
-	return values
 }

@@ -5,11 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/sys/clock"
@@ -21,8 +18,8 @@ import (
 // maxStatus is a thousand times the size of a status file.
 const maxStatus = 1 << 20
 
-// A status is the file in which a process says what it is doing. It is written
-// on a change and not as a pulse, and it outlives a SIGKILL.
+// A status is the file in which a process says what it is doing. It is rewritten
+// only when something changes, and a SIGKILL leaves it behind.
 type status struct {
 	PID        int    `json:"pid"`
 	ProcStart  string `json:"procStart"`
@@ -34,27 +31,17 @@ type status struct {
 	State      string `json:"status"`
 	WaitingFor string `json:"waitingFor"`
 	Job        string `json:"jobId"`
-	// ParkedJob is set once the process has handed its conversation to a
-	// background job. It still says "idle", and swallows messages.
+	// ParkedJob is set once the process has handed its conversation to a background
+	// job. The process still says "idle", but discards messages.
 	ParkedJob string `json:"parkedJobId"`
-	Spare     bool   `json:"spare"` // started ahead of need, with no one in it
+	Spare     bool   `json:"spare"` // started in advance, with no conversation yet
 
-	StartedAt    millis `json:"startedAt"`
-	UpdatedAt    millis `json:"updatedAt"`
-	StateSince   millis `json:"statusUpdatedAt"`
-	SessionSince millis `json:"sessionSince"`
+	StartedAt    clock.Millis `json:"startedAt"`
+	UpdatedAt    clock.Millis `json:"updatedAt"`
+	StateSince   clock.Millis `json:"statusUpdatedAt"`
+	SessionSince clock.Millis `json:"sessionSince"`
 
 	process proc.Info
-}
-
-// millis is a time in milliseconds since 1970, or 0 for none.
-type millis float64
-
-func (m millis) time() time.Time {
-	if m == 0 {
-		return time.Time{}
-	}
-	return time.UnixMilli(int64(m))
 }
 
 func (s status) holds(session string) bool { return s.Session == session && s.ParkedJob == "" }
@@ -93,40 +80,29 @@ func readStatus(config string, process proc.Info) (status, error) {
 }
 
 // statusOf returns the status of owner's process, or [proc.ErrGone]. It tries a
-// few times: the file is rewritten in place, and goes just before its process.
+// few times, because the file is rewritten in place, and is removed just before
+// its process ends.
 func statusOf(ctx context.Context, owner tick.Owner) (status, error) {
-	const tries, gap = 4, 50 * time.Millisecond
+	const tries, interval = 4, 50 * time.Millisecond
 	for try := 1; ; try++ {
 		process, err := proc.Find(owner.PID, owner.Started)
 		if err != nil {
 			return status{}, err
 		}
 		s, err := readStatus(configDir(owner.Address), process)
-		if err == nil || try == tries || !clock.Sleep(ctx, gap) {
+		if err == nil || try == tries || !clock.Sleep(ctx, interval) {
 			return s, err
 		}
 	}
 }
 
-// running returns the status of each live process that has a readable one.
-func running(config string) ([]status, error) {
-	entries, err := os.ReadDir(statusDir(config))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	var all []status
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(strings.TrimSuffix(entry.Name(), ".json"))
-		if err != nil {
-			continue
-		}
-		process, err := proc.Lookup(pid)
-		if err != nil {
-			continue
-		}
+// liveStatuses returns the status of each live process that has a readable one.
+func liveStatuses(config string) (all []status, err error) {
+	live, err := proc.WithFileIn(statusDir(config))
+	for _, process := range live {
 		if s, err := readStatus(config, process); err == nil {
 			all = append(all, s)
 		}
 	}
-	return all, nil
+	return all, err
 }

@@ -1,25 +1,21 @@
 package claude
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"io/fs"
 	"iter"
-	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/sys/clock"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/jsonl"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// A costRow is a row that begins a turn, or holds one block of a model's reply.
-type costRow struct {
-	row
+// A usageRecord begins a turn, or holds one block of a model's reply.
+type usageRecord struct {
+	record
 	Error   bool `json:"isApiErrorMessage"`
 	Message struct {
 		ID    string `json:"id"`
@@ -35,23 +31,19 @@ type costRow struct {
 }
 
 // tokens counts what was written to the cache as input, since it is paid in full.
-func (r costRow) tokens() tick.Tokens {
+func (r usageRecord) tokens() tick.Tokens {
 	u := r.Message.Usage
 	return tick.Tokens{Input: u.Input + u.Written, Cached: u.Cached, Output: u.Output}
 }
 
-// costRows yields the newest first. Each block of a reply has a row that
-// repeats the reply's usage so far, so only the last of them is yielded.
-func costRows(ctx context.Context, log string) iter.Seq[costRow] {
-	return func(yield func(costRow) bool) {
+// usageRecords yields the newest record first. Each block of a reply has a record
+// that repeats the reply's usage so far, so only the last of them is yielded.
+func usageRecords(ctx context.Context, log string) iter.Seq[usageRecord] {
+	return func(yield func(usageRecord) bool) {
 		seen := map[string]bool{}
-		for line := range jsonl.Tail(log, farWindow) {
+		for r := range jsonl.Decode[usageRecord](jsonl.Tail(log, longScan), `"usage"`, `"promptSource"`) {
 			if ctx.Err() != nil {
 				return
-			}
-			var r costRow
-			if !bytes.Contains(line, []byte(`"usage"`)) && !bytes.Contains(line, []byte(`"promptSource"`)) || json.Unmarshal(line, &r) != nil {
-				continue
 			}
 			reply := r.Type == "assistant" && !seen[r.Message.ID]
 			if reply {
@@ -64,29 +56,27 @@ func costRows(ctx context.Context, log string) iter.Seq[costRow] {
 	}
 }
 
-// Usage implements [harness.Meter]. The last reply reaches the log a little
-// after the hook starts, so it waits for that row.
+// Usage implements [harness.Meter]. It waits for the last reply to reach the log.
 func (Harness) Usage(ctx context.Context, e harness.Event) (harness.Usage, bool) {
-	const patience, gap = 1500 * time.Millisecond, 25 * time.Millisecond
 	log := e.From.Address[keyLog]
 	if e.Turn == "" || log == "" {
 		return harness.Usage{}, false
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, logDelay)
 	defer cancel()
 	for {
 		if t, ok := readTurn(ctx, log, e.Turn); ok && (t.ended || e.Kind == harness.Interrupted) {
 			t.Tokens = t.Plus(subagentTokens(ctx, log, t.began))
-			t.Window = foldPoint(e, t.model)
+			t.Window = compactionThreshold(e, t.model)
 			return t.Usage, true
 		}
-		if !clock.Sleep(ctx, gap) {
+		if !clock.Sleep(ctx, logPollInterval) {
 			return harness.Usage{}, false
 		}
 	}
 }
 
-// A turn is what the log holds of one so far.
+// A turn sums up the records of one turn that the log holds so far.
 type turn struct {
 	harness.Usage
 	began   time.Time
@@ -97,13 +87,13 @@ type turn struct {
 
 // readTurn reports false if the log does not hold the turn's start.
 func readTurn(ctx context.Context, log, id string) (t turn, ok bool) {
-	for r := range costRows(ctx, log) {
+	for r := range usageRecords(ctx, log) {
 		switch {
 		case r.began(id):
 			t.began = r.Time
 			return t, true
 		case r.Type == "user":
-			t = turn{} // what came after this row was a later turn
+			t = turn{} // the records counted so far belong to a later turn
 			continue
 		case t.replies == 0:
 			t.ended = r.Error || r.Message.Stop != "" && r.Message.Stop != "tool_use"
@@ -119,18 +109,16 @@ func readTurn(ctx context.Context, log, id string) (t turn, ok bool) {
 
 // subagentTokens adds up what the conversation's subagents have used since a time.
 func subagentTokens(ctx context.Context, log string, since time.Time) (sum tick.Tokens) {
-	folder := filepath.Join(strings.TrimSuffix(log, ".jsonl"), "subagents")
-	_ = filepath.WalkDir(folder, func(path string, _ fs.DirEntry, _ error) error {
-		if info, err := os.Stat(path); err != nil || filepath.Ext(path) != ".jsonl" || info.ModTime().Before(since) {
-			return nil // most conversations have no such folder
+	for _, path := range subagentFiles(log) {
+		if filepath.Ext(path) != ".jsonl" || files.ModTime(path).Before(since) {
+			continue
 		}
-		for r := range costRows(ctx, path) {
+		for r := range usageRecords(ctx, path) {
 			if r.Time.Before(since) {
 				break
 			}
 			sum = sum.Plus(r.tokens())
 		}
-		return nil
-	})
+	}
 	return sum
 }

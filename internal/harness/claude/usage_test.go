@@ -67,7 +67,7 @@ func TestUsageWaitsForTheLastRowAndNeverGuesses(t *testing.T) {
 	})
 }
 
-func TestTheWindowIsWhereClaudeCodeFolds(t *testing.T) {
+func TestTheWindowIsWhereClaudeCodeCompacts(t *testing.T) {
 	for _, c := range []struct {
 		settings, variable string
 		want               int64
@@ -81,7 +81,7 @@ func TestTheWindowIsWhereClaudeCodeFolds(t *testing.T) {
 		w := newWorld(t)
 		put(t, filepath.Join(w.config, "settings.json"), c.settings)
 		t.Setenv("CLAUDE_CODE_AUTO_COMPACT_WINDOW", c.variable)
-		if got := foldPoint(harness.Event{Window: 1_000_000}, "claude-big-20200101"); got != c.want {
+		if got := compactionThreshold(harness.Event{Window: 1_000_000}, "claude-big-20200101"); got != c.want {
 			t.Errorf("%s and %q give %d", c.settings, c.variable, got)
 		}
 	}

@@ -3,12 +3,11 @@ package claude
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/cmdhook"
 	"github.com/heartbeat/heartbeat/internal/harness/hookfile"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -17,30 +16,26 @@ import (
 const hookSeconds = 10
 
 // reloadTime is how long a running conversation gets to load new hooks. Claude
-// Code waits for the file to be still, which takes it up to 1.6 s, and gives no
-// sign when it is done. A message that came sooner would arrive unrecorded.
+// Code waits for the file to stop changing, which takes up to 1.6 s, and gives no
+// sign when it is done. A message that arrived sooner would not be recorded.
 const reloadTime = 3 * time.Second
 
 func hookFile(site harness.Site) hookfile.File {
-	return hookfile.File{
-		Path:  localSettings(site.Dir),
-		Agent: site.Agent, Home: site.Home,
-		Memo: filepath.Join(site.State, "wiring.json"),
-	}
+	return cmdhook.File(site, localSettings(site.Dir), false)
 }
 
 func hooks(site harness.Site, program string) []hookfile.Hook {
 	argv := append([]string{program}, site.HookArgs(name)...)
-	brief := map[string]any{"timeout": hookSeconds}
+	options := map[string]any{"timeout": hookSeconds}
 	var all []hookfile.Hook
 	for part := 1; part <= compactionParts; part++ {
-		all = append(all, hookfile.Hook{Event: onStart, Matcher: "compact", Argv: append([]string{program}, site.PartArgs(name, part)...), Options: brief})
+		all = append(all, hookfile.Hook{Event: onStart, Matcher: "compact", Argv: append([]string{program}, site.PartArgs(name, part)...), Options: options})
 	}
 	for _, event := range []string{onStart, onPrompt, onStop, onFailure, onInterrupt, onEnd, onNewFolder} {
-		all = append(all, hookfile.Hook{Event: event, Argv: argv, Options: brief})
+		all = append(all, hookfile.Hook{Event: event, Argv: argv, Options: options})
 	}
 	return append(all,
-		hookfile.Hook{Event: onToolResult, Matcher: timerTool, Argv: argv, Options: brief},
+		hookfile.Hook{Event: onToolResult, Matcher: timerTool, Argv: argv, Options: options},
 		hookfile.Hook{
 			Event: onToolResult, Matcher: readTool, Argv: argv,
 			Options: map[string]any{"timeout": hookSeconds, "if": readTool + "(//**/" + harness.ReadFolder + "/**)"},
@@ -52,17 +47,12 @@ func hooks(site harness.Site, program string) []hookfile.Hook {
 		})
 }
 
-// Wire implements [harness.Host].
+// Wire implements [harness.Wirer].
 func (h Harness) Wire(site harness.Site, program string) ([]string, error) {
-	if _, err := os.Stat(site.Dir); err != nil {
-		return nil, fmt.Errorf("the agent's folder: %w", err)
-	}
-	file, wanted := hookFile(site), hooks(site, program)
-	if err := file.Add(wanted); err != nil {
+	notes, err := cmdhook.Wire(h, site, hookFile(site), hooks(site, program))
+	if err != nil {
 		return nil, err
 	}
-	notes := []string{fmt.Sprintf("Wired hooks for %s into %s.", hookfile.Events(wanted), file.Path)}
-	notes = append(notes, hookfile.Obstacles(h.Check(site))...)
 
 	// A running conversation picks up the hooks, but starts no file watcher.
 	ctx := context.Background()
@@ -78,25 +68,16 @@ func (h Harness) Wire(site harness.Site, program string) ([]string, error) {
 	return notes, nil
 }
 
-// Unwire implements [harness.Host].
-func (Harness) Unwire(site harness.Site) error {
-	if err := hookFile(site).Remove(); err != nil {
-		return err
-	}
-	return os.RemoveAll(doors(site))
-}
+// Unwire implements [harness.Wirer].
+func (Harness) Unwire(site harness.Site) error { return cmdhook.Unwire(hookFile(site), bellDirs(site)) }
 
-// Check implements [harness.Host].
+// Check implements [harness.Wirer].
 func (Harness) Check(site harness.Site) []tick.Problem {
-	var problems []tick.Problem
-	report := func(reason tick.Reason, format string, args ...any) {
-		problems = append(problems, tick.Problem{Reason: reason, Detail: fmt.Sprintf(format, args...)})
-	}
 	file, settings := hookFile(site), layers(configDir(nil), site.Dir, nil)
 	if i := slices.IndexFunc(settings, func(l layer) bool { return l.source == file.Path && l.err != nil }); i >= 0 {
 		return []tick.Problem{hookfile.Unreadable(settings[i].err)}
 	}
-	problems = file.Check(hooks(site, ""))
+	problems := file.Check(hooks(site, ""))
 
 	var disabledBy string // a later layer overrides an earlier one
 	for _, l := range settings {
@@ -107,11 +88,11 @@ func (Harness) Check(site harness.Site) []tick.Problem {
 			}
 		}
 		if l.OnlyManaged {
-			report(hookfile.Disabled, "%s sets allowManagedHooksOnly, so no beat can be recorded; ask whoever manages it", l.source)
+			problems = append(problems, harness.Problem(hookfile.Disabled, "%s sets allowManagedHooksOnly, so no beat can be recorded; ask whoever manages it", l.source))
 		}
 	}
 	if disabledBy != "" {
-		report(hookfile.Disabled, "%s sets disableAllHooks, so no beat can be recorded; remove that setting", disabledBy)
+		problems = append(problems, harness.Problem(hookfile.Disabled, "%s sets disableAllHooks, so no beat can be recorded; remove that setting", disabledBy))
 	}
 	return problems
 }

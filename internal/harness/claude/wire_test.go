@@ -48,7 +48,7 @@ func TestCheckNamesWhatIsBroken(t *testing.T) {
 	}
 	disable := func(w *world, _ string) { put(t, filepath.Join(w.config, "settings.json"), `{"disableAllHooks":true}`) }
 	for _, c := range []struct {
-		spoil  func(w *world, program string)
+		damage func(w *world, program string)
 		reason tick.Reason
 		names  string
 	}{
@@ -60,7 +60,7 @@ func TestCheckNamesWhatIsBroken(t *testing.T) {
 	} {
 		w := newWorld(t)
 		program, _ := w.wire()
-		c.spoil(w, program)
+		c.damage(w, program)
 		if got := (Harness{}).Check(w.site); len(got) != 1 || got[0].Reason != c.reason || !strings.Contains(got[0].Detail, c.names) {
 			t.Errorf("got %v, want %s", got, c.reason)
 		}

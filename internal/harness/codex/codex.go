@@ -2,11 +2,11 @@
 //
 // A conversation is a thread. Its host is the process that runs it: usually a
 // daemon that all terminals share, and with --no-daemon the terminal's own. The
-// host outlives the terminal's interest in a thread, and tells no hook when a
-// human leaves one, so much of this package is about finding that out.
+// host keeps a thread loaded after its terminal has left it, and no hook reports
+// that, so much of this package is about detecting it.
 //
-// Only the hooks are a stable interface. Whatever is not recognised in the
-// daemon's replies reads as "cannot check", and never as "idle".
+// Only the hooks are a stable interface. Anything that is not recognised in the
+// daemon's replies is reported as "cannot check", and never as "idle".
 package codex
 
 import (

@@ -12,48 +12,50 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 )
 
 var errNoDaemon = errors.New("the Codex daemon is not running")
 
-// askLimit keeps a frozen daemon from hanging a caller that has set no limit.
-const askLimit = 10 * time.Second
+// rpcTimeout keeps a frozen daemon from hanging a caller that has set no deadline.
+const rpcTimeout = 10 * time.Second
 
-// A daemon is a short connection to the host that terminals share. It never
-// subscribes to a thread, so it keeps none loaded and is asked no approval.
+// A daemon is a short-lived connection to the host that terminals share. It never
+// subscribes to a thread, so it keeps no thread loaded and gets no approval
+// requests.
 type daemon struct {
 	proc.Info
-	ctx    context.Context // bounds every call
-	conn   net.Conn
-	socket socket
-	calls  int
-	stop   func() bool
+	ctx   context.Context // bounds every call
+	conn  net.Conn
+	ws    websocket
+	calls int
+	stop  func() bool
 }
 
 type object = map[string]any
 
 // dial returns [errNoDaemon] if nothing listens.
 func dial(ctx context.Context, h home) (*daemon, error) {
-	// The link's own path may be too long for a socket.
+	// The socket is behind a symbolic link, whose own path may be too long to dial.
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", canonical(h.socket()))
 	if err != nil {
-		if !exists(h.socket()) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
+		if !files.Exists(h.socket()) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
 			err = errNoDaemon
 		}
 		return nil, err
 	}
 	d := &daemon{ctx: ctx, conn: conn}
 	d.stop = context.AfterFunc(ctx, func() { conn.Close() })
-	if err := d.greet(); err != nil {
+	if err := d.handshake(); err != nil {
 		d.close()
 		return nil, fmt.Errorf("the Codex daemon at %s: %w", h.socket(), cmp.Or(ctx.Err(), err))
 	}
 	return d, nil
 }
 
-func (d *daemon) greet() (err error) {
-	if d.socket, err = upgrade(d.conn); err != nil {
+func (d *daemon) handshake() (err error) {
+	if d.ws, err = upgrade(d.conn); err != nil {
 		return err
 	}
 	hello := object{"clientInfo": object{"name": "heartbeat", "version": "1"}, "capabilities": object{"experimentalApi": true}}
@@ -71,13 +73,14 @@ func (d *daemon) greet() (err error) {
 	return err
 }
 
-// close says goodbye first, or the daemon logs an error. It takes a nil daemon.
+// close sends a close frame first, or the daemon would log an error. It does
+// nothing for a nil daemon.
 func (d *daemon) close() {
 	if d == nil {
 		return
 	}
 	if d.calls > 0 && d.conn.SetDeadline(time.Now().Add(time.Second)) == nil {
-		_ = d.socket.write(opClose, nil) // it may be gone already
+		_ = d.ws.write(opClose, nil) // it may be gone already
 	}
 	d.stop()
 	d.conn.Close()
@@ -88,28 +91,28 @@ func (d *daemon) send(message object) error {
 	if err != nil {
 		return err
 	}
-	return d.socket.write(opText, text)
+	return d.ws.write(opText, text)
 }
 
-// A refusal is an error that the daemon replied with.
-type refusal struct{ Message string }
+// An rpcError is an error that the daemon replied with.
+type rpcError struct{ Message string }
 
-func (r *refusal) Error() string { return fmt.Sprintf("refused with %.200q", r.Message) }
+func (r *rpcError) Error() string { return fmt.Sprintf("refused with %.200q", r.Message) }
 
-// call makes one JSON-RPC request. Whatever else the daemon says is passed over.
+// call makes one JSON-RPC request, and ignores all messages but its reply.
 func (d *daemon) call(method string, params object, result any) error {
 	d.calls++
 	err := d.send(object{"id": d.calls, "method": method, "params": params})
 	for err == nil {
 		var text []byte
-		if text, err = d.socket.read(); err != nil {
+		if text, err = d.ws.read(); err != nil {
 			break
 		}
 		var reply struct {
 			ID     int
 			Method string
 			Result json.RawMessage
-			Error  *refusal
+			Error  *rpcError
 		}
 		switch {
 		case json.Unmarshal(text, &reply) != nil, reply.ID != d.calls, reply.Method != "":
@@ -140,7 +143,7 @@ func (d *daemon) read(id string) (thread, error) {
 		ReadState struct{ FirstUnread any }
 	}
 	err := d.call("thread/read", object{"threadId": id}, &reply)
-	if errors.As(err, new(*refusal)) { // a thread with no log is then unknown
+	if errors.As(err, new(*rpcError)) { // the daemon refuses to read an unloaded thread that has no log
 		if ids, listErr := d.loaded(); listErr == nil && !slices.Contains(ids, id) {
 			return thread{ID: id, Status: status{Type: unloaded}}, nil
 		}

@@ -2,30 +2,31 @@ package codex
 
 import (
 	"encoding/json"
-	"fmt"
 	"strings"
 
+	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// A turnError is why a turn failed, as the log has it.
+// A turnError is the log's account of why a turn failed.
 type turnError struct {
 	Message string
-	// Info is a word, or an object of one word that holds an HTTP status.
+	// Info is a code as a string, or an object whose only key is the code and whose
+	// value holds an HTTP status.
 	Info json.RawMessage `json:"codex_error_info"`
 }
 
-func (e *turnError) code() (word string, status int) {
+func (e *turnError) classify() (code string, status int) {
 	var detailed map[string]struct {
 		Status int `json:"http_status_code"`
 	}
 	if json.Unmarshal(e.Info, &detailed) != nil {
-		_ = json.Unmarshal(e.Info, &word) // any other shape has no code
+		_ = json.Unmarshal(e.Info, &code) // any other shape has no code
 	}
-	for word, detail := range detailed {
-		return word, detail.Status
+	for code, detail := range detailed {
+		return code, detail.Status
 	}
-	return word, 0
+	return code, 0
 }
 
 // problem returns nil for a nil error.
@@ -33,17 +34,16 @@ func (e *turnError) problem() *tick.Problem {
 	if e == nil {
 		return nil
 	}
-	reason, next := tick.APIError, "look at the conversation"
-	switch word, status := e.code(); {
-	case word == "context_window_exceeded":
-		reason, next = tick.TooLong, "run /compact in the conversation"
-	case word == "unauthorized", status == 401, status == 403:
-		reason, next = tick.Auth, "run `codex login`, or mend the key"
-	case strings.HasSuffix(word, "limit_exceeded"), word == "session_budget_exceeded", status == 429:
-		reason, next = tick.RateLimit, "beats go on, less often, until the limit lifts"
-	case word == "internal_server_error", word == "server_overloaded", status >= 500:
-		reason, next = tick.ServerError, "beats go on, less often, until the service is back"
+	reason, fix := tick.APIError, ""
+	switch code, status := e.classify(); {
+	case code == "context_window_exceeded":
+		reason = tick.TooLong
+	case code == "unauthorized", status == 401, status == 403:
+		reason, fix = tick.Auth, "run `codex login`, or fix its API key"
+	case strings.HasSuffix(code, "limit_exceeded"), code == "session_budget_exceeded", status == 429:
+		reason = tick.RateLimit
+	case code == "internal_server_error", code == "server_overloaded", status >= 500:
+		reason = tick.ServerError
 	}
-	line, _, _ := strings.Cut(strings.TrimSpace(e.Message), "\n")
-	return &tick.Problem{Reason: reason, Detail: fmt.Sprintf("the turn ended with %.200q; %s", line, next)}
+	return new(harness.ModelFailure(reason, e.Message, fix))
 }

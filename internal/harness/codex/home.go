@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -13,18 +12,17 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// The keys of an address. Each change of a value rewrites the lease, so none
-// may differ between two ordinary events.
+// The keys of an address. A changed value rewrites the lease, so no value may
+// differ between two ordinary events.
 const (
-	keyHome    = "home"
-	keyLog     = "log"
-	keyProgram = "program"
-	keyFollows = "follows" // the thread whose place this one took in its terminal
+	keyHome     = "home"
+	keyLog      = "log"
+	keyProgram  = "program"
+	keyReplaced = "follows" // the thread whose place this one took in its terminal
 )
 
 const homeVar = "CODEX_HOME"
@@ -32,8 +30,9 @@ const homeVar = "CODEX_HOME"
 // A home is the folder of Codex's own files.
 type home string
 
-// homeOf returns the home on record, else the one that Codex would use if
-// started from here. Links are resolved, as they are in a process's open files.
+// homeOf returns the recorded home, or else the one that Codex would use with our
+// environment. Links are resolved, so that it matches the paths of a process's
+// open files.
 func homeOf(a tick.Address) home {
 	user, _ := os.UserHomeDir() // without one, reading fails and names the path
 	return home(canonical(cmp.Or(a[keyHome], os.Getenv(homeVar), filepath.Join(user, ".codex"))))
@@ -66,7 +65,7 @@ type settings struct {
 		Hooks *bool `toml:"hooks"`
 	} `toml:"features"`
 	Hooks struct {
-		State map[string]consent `toml:"state"`
+		State map[string]trustState `toml:"state"`
 	} `toml:"hooks"`
 }
 
@@ -90,28 +89,15 @@ func (s settings) unloadDelay() time.Duration {
 	return time.Duration(*s.UnloadSeconds) * time.Second
 }
 
-// program returns the path that starts Codex: the one on record, else the one
-// on our PATH.
-func program(a tick.Address) (string, error) {
-	path, err := exec.LookPath(a[keyProgram])
-	if err != nil {
-		path, err = exec.LookPath(name)
-	}
-	if err != nil {
-		return "", fault.New("Codex cannot be started: %w", err).Try("put codex on the PATH")
-	}
-	return path, nil
-}
-
 // isThreadID reports whether id is written like a UUID, and so is safe in a
 // path, a pattern or a command line.
 func isThreadID(id string) bool {
 	return len(id) == 36 && id[0] != '-' && strings.Trim(id, "0123456789abcdef-") == ""
 }
 
-// created returns when a thread or a turn began. Their ids are version 7 UUIDs,
+// createdAt returns when a thread or a turn began. Their ids are version 7 UUIDs,
 // which start with the time. It is zero for any other id.
-func created(id string) time.Time {
+func createdAt(id string) time.Time {
 	if !isThreadID(id) || id[14] != '7' {
 		return time.Time{}
 	}
@@ -130,9 +116,4 @@ func canonical(path string) string {
 		return abs
 	}
 	return path
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

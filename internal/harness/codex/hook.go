@@ -1,13 +1,13 @@
 package codex
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/cmdhook"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -22,11 +22,8 @@ const (
 	onEnd       = "SessionEnd"
 )
 
-// maxInput is more than a context window holds, so no real prompt is over it.
-const maxInput = 16 << 20
-
-// A call is the input of a hook.
-type call struct {
+// A hookInput is what Codex gives a hook.
+type hookInput struct {
 	Event    string `json:"hook_event_name"`
 	Thread   string `json:"session_id"`
 	Log      string `json:"transcript_path"` // empty for a thread that is never saved
@@ -37,43 +34,41 @@ type call struct {
 	Prompt   string `json:"prompt"`
 }
 
-// Decode implements [harness.Host]. A hook has the environment of the host, so
+// Decode implements [harness.HookCodec]. A hook has the environment of the host, so
 // nothing in it says which terminal the thread is in.
 func (Harness) Decode(site harness.Site, input io.Reader) (harness.Event, error) {
-	var c call
-	if err := json.NewDecoder(io.LimitReader(input, maxInput)).Decode(&c); err != nil {
-		return harness.Event{}, fmt.Errorf("the hook's input is not a JSON object of the known shape, under %d MiB: %w", maxInput>>20, err)
+	in, err := cmdhook.Read[hookInput](input)
+	if err != nil {
+		return harness.Event{}, err
 	}
-	if c.Event == "" || !isThreadID(c.Thread) {
+	if in.Event == "" || !isThreadID(in.Thread) {
 		return harness.Event{}, errors.New("the hook's input has no hook_event_name, or no UUID as its session_id")
 	}
-	p, r := parent()
+	p, r := parentCodex()
 	e := harness.Event{
-		Name: c.Event, Turn: c.Turn, Headless: r == oneShot,
-		From: tick.Owner{
-			Session: tick.Session{ID: c.Thread, PID: p.PID, Started: p.Started},
-			Address: tick.Address{keyHome: string(homeOf(nil))},
-		},
+		Name: in.Event, Turn: in.Turn, Headless: r == oneShot,
+		From: tick.Owner{Session: p.Session(in.Thread), Address: tick.Address{keyHome: string(homeOf(nil))}},
 	}
-	if c.Subagent != "" || c.Log == "" {
+	if in.Subagent != "" || in.Log == "" {
 		return e, nil
 	}
-	e.From.Address[keyLog] = c.Log
-	if c.Event != onPrompt { // the one event that a person waits for
-		e.From.Address = programs(p.PID).With(e.From.Address)
-		// Hooks also run in the folders below, and those of the user's home in all.
-		e.Unattended = !proc.SameFile(c.Dir, site.Dir)
+	e.From.Address[keyLog] = in.Log
+	if in.Event != onPrompt { // these lookups are too slow for the hook that the user waits for
+		e.From.Address = programPaths(p.PID).With(e.From.Address)
+		// A folder's hooks also run in its subfolders, and those of the user's home run
+		// everywhere.
+		e.Unattended = !files.Same(in.Dir, site.Dir)
 	}
-	c.describe(&e)
+	in.describe(&e)
 	return e, nil
 }
 
-func (c call) describe(e *harness.Event) {
-	switch c.Event {
-	case onStart:
-		e.Kind, e.Origin = harness.Started, origin(c.Source)
+func (in hookInput) describe(e *harness.Event) {
+	switch in.Event {
+	case onStart: // after a compaction too, which onCompact has reported by then
+		e.Kind, e.Origin = harness.Started, cmdhook.Origin(in.Source)
 	case onPrompt:
-		e.Kind, e.Text = harness.Prompted, c.Prompt
+		e.Kind, e.Text = harness.Prompted, in.Prompt
 	case onStop:
 		e.Kind = harness.Answered
 	case onInterrupt:
@@ -85,66 +80,36 @@ func (c call) describe(e *harness.Event) {
 	}
 }
 
-func origin(source string) tick.Origin {
-	switch source {
-	case "resume", "compact": // the fold itself has been reported by now
-		return tick.Resumed
-	case "clear":
-		return tick.Cleared
-	case "fork":
-		return tick.Forked
-	}
-	return tick.Fresh
-}
-
-// An answer is the output of a hook. Codex refuses a field that the event does
-// not take.
-type answer struct {
-	Notice   string   `json:"systemMessage,omitempty"`
-	Decision string   `json:"decision,omitempty"`
-	Reason   string   `json:"reason,omitempty"`
-	Specific specific `json:"hookSpecificOutput,omitzero"`
-}
-
-type specific struct {
-	Event   string `json:"hookEventName"`
-	Context string `json:"additionalContext"`
-}
-
-// Respond implements [harness.Host]. The reply is written even if the thread's
-// note could not be.
+// Respond implements [harness.HookCodec]. The reply is written even if the
+// thread's state cannot be saved.
 func (Harness) Respond(site harness.Site, e harness.Event, r harness.Reply, output io.Writer) error {
-	var a answer
+	var out cmdhook.Output
 	if e.Kind.Shows() {
-		a.Notice = r.Notice
+		out.Notice = r.Notice
 	}
 	switch {
 	case e.Name == onPrompt && r.Stop:
-		a.Decision, a.Reason = "block", "Heartbeat: nothing to do."
+		out.Decision, out.Reason = "block", "Heartbeat: nothing to do."
 	case e.Name == onStop && r.Continue != "":
-		a.Decision, a.Reason = "block", r.Continue
+		out.Decision, out.Reason = "block", r.Continue
 	case (e.Name == onStart || e.Name == onPrompt) && r.Context != "":
-		a.Specific = specific{e.Name, r.Context}
+		out.Specific = cmdhook.Specific{Event: e.Name, Context: r.Context}
 	}
-	var err error
-	if a != (answer{}) {
-		err = json.NewEncoder(output).Encode(a)
-	}
-	return errors.Join(err, takeNote(site, e))
+	return errors.Join(out.Write(output), saveState(site, e))
 }
 
-func takeNote(site harness.Site, e harness.Event) error {
+func saveState(site harness.Site, e harness.Event) error {
 	switch {
 	case e.Headless, e.Unattended:
 		return nil
 	case e.Kind == harness.Closed:
-		return noteClosed(site, e.From.ID, time.Now())
+		return recordClosed(site, e.From.ID, time.Now())
 	case e.Kind != harness.Started && !e.Kind.EndsTurn():
 		return nil
 	}
 	h := homeOf(e.From.Address)
 	if isTerminal(e.From.PID) {
-		return noteOpen(site, e.From.ID, []terminal{h.terminal(proc.Info{PID: e.From.PID, Started: e.From.Started})})
+		return recordOpen(site, e.From.ID, []terminal{h.terminal(proc.Info{PID: e.From.PID, Started: e.From.Started})})
 	}
-	return noteOpen(site, e.From.ID, h.clients(site.Dir))
+	return recordOpen(site, e.From.ID, h.clients(site.Dir))
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/hookfile"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -54,8 +55,8 @@ func TestHookCalls(t *testing.T) {
 		if err != nil || e.Kind != c.kind || strings.TrimSpace(output.String()) != c.output {
 			t.Errorf("%s%s gave kind %d, %q, %v", c.event, c.more, e.Kind, &output, err)
 		}
-		if c.event == onPrompt && exists(notes(site)) {
-			t.Fatal("a prompt wrote a note")
+		if c.event == onPrompt && files.Exists(stateDir(site)) {
+			t.Fatal("a prompt wrote the thread's state")
 		}
 	}
 }
@@ -75,14 +76,14 @@ func FuzzDecode(f *testing.F) {
 	f.Add(input(site, onEnd, `,"session_id":"../../lease"`))
 	f.Fuzz(func(t *testing.T, text string) {
 		e, err := Harness{}.Decode(site, strings.NewReader(text))
-		if err == nil && filepath.Dir(notePath(site, e.From.ID)) != notes(site) {
-			t.Fatalf("the id %q leads out of the notes", e.From.ID)
+		if err == nil && filepath.Dir(statePath(site, e.From.ID)) != stateDir(site) {
+			t.Fatalf("the id %q leads out of the folder of states", e.From.ID)
 		}
 	})
 }
 
 func TestCommandLines(t *testing.T) {
-	for line, want := range map[string]launch{
+	for line, want := range map[string]commandLine{
 		"":                               {},
 		"resume --last -C sub":           {dir: "sub"},
 		"--cd=/work exec hello":          {role: oneShot, dir: "/work"},
@@ -92,14 +93,14 @@ func TestCommandLines(t *testing.T) {
 		"--profile=strict":               {override: "--profile"},
 		"app-server --listen unix:// -m": {role: server},
 	} {
-		if got := parseLaunch(strings.Fields(line)); got != want {
+		if got := parseCommandLine(strings.Fields(line)); got != want {
 			t.Errorf("%q gave %+v, want %+v", line, got, want)
 		}
 	}
 }
 
 func TestTheHashOfAHookIsThatOfCodex(t *testing.T) {
-	r := review{onStop, handler{Type: "command", Command: "/bin/hook 'a&b <é>'", Timeout: 10}, consent{Hash: "sha256:cdddc17bde9ff31c0557616c32451ec9776fc5024fb4110616ff4135002b1591"}}
+	r := installedHook{onStop, handler{Type: "command", Command: "/bin/hook 'a&b <é>'", Timeout: 10}, trustState{Hash: "sha256:cdddc17bde9ff31c0557616c32451ec9776fc5024fb4110616ff4135002b1591"}}
 	if !r.trusted() {
 		t.Error("the hook is not trusted")
 	}
@@ -124,10 +125,10 @@ func TestCheckNamesWhatStopsTheHooks(t *testing.T) {
 	}
 	expect(hookfile.Missing)
 	said, err := Harness{}.Wire(site, "/bin/sh")
-	if err != nil || !strings.Contains(fmt.Sprint(said), giveTrust) {
+	if err != nil || !strings.Contains(fmt.Sprint(said), trustHint) {
 		t.Fatalf("Wire said %q, %v", said, err)
 	}
-	if exists(homeOf(nil).configFile()) {
+	if files.Exists(homeOf(nil).configFile()) {
 		t.Fatal("Wire wrote to Codex's settings")
 	}
 	expect(hooksUntrusted)
@@ -135,7 +136,7 @@ func TestCheckNamesWhatStopsTheHooks(t *testing.T) {
 	for group, want := range []bool{false, true} { // ours comes after theirs
 		key, _ := json.Marshal(fmt.Sprintf("%s:user_prompt_submit:%d:0", path, group))
 		write(t, homeOf(nil).configFile(), fmt.Sprintf("[hooks.state.%s]\ntrusted_hash = 'old'\nenabled = false\n", key))
-		if s, err := homeOf(nil).settings(); err != nil || s.knowsPromptHook(site) != want {
+		if s, err := homeOf(nil).settings(); err != nil || s.everTrustedPromptHook(site) != want {
 			t.Errorf("trust in group %d: %+v, %v", group, s, err)
 		}
 	}
@@ -156,7 +157,7 @@ func TestCheckNamesWhatStopsTheHooks(t *testing.T) {
 func TestNoRevivalWithoutTheSettingsThatItHad(t *testing.T) {
 	site, id := newSite(t), idAt(time.Now())
 	writeLog(t, homeOf(nil), id, ended(""))
-	if err := noteOpen(site, id, []terminal{{Override: "--profile"}}); err != nil {
+	if err := recordOpen(site, id, []terminal{{Override: "--profile"}}); err != nil {
 		t.Fatal(err)
 	}
 	_, err := Harness{}.Revive(site, tick.Owner{Session: tick.Session{ID: id}, Address: tick.Address{keyProgram: "/bin/sh"}})

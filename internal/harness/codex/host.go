@@ -9,7 +9,9 @@ import (
 	"slices"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/launch"
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -22,15 +24,15 @@ type thread struct {
 	Status     status // empty unless the daemon is its host
 	ForkedFrom string `json:"forkedFromId"`
 	Parent     string `json:"parentThreadId"` // set for a subagent
-	Ephemeral  bool   // never saved, such as one that makes up a title
+	Ephemeral  bool   // never saved, such as one that generates a title
 	Originator string
 
-	unread bool // no terminal with the focus has shown its last turn
+	unread bool // no focused terminal has shown its last turn
 }
 
 type status struct {
 	Type  string
-	Flags []string `json:"activeFlags"` // each is something that waits for the human
+	Flags []string `json:"activeFlags"` // each names something that waits for the user
 }
 
 // The types of status.
@@ -38,10 +40,11 @@ const (
 	unloaded = "notLoaded"
 	idle     = "idle"
 	active   = "active"
-	failed   = "systemError" // its last turn did; it still takes messages
+	failed   = "systemError" // its last turn failed, but it still takes messages
 )
 
-// interactive also holds for a side conversation, which is an unsaved fork.
+// interactive reports whether a user can be in the thread. That includes a side
+// conversation, which is an unsaved fork.
 func (t thread) interactive() bool {
 	return t.Parent == "" && t.Originator != "codex_exec" && (!t.Ephemeral || t.ForkedFrom != "")
 }
@@ -66,31 +69,22 @@ func (h host) thread(id string) thread {
 
 func (h host) runs(id string) bool { return id != "" && h.thread(id).ID == id }
 
-func (h host) session(id string) tick.Session {
-	return tick.Session{ID: id, PID: h.process.PID, Started: h.process.Started}
-}
+func (h host) session(id string) tick.Session { return h.process.Session(id) }
 
 func (h host) owner(t thread) tick.Owner {
-	o := tick.Owner{Session: h.session(t.ID), Address: programs(h.process.PID)}
-	o.Address[keyHome] = string(h.home)
-	set(o.Address, keyLog, t.Log)
+	o := tick.Owner{Session: h.session(t.ID), Address: programPaths(h.process.PID)}
+	harness.Fill(o.Address, tick.Address{keyHome: string(h.home), keyLog: t.Log})
 	return o
 }
 
-// programs returns the address of the Codex and the tmux that a host's own user
-// would start, which a service's PATH may lack. Its pane is only that of the
-// terminal that started the host, and is never used.
-func programs(pid int) tick.Address {
-	env, _ := proc.Environ(pid) // then the address has neither, and our PATH is used
+// programPaths returns an address with the paths of Codex and tmux on the host's
+// own PATH, which a service's PATH may lack. The pane in it is that of the
+// terminal which started the host, and is never used.
+func programPaths(pid int) tick.Address {
+	env, _ := proc.Environ(pid) // if this fails, our own PATH is used
 	a := pane.FromEnviron(env)
-	set(a, keyProgram, pane.Which(env, name))
+	harness.Fill(a, tick.Address{keyProgram: launch.Env(env).Which(name)})
 	return a
-}
-
-func set(a tick.Address, key, value string) {
-	if value != "" {
-		a[key] = value
-	}
 }
 
 // sharedHost connects to the daemon. If none runs, the host has no threads.
@@ -110,43 +104,41 @@ func (h home) sharedHost(ctx context.Context) (host, error) {
 	return host{h, d.Info, d, threads}, nil
 }
 
-// privateHost describes a process other than the daemon, by its open files.
-// Where those cannot be read, it is taken to run likely while that is locked.
-func (h home) privateHost(s tick.Session, likely thread) host {
+// privateHost describes a host other than the daemon, from its open files. If
+// those cannot be read, it assumes that the host runs the expected thread for as
+// long as that thread's lock file exists.
+func (h home) privateHost(s tick.Session, expected thread) host {
 	p, err := proc.Find(s.PID, s.Started)
 	if err != nil {
 		return host{home: h}
 	}
 	found := host{home: h, process: p}
 	ids, err := h.hosted(s.PID)
-	if err != nil && isThreadID(likely.ID) && exists(filepath.Join(h.locks(), likely.ID+".lock")) {
-		ids = []string{likely.ID}
+	if err != nil && isThreadID(expected.ID) && files.Exists(filepath.Join(h.locks(), expected.ID+".lock")) {
+		ids = []string{expected.ID}
 	}
 	for _, id := range ids {
-		var log string
-		if id == likely.ID {
-			log = likely.Log
-		}
-		if log == "" {
+		log := expected.Log
+		if id != expected.ID || log == "" {
 			log = h.log(id)
 		}
-		if t := describe(id, log); t.interactive() {
+		if t := readThread(id, log); t.interactive() {
 			found.threads = append(found.threads, t)
 		}
 	}
 	return found
 }
 
-// locate returns the host that runs owner's thread now, else owner's own, else
-// one with no process. Only one can, because it holds the thread's lock. The
-// caller closes its daemon.
-func locate(ctx context.Context, site harness.Site, owner tick.Owner) (host, error) {
+// findHost returns the host that runs owner's thread now. There is at most one,
+// because it holds the thread's lock. Failing that it returns owner's recorded
+// host, or one with no process. The caller closes the host's daemon.
+func findHost(ctx context.Context, site harness.Site, owner tick.Owner) (host, error) {
 	h := homeOf(owner.Address)
 	shared, err := h.sharedHost(ctx)
 	if shared.runs(owner.ID) {
 		return shared, nil
 	}
-	likely := thread{ID: owner.ID, Log: owner.Address[keyLog]}
+	expected := thread{ID: owner.ID, Log: owner.Address[keyLog]}
 	own := shared
 	if !owner.SharesProcess(shared.session(owner.ID)) {
 		shared.daemon.close()
@@ -154,12 +146,12 @@ func locate(ctx context.Context, site harness.Site, owner tick.Owner) (host, err
 		if err != nil && !isTerminal(owner.PID) {
 			return host{}, err
 		}
-		if own = h.privateHost(owner.Session, likely); own.runs(owner.ID) {
+		if own = h.privateHost(owner.Session, expected); own.runs(owner.ID) {
 			return own, nil
 		}
 	}
 	for _, t := range h.terminals(site.Dir) {
-		if other := h.privateHost(t.session(owner.ID), likely); other.runs(owner.ID) {
+		if other := h.privateHost(t.session(owner.ID), expected); other.runs(owner.ID) {
 			own.daemon.close()
 			return other, nil
 		}
@@ -170,13 +162,14 @@ func locate(ctx context.Context, site harness.Site, owner tick.Owner) (host, err
 // RunsIn implements [harness.Detector].
 func (Harness) RunsIn(dir string) bool { return len(homeOf(nil).terminals(dir)) > 0 }
 
-// Conversations implements [harness.Host]. Until the hooks are trusted, it leaves
-// out a thread with no log: trusting takes a restart, which that would not survive.
+// Conversations implements [harness.Finder]. Until the hooks are trusted, it
+// leaves out threads with no log, because trusting them takes a restart, which
+// such a thread would not survive.
 func (Harness) Conversations(ctx context.Context, site harness.Site) ([]tick.Owner, error) {
 	if _, err := os.Stat(site.Dir); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, askLimit)
+	ctx, cancel := context.WithTimeout(ctx, rpcTimeout)
 	defer cancel()
 	h := homeOf(nil)
 	shared, err := h.sharedHost(ctx)
@@ -185,12 +178,12 @@ func (Harness) Conversations(ctx context.Context, site harness.Site) ([]tick.Own
 	for _, t := range h.terminals(site.Dir) {
 		hosts = append(hosts, h.privateHost(t.session(""), thread{}))
 	}
-	s, _ := h.settings() // Check names a file that cannot be read
-	trusted := s.knowsPromptHook(site)
+	s, _ := h.settings() // Check reports a file that cannot be read
+	trusted := s.everTrustedPromptHook(site)
 	var found []tick.Owner
 	for _, host := range hosts {
 		for _, t := range host.threads {
-			if !t.Ephemeral && (trusted || exists(t.Log)) && proc.SameFile(cmp.Or(t.Dir, site.Dir), site.Dir) {
+			if !t.Ephemeral && (trusted || files.Exists(t.Log)) && files.Same(cmp.Or(t.Dir, site.Dir), site.Dir) {
 				found = append(found, host.owner(t))
 			}
 		}
@@ -199,13 +192,13 @@ func (Harness) Conversations(ctx context.Context, site harness.Site) ([]tick.Own
 	return found, err
 }
 
-// Caller implements [harness.Host]. Inside Codex's sandbox the host is out of
-// sight, and only the id is known.
+// Caller implements [harness.Finder]. Inside Codex's sandbox the host process is
+// not visible, so only the id is known.
 func (Harness) Caller() (tick.Owner, bool) {
 	id := os.Getenv("CODEX_THREAD_ID")
 	if !isThreadID(id) {
 		return tick.Owner{}, false
 	}
-	p, r := parent()
+	p, r := parentCodex()
 	return host{home: homeOf(nil), process: p}.owner(thread{ID: id}), r != oneShot
 }

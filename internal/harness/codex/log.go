@@ -1,11 +1,9 @@
 package codex
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"iter"
-	"os"
+	"slices"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
@@ -13,24 +11,24 @@ import (
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// window is how much of a log's end is searched. A turn may have run for hours,
-// but most searches stop within a few rows.
-const window = 32 << 20
+// scanSize is how much of a log's end is searched. A turn may have run for hours,
+// but most searches stop within a few records.
+const scanSize = 32 << 20
 
-// A row is one line of a thread's log.
-type row struct {
+// A record is one line of a thread's log.
+type record struct {
 	Time    time.Time `json:"timestamp"`
 	Type    string
 	Payload struct {
 		Type string
 		Turn string `json:"turn_id"`
 
-		// Of the first row.
+		// Of the first record.
 		Dir        string `json:"cwd"`
 		ForkedFrom string `json:"forked_from_id"`
 		Parent     string `json:"parent_thread_id"`
 
-		// Of a turn's first and last rows.
+		// Of a turn's first and last records.
 		Attribution struct {
 			Trigger string `json:"turn_trigger"`
 		} `json:"turn_attribution"`
@@ -56,71 +54,56 @@ type tokens struct {
 	Output int64 `json:"output_tokens"`
 }
 
-func (r row) byHuman() bool { return r.Payload.Attribution.Trigger == "user" }
+func (r record) byHuman() bool { return r.Payload.Attribution.Trigger == "user" }
 
-// rows decodes the lines that are of one of the types, which may be that of the
-// row or of its payload. A log that cannot be read has no rows.
-func rows(lines iter.Seq2[[]byte, error], types ...string) iter.Seq[row] {
-	return func(yield func(row) bool) {
-		for line := range lines {
-			for _, kind := range types {
-				var r row
-				if !bytes.Contains(line, []byte(kind)) || json.Unmarshal(line, &r) != nil || r.Type != kind && r.Payload.Type != kind {
-					continue
-				}
-				if !yield(r) {
-					return
-				}
+// records decodes the lines whose type, or whose payload's type, is one of types.
+func records(lines iter.Seq2[[]byte, error], types ...string) iter.Seq[record] {
+	return func(yield func(record) bool) {
+		for r := range jsonl.Decode[record](lines, types...) {
+			if (slices.Contains(types, r.Type) || slices.Contains(types, r.Payload.Type)) && !yield(r) {
+				return
 			}
 		}
 	}
 }
 
-// latest yields the rows of the given types, newest first.
-func latest(log string, types ...string) iter.Seq[row] {
-	return rows(jsonl.Tail(log, window), types...)
+// latest yields the records of the given types, newest first.
+func latest(log string, types ...string) iter.Seq[record] {
+	return records(jsonl.Tail(log, scanSize), types...)
 }
 
-// describe returns what a log's first row says. A thread has no log before its
-// first prompt, unless it is a fork.
-func describe(id, log string) thread {
-	for r := range rows(jsonl.Head(log, jsonl.MaxLine), "session_meta") {
+// readThread describes a thread from the first record of its log. A thread has no
+// log before its first prompt, unless it is a fork.
+func readThread(id, log string) thread {
+	for r := range records(jsonl.Head(log, jsonl.MaxLine), "session_meta") {
 		return thread{ID: id, Log: log, Dir: r.Payload.Dir, ForkedFrom: r.Payload.ForkedFrom, Parent: r.Payload.Parent}
 	}
 	return thread{ID: id}
 }
 
-// lastTurn returns the row that last began or ended a turn, or the zero row.
-func lastTurn(log string) row {
+// lastTurn returns the last record that began or ended a turn, or the zero value.
+func lastTurn(log string) record {
 	for r := range latest(log, turnStarted, turnComplete, turnAborted) {
 		return r
 	}
-	return row{}
+	return record{}
 }
 
-// lastSpoken returns when a human last began a turn in a thread, or made it.
-func lastSpoken(id, log string) time.Time {
+// lastUserPrompt returns when the user last began a turn in a thread, or created it.
+func lastUserPrompt(id, log string) time.Time {
 	for r := range latest(log, turnStarted) {
 		if r.byHuman() {
 			return r.Time
 		}
 	}
-	return created(id)
+	return createdAt(id)
 }
 
-func lastWrite(log string) time.Time {
-	info, err := os.Stat(log)
-	if err != nil {
-		return time.Time{}
-	}
-	return info.ModTime()
-}
-
-// Kinship implements [harness.Host]. It goes up the line of forks, since a
-// human may fork a fork before speaking in either.
+// Kinship implements [harness.TranscriptReader]. It follows the chain of forks
+// upwards, since the user may fork a fork before sending a prompt in either.
 func (Harness) Kinship(ctx context.Context, owner tick.Owner, e harness.Event) tick.Kinship {
 	const maxForks = 8
-	h, t := homeOf(e.From.Address), describe(e.From.ID, e.From.Address[keyLog])
+	h, t := homeOf(e.From.Address), readThread(e.From.ID, e.From.Address[keyLog])
 	for range maxForks {
 		switch {
 		case t.ForkedFrom == "", ctx.Err() != nil:
@@ -128,12 +111,12 @@ func (Harness) Kinship(ctx context.Context, owner tick.Owner, e harness.Event) t
 		case t.ForkedFrom == owner.ID:
 			return tick.Copy
 		}
-		t = describe(t.ForkedFrom, h.log(t.ForkedFrom))
+		t = readThread(t.ForkedFrom, h.log(t.ForkedFrom))
 	}
 	return tick.Unrelated
 }
 
-// Speaker implements [harness.Host]. The row is written before the turn's first
+// Speaker implements [harness.TranscriptReader]. The record is written before the turn's first
 // hook runs, so there is nothing to wait for.
 func (Harness) Speaker(_ context.Context, e harness.Event) harness.Speaker {
 	for r := range latest(e.From.Address[keyLog], turnStarted) {

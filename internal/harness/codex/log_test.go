@@ -121,7 +121,7 @@ func FuzzLog(f *testing.F) {
 		if u, _ := (Harness{}).Usage(t.Context(), endOf("a", log)); u.Input < 0 {
 			t.Fatalf("%+v", u)
 		}
-		if got := describe(id, log); got.ID != id {
+		if got := readThread(id, log); got.ID != id {
 			t.Fatalf("%+v", got)
 		}
 	})

@@ -8,29 +8,30 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// A scene is everything that one look has found out about the owner.
-type scene struct {
+// A snapshot is everything that one look has found out about the owner.
+type snapshot struct {
 	site     harness.Site
 	owner    tick.Owner
-	host     host // see [locate]
-	note     note
-	noted    bool // a hook has run in the thread
+	host     host // see [findHost]
+	state    threadState
+	hasState bool // a hook has run in the thread
 	settings settings
 	now      time.Time
 }
 
-// survey looks at the owner. The caller closes the host's daemon.
-func survey(ctx context.Context, site harness.Site, owner tick.Owner) (s scene, err error) {
-	s = scene{site: site, owner: owner, now: time.Now()}
-	if s.host, err = locate(ctx, site, owner); err != nil {
+// takeSnapshot examines the owner. The caller closes the host's daemon.
+func takeSnapshot(ctx context.Context, site harness.Site, owner tick.Owner) (s snapshot, err error) {
+	s = snapshot{site: site, owner: owner, now: time.Now()}
+	if s.host, err = findHost(ctx, site, owner); err != nil {
 		return s, err
 	}
-	s.note, s.noted = noteOf(site, owner)
-	s.settings, _ = s.host.home.settings() // Check names a file that cannot be read
+	s.state, s.hasState = stateOf(site, owner)
+	s.settings, _ = s.host.home.settings() // Check reports a file that cannot be read
 	return s, nil
 }
 
@@ -39,24 +40,24 @@ func (Harness) Look(ctx context.Context, site harness.Site, owner tick.Owner) ha
 	if owner.ID == "" || isStopped(owner) {
 		return harness.Observation{}
 	}
-	s, err := survey(ctx, site, owner)
+	s, err := takeSnapshot(ctx, site, owner)
 	defer s.host.daemon.close()
 	if err != nil {
 		return harness.Observation{Presence: unseen(err)}
 	}
 	if !s.host.runs(owner.ID) {
-		return s.fate()
+		return s.explainUnloaded()
 	}
 	t := s.host.thread(owner.ID)
 	last := lastTurn(t.Log)
-	sight := harness.Observation{Presence: s.presence(ctx, t, last)}
+	observed := harness.Observation{Presence: s.presence(ctx, t, last)}
 	if t.Status.Type != active {
-		sight.Failure = last.Payload.Error.problem()
+		observed.Failure = last.Payload.Error.problem()
 	}
 	if !owner.SharesProcess(s.host.session(owner.ID)) {
-		sight.MovedTo = new(s.host.owner(t))
+		observed.MovedTo = new(s.host.owner(t))
 	}
-	return sight
+	return observed
 }
 
 // isStopped reports whether owner's host is frozen. It would accept a
@@ -71,49 +72,45 @@ func unseen(err error) tick.Presence {
 }
 
 func unreadable(err error) string {
-	return fmt.Sprintf("Codex cannot be asked: %v; if it has been updated, update heartbeat too", err)
-}
-
-func obstructed(reason tick.Reason, format string, args ...any) tick.Presence {
-	return tick.Presence{Activity: tick.Obstructed, Reason: reason, Detail: fmt.Sprintf(format, args...)}
+	return fmt.Sprintf("cannot query Codex: %v; if it has been updated, update heartbeat too", err)
 }
 
 // presence describes a thread that is loaded.
-func (s scene) presence(ctx context.Context, t thread, last row) tick.Presence {
+func (s snapshot) presence(ctx context.Context, t thread, last record) tick.Presence {
 	open := last.Payload.Type == turnStarted
-	working := tick.Presence{Activity: tick.Working, Progress: lastWrite(t.Log)}
+	working := tick.Presence{Activity: tick.Working, Progress: files.ModTime(t.Log)}
 	if open {
 		working.Since = last.Time
 	}
 	switch {
 	case s.closing():
-		return harness.InTransition(s.note.Closed, "Codex is closing or reloading the thread")
+		return harness.InTransition(s.state.Closed, "Codex is closing or reloading the thread")
 	case s.host.daemon == nil:
 		// A turn that an earlier host left open will never end.
 		if open && s.host.startedBefore(last.Time) {
-			if seen := inPane(s.host.session(t.ID)).Check(ctx); seen.Reason == tick.Dialog {
+			if seen := tmuxRoute(s.host.session(t.ID)).Check(ctx); seen.Reason == tick.Dialog {
 				return seen
 			}
 			return working
 		}
 	case t.Status.Type == active && len(t.Status.Flags) > 0:
-		return obstructed(tick.Dialog, "Codex waits for an answer (%.40s); give it in the conversation", t.Status.Flags[0])
+		return harness.Presence(tick.Obstructed, tick.Dialog, "Codex waits for an answer (%.40s); give it in the conversation", t.Status.Flags[0])
 	case t.Status.Type == active:
 		return working
 	case t.Status.Type != idle && t.Status.Type != failed:
 		return unseen(fmt.Errorf("the thread has the unknown status %.40q", t.Status.Type))
 	}
 
-	if since, doubt := s.mayBeLeft(t); doubt {
+	if since, doubt := s.mayBeAbandoned(t); doubt {
 		return tick.Presence{Activity: tick.Working, Since: since, Progress: since, Detail: "waiting to see whether a terminal still has the thread"}
 	}
-	if !s.noted && !s.settings.knowsPromptHook(s.site) {
-		return obstructed(hooksUntrusted, "Codex will not run the hooks, so no beat could be recorded; %s", giveTrust)
+	if !s.hasState && !s.settings.everTrustedPromptHook(s.site) {
+		return harness.Presence(tick.Obstructed, hooksUntrusted, "Codex will not run the hooks, so no beat could be recorded; %s", trustHint)
 	}
 	if s.site.Route == pane.RouteName {
 		route, block := s.tmux()
 		if block != nil {
-			return obstructed(block.Reason, "%s", block.Detail)
+			return harness.Presence(tick.Obstructed, block.Reason, "%s", block.Detail)
 		}
 		return route.Check(ctx)
 	}
@@ -121,19 +118,19 @@ func (s scene) presence(ctx context.Context, t thread, last row) tick.Presence {
 	if err != nil {
 		return unseen(err)
 	}
-	if block := s.held(last, waiting); block != nil {
-		return obstructed(block.Reason, "%s", block.Detail)
+	if block := s.checkHeld(last, waiting); block != nil {
+		return harness.Presence(tick.Obstructed, block.Reason, "%s", block.Detail)
 	}
 	return tick.Presence{}
 }
 
-// startedBefore reports whether the host was running at t, going by the age of
-// its scratch file.
+// startedBefore reports whether the host was already running at t, judging by the
+// time of its temporary lock file.
 func (h host) startedBefore(t time.Time) bool {
-	return !lastWrite(h.home.terminal(h.process).Scratch).After(t)
+	return !files.ModTime(h.home.terminal(h.process).TempLock).After(t)
 }
 
 // others lists the threads that share a host with the owner's.
-func (s scene) others() []thread {
+func (s snapshot) others() []thread {
 	return slices.DeleteFunc(slices.Clone(s.host.threads), func(t thread) bool { return t.ID == s.owner.ID })
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -20,8 +21,8 @@ const (
 	oneShot                 // exec, or any command that is not for a conversation
 )
 
-// A launch is what a command line says about a Codex process.
-type launch struct {
+// A commandLine is what its arguments say about a Codex process.
+type commandLine struct {
 	role role
 	dir  string // of --cd
 	// override is a flag that changes settings, and so may have taken a
@@ -29,28 +30,28 @@ type launch struct {
 	override string
 }
 
-// launchOf reports false for a process that is not Codex.
-func launchOf(pid int) (launch, bool) {
-	args, _ := proc.Args(pid) // one that cannot be read is not the user's
+// commandLineOf reports false for a process that is not Codex.
+func commandLineOf(pid int) (commandLine, bool) {
+	args, _ := proc.Args(pid) // a process that cannot be read belongs to another user
 	if len(args) == 0 {
-		return launch{}, false
+		return commandLine{}, false
 	}
 	// A release that was downloaded by hand has its platform in its name.
 	base := filepath.Base(args[0])
 	if base != name && !strings.HasPrefix(base, "codex-x86_64-") && !strings.HasPrefix(base, "codex-aarch64-") {
-		return launch{}, false
+		return commandLine{}, false
 	}
-	return parseLaunch(args[1:]), true
+	return parseCommandLine(args[1:]), true
 }
 
 func isTerminal(pid int) bool {
-	l, isCodex := launchOf(pid)
+	l, isCodex := commandLineOf(pid)
 	return isCodex && l.role == interactive
 }
 
-// parseLaunch reads the arguments after the program's name.
-func parseLaunch(args []string) (l launch) {
-	named := false // the first plain word is a command, or else a prompt
+// parseCommandLine reads the arguments after the program's name.
+func parseCommandLine(args []string) (l commandLine) {
+	hasCommand := false // the first argument that is no flag is a command, or else a prompt
 	for i := 0; i < len(args) && args[i] != "--"; i++ {
 		flag, value, joined := strings.Cut(args[i], "=")
 		if takesValue(flag) && !joined && i+1 < len(args) {
@@ -62,8 +63,8 @@ func parseLaunch(args []string) (l launch) {
 			l.dir = value
 		case slices.Contains([]string{"-c", "--config", "-p", "--profile", "--enable", "--disable"}, flag):
 			l.override = flag
-		case !named && !strings.HasPrefix(flag, "-"):
-			named, l.role = true, roleOf(args[i])
+		case !hasCommand && !strings.HasPrefix(flag, "-"):
+			hasCommand, l.role = true, roleOf(args[i])
 		}
 	}
 	return l
@@ -87,11 +88,11 @@ func roleOf(command string) role {
 	return interactive
 }
 
-// parent returns the nearest Codex that this process descends from. For a hook
-// that is the thread's host. With none in sight, its pid is 0.
-func parent() (proc.Info, role) {
+// parentCodex returns the nearest Codex that this process descends from. For a
+// hook that is the thread's host. If none is visible, the pid is 0.
+func parentCodex() (proc.Info, role) {
 	for p := range proc.Ancestors(os.Getpid()) {
-		if l, isCodex := launchOf(p.PID); isCodex {
+		if l, isCodex := commandLineOf(p.PID); isCodex {
 			return p, l.role
 		}
 	}
@@ -102,10 +103,10 @@ func parent() (proc.Info, role) {
 type terminal struct {
 	PID     int    `json:"pid"`
 	Started string `json:"started"`
-	// Scratch is a file that the process removes when the human quits it, and
-	// leaves when a signal ends it. It is "" where it is not known.
-	Scratch string `json:"scratch,omitempty"`
-	// Override is that of its [launch].
+	// TempLock is a file that the process removes when the user quits it, and leaves
+	// behind when a signal ends it. It is "" if it is not known.
+	TempLock string `json:"scratch,omitempty"`
+	// Override is [commandLine.override].
 	Override string `json:"override,omitempty"`
 }
 
@@ -113,30 +114,30 @@ func (t terminal) session(id string) tick.Session {
 	return tick.Session{ID: id, PID: t.PID, Started: t.Started}
 }
 
-func (t terminal) lives() bool {
+func (t terminal) alive() bool {
 	_, err := proc.Find(t.PID, t.Started)
 	return err == nil
 }
 
-func (t terminal) crashed() bool { return !t.lives() && exists(t.Scratch) }
+func (t terminal) crashed() bool { return !t.alive() && files.Exists(t.TempLock) }
 
 // terminals lists the interactive processes of this home that were started for
 // dir. It needs /proc, and finds none on other systems.
 func (h home) terminals(dir string) []terminal {
 	var found []terminal
 	for _, pid := range proc.PIDs() {
-		l, isCodex := launchOf(pid)
+		l, isCodex := commandLineOf(pid)
 		if !isCodex || l.role != interactive {
 			continue
 		}
 		if !filepath.IsAbs(l.dir) {
 			l.dir = filepath.Join(proc.WorkingDir(pid), l.dir)
 		}
-		if !proc.SameFile(l.dir, dir) {
+		if !files.Same(l.dir, dir) {
 			continue
 		}
 		if p, err := proc.Lookup(pid); err == nil {
-			if t := h.terminal(p); t.Scratch != "" {
+			if t := h.terminal(p); t.TempLock != "" {
 				found = append(found, t)
 			}
 		}
@@ -145,10 +146,10 @@ func (h home) terminals(dir string) []terminal {
 }
 
 func (h home) terminal(p proc.Info) terminal {
-	l, _ := launchOf(p.PID)
+	l, _ := commandLineOf(p.PID)
 	t := terminal{PID: p.PID, Started: p.Started, Override: l.override}
 	if locks, _ := openLocks(p.PID, h.path("tmp")); len(locks) > 0 {
-		t.Scratch = locks[0]
+		t.TempLock = locks[0]
 	}
 	return t
 }
@@ -174,10 +175,10 @@ func (h home) hosted(pid int) (ids []string, err error) {
 
 // openLocks lists the lock files under dir that a process has open.
 func openLocks(pid int, dir string) (paths []string, err error) {
-	table := fmt.Sprintf("/proc/%d/fd", pid)
-	entries, err := os.ReadDir(table)
+	fdDir := fmt.Sprintf("/proc/%d/fd", pid)
+	entries, err := os.ReadDir(fdDir)
 	for _, entry := range entries {
-		path, _ := os.Readlink(filepath.Join(table, entry.Name())) // it may have been closed
+		path, _ := os.Readlink(filepath.Join(fdDir, entry.Name())) // it may have been closed
 		if strings.HasPrefix(path, dir+"/") && strings.HasSuffix(path, ".lock") {
 			paths = append(paths, path)
 		}

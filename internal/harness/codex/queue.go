@@ -8,33 +8,34 @@ import (
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/launch"
 	"github.com/heartbeat/heartbeat/internal/sys/command"
 	"github.com/heartbeat/heartbeat/tick"
 	"github.com/heartbeat/heartbeat/wake"
 )
 
-// queued is the route through the thread's own queue. A message there gets a
-// turn to itself once the thread is idle, and touches no draft or dialog.
-type queued struct {
+// A queue is the route through the thread's own queue. A message there gets a turn
+// to itself once the thread is idle, and touches no draft or dialog.
+type queue struct {
 	site  harness.Site
 	owner tick.Owner
 }
 
-// An entry is a message in the queue.
-type entry struct {
+// A queueEntry is a message in the queue.
+type queueEntry struct {
 	ID    string
 	Label string `json:"clientUserMessageId"`
 }
 
-// labelStart begins the label of every message that we queue, for any agent.
-const labelStart = "heartbeat/"
+// labelPrefix begins the label of every message that we queue, for any agent.
+const labelPrefix = "heartbeat/"
 
-func (e entry) foreign() bool { return !strings.HasPrefix(e.Label, labelStart) }
+func (e queueEntry) foreign() bool { return !strings.HasPrefix(e.Label, labelPrefix) }
 
-func (queued) Name() string { return queueRoute }
+func (queue) Name() string { return queueRoute }
 
-func (q queued) Send(ctx context.Context, m wake.Message) error {
-	s, err := reach(ctx, q.site, q.owner)
+func (q queue) Send(ctx context.Context, m wake.Message) error {
+	s, err := reachable(ctx, q.site, q.owner)
 	defer s.host.daemon.close()
 	if err != nil {
 		return err
@@ -45,16 +46,16 @@ func (q queued) Send(ctx context.Context, m wake.Message) error {
 	if err != nil {
 		return err
 	}
-	if block := s.held(last, waiting); block != nil {
+	if block := s.checkHeld(last, waiting); block != nil {
 		return block
 	}
 	d := s.host.daemon
 	if d == nil {
-		return q.byCommand(ctx, s.host.home, m)
+		return q.sendByCommand(ctx, s.host.home, m)
 	}
 
 	// A message takes the place of any earlier one of its kind.
-	kind := fmt.Sprintf("%s%s/%s/", labelStart, m.Stamp.Agent, m.Stamp.Kind)
+	kind := fmt.Sprintf("%s%s/%s/", labelPrefix, m.Stamp.Agent, m.Stamp.Kind)
 	for _, e := range waiting {
 		if strings.HasPrefix(e.Label, kind) {
 			if err := d.call("thread/queue/delete", object{"threadId": t.ID, "queuedSubmissionId": e.ID}, nil); err != nil {
@@ -62,29 +63,30 @@ func (q queued) Send(ctx context.Context, m wake.Message) error {
 			}
 		}
 	}
-	var added struct{ QueuedSubmission entry }
+	var added struct{ QueuedSubmission queueEntry }
 	if err := d.call("thread/queue/add", object{
 		"threadId": t.ID, "clientUserMessageId": fmt.Sprint(kind, m.Stamp.N),
 		"input": []object{{"type": "text", "text": m.Text}},
 	}, &added); err != nil {
 		return err
 	}
-	if t.Status.Type == active || last.Payload.Type == turnComplete || slices.ContainsFunc(waiting, entry.foreign) {
+	if t.Status.Type == active || last.Payload.Type == turnComplete || slices.ContainsFunc(waiting, queueEntry.foreign) {
 		return nil
 	}
-	// The queue may be held, and all that would follow this message is ours. It is
-	// refused if the message, or the human, has begun a turn already.
+	// Codex may be holding the queue after an interrupted turn. Only our messages wait
+	// in it, so it is safe to start it. The daemon refuses if a turn has already
+	// begun.
 	err = d.call("thread/queue/start", object{"threadId": t.ID, "queuedSubmissionId": added.QueuedSubmission.ID}, nil)
-	if errors.As(err, new(*refusal)) {
+	if errors.As(err, new(*rpcError)) {
 		return nil
 	}
 	return err
 }
 
-// byCommand leaves the message in Codex's database, where a host other than the
-// daemon finds it within 10 s.
-func (q queued) byCommand(ctx context.Context, h home, m wake.Message) error {
-	codex, err := program(q.owner.Address)
+// sendByCommand runs `codex queue`. That leaves the message in Codex's database,
+// where a host other than the daemon finds it within 10 s.
+func (q queue) sendByCommand(ctx context.Context, h home, m wake.Message) error {
+	codex, err := launch.Program(q.owner.Address[keyProgram], name)
 	if err != nil {
 		return err
 	}
@@ -95,14 +97,15 @@ func (q queued) byCommand(ctx context.Context, h home, m wake.Message) error {
 	return err
 }
 
-// backlog lists the owner's queue. Only the daemon can.
-func (s scene) backlog() (waiting []entry, err error) {
+// backlog lists the owner's queue. It is empty for a host other than the daemon,
+// whose queue cannot be listed.
+func (s snapshot) backlog() (waiting []queueEntry, err error) {
 	if s.host.daemon == nil {
 		return nil, nil
 	}
 	for params := (object{"threadId": s.owner.ID}); ; {
 		var page struct {
-			Data       []entry
+			Data       []queueEntry
 			NextCursor string
 		}
 		if err := s.host.daemon.call("thread/queue/list", params, &page); err != nil {
@@ -115,17 +118,17 @@ func (s scene) backlog() (waiting []entry, err error) {
 	}
 }
 
-// held reports whether a message would be kept waiting until a human acts.
-// Codex holds the queue after an interrupted turn, and any new turn releases all
-// of it, so we start one only if we can see that nobody else's message waits.
-func (s scene) held(last row, waiting []entry) *wake.BlockedError {
+// checkHeld returns an error if a message would wait until the user acts. Codex
+// holds the queue after an interrupted turn, and any new turn releases all of it.
+// So we start a turn only if we can see that no one else's message is waiting.
+func (s snapshot) checkHeld(last record, waiting []queueEntry) *wake.BlockedError {
 	const cause = "Codex holds its queue since the last turn was interrupted"
 	t := s.host.thread(s.owner.ID)
 	switch {
 	case s.host.daemon == nil && last.Payload.Type == turnAborted:
 		return harness.Blocked(tick.InboundHeld, cause+"; send any prompt in the conversation")
 	case last.Payload.Type == "", last.Payload.Type == turnComplete, t.Status.Type == active:
-	case slices.ContainsFunc(waiting, entry.foreign):
+	case slices.ContainsFunc(waiting, queueEntry.foreign):
 		return harness.Blocked(tick.InboundHeld, cause+", and a message in it is not ours; any prompt in the conversation lets them all run")
 	}
 	return nil

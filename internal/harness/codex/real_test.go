@@ -150,9 +150,9 @@ func TestQueue(t *testing.T) {
 		t.Fatalf("the model's history went from %d beats to %d", before, after)
 	}
 
-	t.Log("a fold is recorded")
+	t.Log("a compaction is recorded")
 	w.session.Submit("/compact")
-	w.Eventually("a fold in the journal", func() bool { return strings.Contains(w.Must("watchdog", "log", agent), " fold ") })
+	w.Eventually("a compaction in the journal", func() bool { return strings.Contains(w.Must("watchdog", "log", agent), " fold ") })
 	w.session.WaitIdle()
 
 	t.Log("an error, which has no hook, is named")

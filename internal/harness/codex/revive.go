@@ -7,17 +7,17 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/launch"
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// Revive implements [harness.Host]. A host drops a thread that no terminal has,
-// so the conversation gets one, unless its own still waits for the daemon.
+// Revive implements [harness.Reviver]. A host unloads a thread that has no
+// terminal, so the conversation gets a new one, unless its own is still open and
+// waiting for the daemon.
 //
 // Codex restores a thread's sandbox and approval policy from its log. A flag
 // could only replace them with something coarser, so none is given.
@@ -25,24 +25,27 @@ func (Harness) Revive(site harness.Site, owner tick.Owner) (*exec.Cmd, error) {
 	if !isThreadID(owner.ID) {
 		return nil, fmt.Errorf("%q is not the id of a thread", owner.ID)
 	}
-	codex, err := program(owner.Address)
+	codex, err := launch.Program(owner.Address[keyProgram], name)
 	if err != nil {
 		return nil, err
 	}
 	h := homeOf(owner.Address)
 	cmd := exec.Command(codex)
 	cmd.Dir = site.Dir
-	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), isPerConversation), environment(h, codex)...)
+	// These describe the conversation that started us.
+	cmd.Env = launch.Env(cmd.Environ()).Without(
+		"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_PERMISSION_PROFILE", "CODEX_SANDBOX*", "CODEX_CI")
+	cmd.Env = append(cmd.Env, environment(h, codex)...)
 
-	n, _ := noteOf(site, owner)
-	if n.attended() && !n.crashed() && !h.daemonListens() {
+	state, _ := stateOf(site, owner)
+	if state.hasTerminal() && !state.crashed() && !h.daemonListens() {
 		cmd.Args = append(cmd.Args, "app-server", "daemon", "start")
 		return cmd, nil
 	}
 	if h.log(owner.ID) == "" {
 		return nil, fault.New("Codex has no log of thread %s", owner.ID).Try("start a new conversation in %s", site.Dir)
 	}
-	for _, t := range n.Terminals {
+	for _, t := range state.Terminals {
 		if t.Override != "" {
 			return nil, harness.WouldWiden("Codex was started with %s, and would be resumed without it", t.Override)
 		}
@@ -55,7 +58,7 @@ func (Harness) Revive(site harness.Site, owner tick.Owner) (*exec.Cmd, error) {
 }
 
 func (h home) daemonListens() bool {
-	ctx, cancel := context.WithTimeout(context.Background(), askLimit)
+	ctx, cancel := context.WithTimeout(context.Background(), rpcTimeout)
 	defer cancel()
 	d, err := dial(ctx, h)
 	d.close()
@@ -66,12 +69,4 @@ func (h home) daemonListens() bool {
 // npm it is a script, and a service's PATH may lack the node that is beside it.
 func environment(h home, codex string) []string {
 	return []string{homeVar + "=" + string(h), "PATH=" + os.Getenv("PATH") + string(filepath.ListSeparator) + filepath.Dir(codex)}
-}
-
-// isPerConversation reports whether a variable describes the conversation that
-// we were started from.
-func isPerConversation(variable string) bool {
-	return slices.ContainsFunc([]string{
-		"CODEX_THREAD_ID=", "CODEX_SESSION_ID=", "CODEX_TOOL_CALL_ID=", "CODEX_PERMISSION_PROFILE=", "CODEX_SANDBOX", "CODEX_CI=",
-	}, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
 }

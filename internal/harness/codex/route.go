@@ -15,15 +15,15 @@ func (Harness) Route(ctx context.Context, site harness.Site, owner tick.Owner) (
 	if owner.ID == "" {
 		return nil, harness.Blocked(tick.NoOwner, "no conversation has been adopted yet; start Codex in %s", site.Dir)
 	}
-	ctx, cancel := context.WithTimeout(ctx, askLimit)
+	ctx, cancel := context.WithTimeout(ctx, rpcTimeout)
 	defer cancel()
-	s, err := reach(ctx, site, owner)
+	s, err := reachable(ctx, site, owner)
 	defer s.host.daemon.close()
 	switch {
 	case err != nil:
 		return nil, err
 	case site.Route != pane.RouteName:
-		return queued{site, owner}, nil
+		return queue{site, owner}, nil
 	}
 	route, block := s.tmux()
 	if block != nil {
@@ -32,13 +32,14 @@ func (Harness) Route(ctx context.Context, site harness.Site, owner tick.Owner) (
 	return route, nil
 }
 
-// reach surveys the owner, if a message sent now would run. Codex also accepts
-// one for a thread that nothing runs, and keeps it for whoever opens that next.
-func reach(ctx context.Context, site harness.Site, owner tick.Owner) (scene, error) {
+// reachable takes a snapshot, or fails if a message sent now would not run. The
+// check is needed because Codex accepts a message for a thread that no host runs,
+// and keeps it for whoever opens the thread next.
+func reachable(ctx context.Context, site harness.Site, owner tick.Owner) (snapshot, error) {
 	if isStopped(owner) {
-		return scene{}, fmt.Errorf("process %d is stopped, and takes no message", owner.PID)
+		return snapshot{}, fmt.Errorf("process %d is stopped, and takes no message", owner.PID)
 	}
-	s, err := survey(ctx, site, owner)
+	s, err := takeSnapshot(ctx, site, owner)
 	switch {
 	case err != nil:
 		return s, harness.Blocked(tick.Unreadable, "%s", unreadable(err))
@@ -50,21 +51,21 @@ func reach(ctx context.Context, site harness.Site, owner tick.Owner) (scene, err
 
 // tmux returns the route to the pane that shows the owner. Nothing ties a
 // thread to a terminal, so there must be only one of each.
-func (s scene) tmux() (wake.Tmux, *wake.BlockedError) {
+func (s snapshot) tmux() (wake.Tmux, *wake.BlockedError) {
 	const instead = `; set route = "auto" in the agent's file`
 	if len(s.others()) > 0 {
 		return wake.Tmux{}, harness.Blocked(tick.NoRoute, "Codex has other threads open, so no pane is known to show this one"+instead)
 	}
 	if s.host.daemon == nil {
-		return inPane(s.host.session(s.owner.ID)), nil
+		return tmuxRoute(s.host.session(s.owner.ID)), nil
 	}
 	open := s.host.home.clients(s.site.Dir)
 	if len(open) != 1 {
 		return wake.Tmux{}, harness.Blocked(tick.NoRoute, "%d Codex terminals were found in %s, so no pane is known to show this thread"+instead, len(open), s.site.Dir)
 	}
-	return inPane(open[0].session(s.owner.ID)), nil
+	return tmuxRoute(open[0].session(s.owner.ID)), nil
 }
 
-func inPane(terminal tick.Session) wake.Tmux {
+func tmuxRoute(terminal tick.Session) wake.Tmux {
 	return pane.Route(tick.Owner{Session: terminal, Address: pane.Of(terminal.PID)}, readScreen)
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/heartbeat/heartbeat/wake"
 )
 
-// mark starts the input box.
-const mark = "›"
+// promptMark starts the input box.
+const promptMark = "›"
 
 // readScreen is the [wake.ScreenReader] for Codex. Its input box has rules above
 // and below, or blank shaded rows where it knows the terminal's colours:
@@ -34,7 +34,7 @@ func readScreen(s wake.Screen) wake.Reading {
 	for top > 0 && (text[top] == "" || strings.HasPrefix(text[top], "  ")) {
 		top--
 	}
-	if top == 0 || !strings.HasPrefix(text[top], mark) || !isEdge(text[top-1]) {
+	if top == 0 || !strings.HasPrefix(text[top], promptMark) || !isEdge(text[top-1]) {
 		return wake.Reading{}
 	}
 	bottom := s.Cursor.Y + 1
@@ -46,11 +46,11 @@ func readScreen(s wake.Screen) wake.Reading {
 	}
 
 	// A popup, or the sign of an open turn, is drawn just above the box.
-	above, below := nearest(text[:top-1], 2), text[bottom:]
+	above, below := lastNonBlank(text[:top-1], 2), text[bottom:]
 	switch {
-	case slices.ContainsFunc(above, func(row string) bool { return strings.Contains(row, "esc to interrupt") }), spins(s.Title):
+	case slices.ContainsFunc(above, func(row string) bool { return strings.Contains(row, "esc to interrupt") }), hasSpinner(s.Title):
 		return wake.Reading{Phase: wake.InTurn}
-	case slices.ContainsFunc(slices.Concat(nearest(above, 1), below), isKeyHelp):
+	case slices.ContainsFunc(slices.Concat(lastNonBlank(above, 1), below), isKeyHelp):
 		return wake.Reading{Phase: wake.InDialog}
 	case slices.ContainsFunc(above, func(row string) bool { return strings.Contains(row, "Reconnecting") }):
 		return wake.Reading{}
@@ -59,7 +59,7 @@ func readScreen(s wake.Screen) wake.Reading {
 	if top == s.Cursor.Y && bottom == top+1 && s.Cursor.X == 2 && isSuggestion(s.Lines[top]) {
 		return wake.Reading{Phase: wake.AtPrompt}
 	}
-	input := strings.TrimSpace(strings.TrimPrefix(strings.Join(text[top:bottom], "\n"), mark))
+	input := strings.TrimSpace(strings.TrimPrefix(strings.Join(text[top:bottom], "\n"), promptMark))
 	if input == "" { // an empty box shows a suggestion, so this one holds spaces
 		return wake.Reading{Phase: wake.AtPrompt, Input: " "}
 	}
@@ -85,16 +85,16 @@ func isSuggestion(line wake.Line) bool {
 			plain += span.Text
 		}
 	}
-	return strings.TrimSpace(plain) == mark && strings.TrimSpace(dim) != ""
+	return strings.TrimSpace(plain) == promptMark && strings.TrimSpace(dim) != ""
 }
 
-// spins reports whether a title starts with the braille spinner of an open turn.
-func spins(title string) bool {
+// hasSpinner reports whether a title starts with the braille spinner of an open turn.
+func hasSpinner(title string) bool {
 	return strings.IndexFunc(title, func(r rune) bool { return '⠀' <= r && r <= '⣿' }) == 0
 }
 
-// nearest returns the last n rows that are not blank.
-func nearest(rows []string, n int) []string {
+// lastNonBlank returns the last n rows that are not blank.
+func lastNonBlank(rows []string, n int) []string {
 	rows = slices.DeleteFunc(slices.Clone(rows), func(row string) bool { return row == "" })
 	return rows[max(0, len(rows)-n):]
 }

@@ -51,7 +51,7 @@ func FuzzScreen(f *testing.F) {
 	f.Add(exchanged+rule+emptyBox+rule+footer, 2, 5)
 	f.Fuzz(func(t *testing.T, capture string, x, y int) {
 		s := screenOf(capture, x, y)
-		if got := readScreen(s); got == (wake.Reading{Phase: wake.AtPrompt}) && !strings.HasPrefix(s.Lines[y].String(), mark) {
+		if got := readScreen(s); got == (wake.Reading{Phase: wake.AtPrompt}) && !strings.HasPrefix(s.Lines[y].String(), promptMark) {
 			t.Fatal("an empty box was found where the cursor is not")
 		}
 	})

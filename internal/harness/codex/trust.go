@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -13,12 +14,13 @@ import (
 	"github.com/heartbeat/heartbeat/internal/harness/hookfile"
 )
 
-// giveTrust is how the user lets the hooks run. We only read what they chose.
-// A thread that is already open does not see new hooks, not even under /hooks.
-const giveTrust = "start Codex, or quit it and run `codex resume`, and trust them when it asks"
+// trustHint tells the user how to let the hooks run. We only read their choice,
+// and never write it. An open thread does not see new hooks, not even under
+// /hooks.
+const trustHint = "start Codex, or quit it and run `codex resume`, and trust them when it asks"
 
-// A consent is what the user has said about one hook, in Codex's settings.
-type consent struct {
+// A trustState is the user's decision about one hook, in Codex's settings.
+type trustState struct {
 	Hash    string `toml:"trusted_hash"`
 	Enabled *bool  `toml:"enabled"`
 }
@@ -31,60 +33,59 @@ type handler struct {
 	Type    string `json:"type"`
 }
 
-// A review is one of the agent's hooks, and what the user has said about it.
-type review struct {
+// An installedHook is one of the agent's hooks, with the user's decision about it.
+type installedHook struct {
 	event string
 	handler
-	consent
+	trustState
 }
 
-// reviews looks the agent's hooks up in the settings, where each is known by its
-// file and its place in it.
-func (s settings) reviews(site harness.Site) []review {
+// installedHooks reads the agent's hooks from their file, and looks each up in the
+// settings, which identify a hook by its file and its position there. It also
+// reports whether the file is plain JSON.
+func (s settings) installedHooks(site harness.Site) (found []installedHook, plain bool) {
 	var file struct {
-		Hooks map[string][]struct{ Hooks []handler }
+		Hooks map[string][]struct{ Hooks []json.RawMessage }
 	}
 	path := hookFile(site).Path
-	_, _ = hookfile.Decode(path, &file) // Check has its own word for a bad file
-	var found []review
+	plain, _ = hookfile.Decode(path, &file) // Check reports a bad file
 	for _, event := range events() {
 		for g, group := range file.Hooks[event] {
-			for i, h := range group.Hooks {
+			for i, entry := range group.Hooks {
+				var h handler
+				_ = json.Unmarshal(entry, &h) // a field of another type is left unset
 				if !strings.Contains(h.Command, " hook "+name+" --agent "+site.Agent+" ") {
 					continue
 				}
-				place := fmt.Sprintf(":%s:%d:%d", snakeCase(event), g, i)
-				said, ok := s.Hooks.State[filepath.Join(canonical(site.Dir), hooksPath)+place]
+				position := fmt.Sprintf(":%s:%d:%d", snakeCase(event), g, i)
+				trust, ok := s.Hooks.State[filepath.Join(canonical(site.Dir), hooksPath)+position]
 				if !ok {
-					said = s.Hooks.State[path+place]
+					trust = s.Hooks.State[path+position]
 				}
-				found = append(found, review{event, h, said})
+				found = append(found, installedHook{event, h, trust})
 			}
 		}
 	}
-	return found
+	return found, plain
 }
 
-func (r review) disabled() bool { return r.Enabled != nil && !*r.Enabled }
+func (h installedHook) disabled() bool { return h.Enabled != nil && !*h.Enabled }
 
 // trusted reports whether the user trusts the hook as it is now.
-func (r review) trusted() bool {
+func (h installedHook) trusted() bool {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(object{"event_name": snakeCase(r.event), "hooks": []handler{r.handler}})
-	return err == nil && r.Hash == fmt.Sprintf("sha256:%x", sha256.Sum256(bytes.TrimSpace(text.Bytes())))
+	err := encoder.Encode(object{"event_name": snakeCase(h.event), "hooks": []handler{h.handler}})
+	return err == nil && h.Hash == fmt.Sprintf("sha256:%x", sha256.Sum256(bytes.TrimSpace(text.Bytes())))
 }
 
-// knowsPromptHook reports whether the user has ever trusted the hook that
-// records beats. Beats wait on this, so it does not rest on Codex's way to hash.
-func (s settings) knowsPromptHook(site harness.Site) bool {
-	for _, r := range s.reviews(site) {
-		if r.event == onPrompt && r.Hash != "" {
-			return true
-		}
-	}
-	return false
+// everTrustedPromptHook reports whether the user has trusted any version of the
+// hook that records beats. It does not compare hashes, so that beats do not stop
+// if Codex changes how it hashes.
+func (s settings) everTrustedPromptHook(site harness.Site) bool {
+	installed, _ := s.installedHooks(site)
+	return slices.ContainsFunc(installed, func(h installedHook) bool { return h.event == onPrompt && h.Hash != "" })
 }
 
 func snakeCase(event string) string {

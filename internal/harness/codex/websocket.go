@@ -11,10 +11,10 @@ import (
 	"strings"
 )
 
-// A socket is the client's half of a WebSocket (RFC 6455), cut down to what one
+// A websocket is the client's half of a WebSocket (RFC 6455), cut down to what one
 // local peer needs: no TLS, proxy or extension. A library would bring net/http
 // into the hook, which starts on every prompt.
-type socket struct {
+type websocket struct {
 	in  *bufio.Reader
 	out io.Writer
 }
@@ -34,10 +34,10 @@ const maxMessage = 16 << 20
 
 // upgrade does the opening handshake. The key only guards against caching
 // proxies, and a Unix socket has none, so it is fixed and its echo not checked.
-func upgrade(conn io.ReadWriter) (socket, error) {
+func upgrade(conn io.ReadWriter) (websocket, error) {
 	const request = "GET / HTTP/1.1\r\nHost: localhost\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n" +
 		"Sec-WebSocket-Key: aGVhcnRiZWF0LWNsaWVudA==\r\nSec-WebSocket-Version: 13\r\n\r\n"
-	s := socket{bufio.NewReader(conn), conn}
+	s := websocket{bufio.NewReader(conn), conn}
 	if _, err := io.WriteString(conn, request); err != nil {
 		return s, err
 	}
@@ -51,7 +51,7 @@ func upgrade(conn io.ReadWriter) (socket, error) {
 	return s, err
 }
 
-func (s socket) write(opcode byte, payload []byte) error {
+func (s websocket) write(opcode byte, payload []byte) error {
 	frame := []byte{finalBit | opcode}
 	switch n := len(payload); {
 	case n < length16:
@@ -72,7 +72,7 @@ func (s socket) write(opcode byte, payload []byte) error {
 }
 
 // read returns the next whole message, and answers pings on the way.
-func (s socket) read() (message []byte, err error) {
+func (s websocket) read() (message []byte, err error) {
 	for {
 		first, payload, err := s.frame(maxMessage - len(message))
 		if err != nil {
@@ -96,7 +96,7 @@ func (s socket) read() (message []byte, err error) {
 	}
 }
 
-func (s socket) frame(limit int) (first byte, payload []byte, err error) {
+func (s websocket) frame(limit int) (first byte, payload []byte, err error) {
 	var head [2]byte
 	if _, err := io.ReadFull(s.in, head[:]); err != nil {
 		return 0, nil, err

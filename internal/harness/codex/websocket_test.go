@@ -20,9 +20,9 @@ func fromServer(first byte, payload string) string {
 	return string(head) + payload
 }
 
-func hearing(stream string) (socket, *bytes.Buffer) {
+func hearing(stream string) (websocket, *bytes.Buffer) {
 	said := new(bytes.Buffer)
-	return socket{bufio.NewReader(strings.NewReader(stream)), said}, said
+	return websocket{bufio.NewReader(strings.NewReader(stream)), said}, said
 }
 
 func TestFramesAreMaskedAtEveryLength(t *testing.T) {
@@ -87,7 +87,7 @@ func replying(messages ...string) (*daemon, *bytes.Buffer) {
 		stream.WriteString(fromServer(finalBit|opText, m))
 	}
 	s, said := hearing(stream.String())
-	return &daemon{ctx: context.Background(), socket: s}, said
+	return &daemon{ctx: context.Background(), ws: s}, said
 }
 
 func TestACallTakesOnlyItsOwnReply(t *testing.T) {
@@ -100,7 +100,7 @@ func TestACallTakesOnlyItsOwnReply(t *testing.T) {
 	if ids, err := d.loaded(); err != nil || len(ids) != 1 {
 		t.Fatalf("loaded %q, %v", ids, err)
 	}
-	if _, err := d.loaded(); !errors.As(err, new(*refusal)) || !strings.Contains(err.Error(), "no such method") {
+	if _, err := d.loaded(); !errors.As(err, new(*rpcError)) || !strings.Contains(err.Error(), "no such method") {
 		t.Fatal(err)
 	}
 }
@@ -111,7 +111,7 @@ func FuzzDaemonReplies(f *testing.F) {
 	f.Add("\x89\x00\x01\x7e\x00\x01{\x80\x01}")
 	f.Fuzz(func(t *testing.T, stream string) {
 		s, _ := hearing(stream)
-		d := daemon{ctx: t.Context(), socket: s}
+		d := daemon{ctx: t.Context(), ws: s}
 		if found, err := d.threads(); err != nil && found != nil {
 			t.Fatalf("both %+v and %v", found, err)
 		}

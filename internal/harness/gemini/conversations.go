@@ -13,20 +13,20 @@ import (
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// A register is a folder with one file for each process that has run our hooks,
+// A registry is a folder with one file for each process that has run our hooks,
 // which says what conversation it holds. Gemini CLI keeps no such record.
-type register string
+type registry string
 
-func registerOf(site harness.Site) register { return register(filepath.Join(site.State, "processes")) }
+func registryOf(site harness.Site) registry { return registry(filepath.Join(site.State, "processes")) }
 
-func (r register) file(pid int) string { return filepath.Join(string(r), strconv.Itoa(pid)+".json") }
+func (r registry) file(pid int) string { return filepath.Join(string(r), strconv.Itoa(pid)+".json") }
 
 type entry struct {
 	Owner tick.Owner `json:"owner"`
 }
 
 // lookup returns the zero value for a process that is not registered.
-func (r register) lookup(s tick.Session) tick.Owner {
+func (r registry) lookup(s tick.Session) tick.Owner {
 	var e entry
 	if tick.ReadFile(r.file(s.PID), &e) != nil || !e.Owner.SharesProcess(s) {
 		return tick.Owner{}
@@ -34,8 +34,8 @@ func (r register) lookup(s tick.Session) tick.Owner {
 	return e.Owner
 }
 
-// enter records a conversation, and forgets the processes that have ended.
-func (r register) enter(o tick.Owner) error {
+// add records a conversation, and forgets the processes that have ended.
+func (r registry) add(o tick.Owner) error {
 	if err := os.Mkdir(string(r), 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
@@ -46,18 +46,18 @@ func (r register) enter(o tick.Owner) error {
 	return errors.Join(err, tick.WriteFile(r.file(o.PID), entry{o}))
 }
 
-func (r register) list() (live []tick.Owner, ended []string, err error) {
-	files, err := os.ReadDir(string(r))
+func (r registry) list() (live []tick.Owner, ended []string, err error) {
+	entries, err := os.ReadDir(string(r))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, nil
 	}
-	for _, file := range files {
+	for _, file := range entries {
 		var e entry
 		path := filepath.Join(string(r), file.Name())
 		if filepath.Ext(path) != ".json" || tick.ReadFile(path, &e) != nil {
 			continue
 		}
-		if _, err := proc.Find(e.Owner.PID, e.Owner.Started); errors.Is(err, proc.ErrGone) {
+		if proc.Ended(e.Owner.PID, e.Owner.Started) {
 			ended = append(ended, path)
 		} else {
 			live = append(live, e.Owner)
@@ -66,24 +66,24 @@ func (r register) list() (live []tick.Owner, ended []string, err error) {
 	return live, ended, err
 }
 
-// Conversations implements [harness.Host]. It leaves out a process that is older
+// Conversations implements [harness.Finder]. It leaves out a process that is older
 // than the hooks, in which no beat could be recorded.
 func (Harness) Conversations(_ context.Context, site harness.Site) ([]tick.Owner, error) {
 	if site.State == "" {
 		return nil, nil
 	}
-	live, _, err := registerOf(site).list()
+	live, _, err := registryOf(site).list()
 	return live, err
 }
 
 // RunsIn implements [harness.Detector].
 func (Harness) RunsIn(dir string) bool { return len(processesIn(dir)) > 0 }
 
-// Caller implements [harness.Host]. A tool is not told the conversation's id.
+// Caller implements [harness.Finder]. A tool is not told the conversation's id.
 func (Harness) Caller() (tick.Owner, bool) {
-	p, ok := parent()
+	p, ok := parentGemini()
 	if !ok || p.headless() {
 		return tick.Owner{}, false
 	}
-	return tick.Owner{Session: p.session("")}, true
+	return tick.Owner{Session: p.Session("")}, true
 }

@@ -2,19 +2,17 @@
 //
 // Gemini CLI has no way into a running conversation but its terminal, so every
 // message goes through tmux. Only its hooks are a documented interface. A screen
-// that is not recognised is never typed into, and the log only says how a turn
-// ended and what it cost: a tick needs the hook, so the old beats that
-// compression copies into the log cannot count.
+// that is not recognised is never typed into. The log is read only for how a turn
+// ended and what it cost. Ticks come from the hook alone, so the old beats that a
+// compaction copies into the log cannot count.
 package gemini
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/tick"
 	"github.com/heartbeat/heartbeat/wake"
@@ -32,29 +30,25 @@ var (
 )
 
 // Traits implements [harness.Harness]. Compactions is not set: PreCompress fires on
-// every turn, and no hook follows a real compression.
+// every turn, and no hook follows a real compaction.
 func (Harness) Traits() harness.Traits {
 	return harness.Traits{Name: name, Program: name, Routes: []string{pane.RouteName}, Places: []string{homeVar}}
 }
 
 // Look implements [harness.Harness].
-func (Harness) Look(ctx context.Context, _ harness.Site, owner tick.Owner) harness.Observation {
-	var sight harness.Observation
-	if owner.ID == "" {
-		return sight
-	}
-	if _, err := proc.Find(owner.PID, owner.Started); errors.Is(err, proc.ErrGone) {
-		sight.Presence = tick.Presence{
-			Activity: tick.Absent, Reason: tick.ProcessEnded,
-			Detail: fmt.Sprintf("no process runs the conversation; carry on in tmux with `gemini --resume %s`", owner.ID),
+func (Harness) Look(ctx context.Context, _ harness.Site, owner tick.Owner) (observed harness.Observation) {
+	switch {
+	case owner.ID == "":
+	case proc.Ended(owner.PID, owner.Started):
+		observed.Presence = harness.Presence(tick.Absent, tick.ProcessEnded,
+			"no process runs the conversation; carry on in tmux with `gemini --resume %s`", owner.ID)
+	default:
+		observed.Presence = pane.Route(owner, readScreen).Check(ctx)
+		if observed.Activity == tick.Working {
+			observed.Progress = files.ModTime(owner.Address[keyLog])
 		}
-		return sight
 	}
-	sight.Presence = pane.Route(owner, readScreen).Check(ctx)
-	if log, err := os.Stat(owner.Address[keyLog]); err == nil && sight.Activity == tick.Working {
-		sight.Progress = log.ModTime()
-	}
-	return sight
+	return observed
 }
 
 // Route implements [harness.Harness].
@@ -65,8 +59,9 @@ func (Harness) Route(_ context.Context, site harness.Site, owner tick.Owner) (wa
 	return pane.Route(owner, readScreen), nil
 }
 
-// Kinship implements [harness.Host]. Gemini CLI has no fork. Its only copy is a
-// second process on the same id, which needs no kinship to be told.
+// Kinship implements [harness.TranscriptReader]. Gemini CLI has no fork. Its only
+// kind of copy is a second process with the same id, which the caller recognises
+// by itself.
 func (Harness) Kinship(context.Context, tick.Owner, harness.Event) tick.Kinship {
 	return tick.Unrelated
 }

@@ -15,27 +15,27 @@ import (
 func TestCallsBecomeEvents(t *testing.T) {
 	for _, c := range []struct {
 		name         string
-		call         call
+		input        hookInput
 		held, screen string
 		kind         harness.EventKind
 		origin       tick.Origin
 	}{
-		{"a start", call{Event: onStart, Source: "startup"}, "", "idle", harness.Started, tick.Fresh},
-		{"a resume", call{Event: onStart, Source: "resume"}, "", "idle", harness.Started, tick.Resumed},
-		{"a clear", call{Event: onStart, Source: "clear"}, "old", "idle", harness.Started, tick.Cleared},
-		{"the end before a clear", call{Event: onEnd, Reason: "clear"}, "one", "idle", harness.Ignored, 0},
-		{"a quit", call{Event: onEnd, Reason: "exit"}, "one", "quit", harness.Quit, 0},
-		{"a signal", call{Event: onEnd, Reason: "exit"}, "one", "term", harness.Ignored, 0},
-		{"a beat", call{Event: onPrompt, Prompt: beat}, "one", "working", harness.Prompted, 0},
-		{"an answer", call{Event: onStop, Prompt: beat, Reply: "ok"}, "one", "working", harness.Answered, 0},
-		{"an API error", call{Event: onStop, Prompt: beat, Reply: noReply}, "one", "working", harness.Failed, 0},
-		{"a prompt after /resume", call{Event: onPrompt, Prompt: "hello"}, "old", "working", harness.Started, tick.Resumed},
-		{"a beat after /resume", call{Event: onPrompt, Prompt: beat}, "old", "working", harness.Prompted, 0},
-		{"that beat's answer", call{Event: onStop, Prompt: beat}, "old", "working", harness.Started, tick.Resumed},
-		{"PreCompress", call{Event: "PreCompress"}, "old", "idle", harness.Ignored, 0},
+		{"a start", hookInput{Event: onStart, Source: "startup"}, "", "idle", harness.Started, tick.Fresh},
+		{"a resume", hookInput{Event: onStart, Source: "resume"}, "", "idle", harness.Started, tick.Resumed},
+		{"a clear", hookInput{Event: onStart, Source: "clear"}, "old", "idle", harness.Started, tick.Cleared},
+		{"the end before a clear", hookInput{Event: onEnd, Reason: "clear"}, "one", "idle", harness.Ignored, 0},
+		{"a quit", hookInput{Event: onEnd, Reason: "exit"}, "one", "quit", harness.Quit, 0},
+		{"a signal", hookInput{Event: onEnd, Reason: "exit"}, "one", "term", harness.Ignored, 0},
+		{"a beat", hookInput{Event: onPrompt, Prompt: beat}, "one", "working", harness.Prompted, 0},
+		{"an answer", hookInput{Event: onStop, Prompt: beat, Reply: "ok"}, "one", "working", harness.Answered, 0},
+		{"an API error", hookInput{Event: onStop, Prompt: beat, Reply: noReply}, "one", "working", harness.Failed, 0},
+		{"a prompt after /resume", hookInput{Event: onPrompt, Prompt: "hello"}, "old", "working", harness.Started, tick.Resumed},
+		{"a beat after /resume", hookInput{Event: onPrompt, Prompt: beat}, "old", "working", harness.Prompted, 0},
+		{"that beat's answer", hookInput{Event: onStop, Prompt: beat}, "old", "working", harness.Started, tick.Resumed},
+		{"PreCompress", hookInput{Event: "PreCompress"}, "old", "idle", harness.Ignored, 0},
 	} {
-		c.call.Session = "one"
-		e := c.call.event(tick.Owner{Address: tick.Address{}}, c.held, saved(t, c.screen))
+		c.input.Session = "one"
+		e := c.input.event(tick.Owner{Address: tick.Address{}}, c.held, saved(t, c.screen))
 		if e.Kind != c.kind || e.Origin != c.origin || (e.Text != "") != (c.kind == harness.Prompted) {
 			t.Errorf("%s: got %+v, want kind %d and origin %d", c.name, e, c.kind, c.origin)
 		}
@@ -55,7 +55,7 @@ func TestRepliesGoWhereGeminiReadsThem(t *testing.T) {
 	}
 }
 
-func TestRegisterListsOnlyLiveProcesses(t *testing.T) {
+func TestRegistryListsOnlyLiveProcesses(t *testing.T) {
 	site := harness.Site{State: t.TempDir()}
 	self, err := proc.Lookup(os.Getpid())
 	if err != nil {
@@ -63,15 +63,15 @@ func TestRegisterListsOnlyLiveProcesses(t *testing.T) {
 	}
 	live := tick.Session{ID: "live", PID: self.PID, Started: self.Started}
 	for _, s := range []tick.Session{{ID: "ended", PID: self.Parent, Started: "long ago"}, live} {
-		if err := registerOf(site).enter(tick.Owner{Session: s}); err != nil {
+		if err := registryOf(site).add(tick.Owner{Session: s}); err != nil {
 			t.Fatal(err)
 		}
 	}
 	got, err := Harness{}.Conversations(t.Context(), site)
-	if files, _ := os.ReadDir(string(registerOf(site))); err != nil || len(got) != 1 || got[0].Session != live || len(files) != 1 {
+	if files, _ := os.ReadDir(string(registryOf(site))); err != nil || len(got) != 1 || got[0].Session != live || len(files) != 1 {
 		t.Errorf("listed %v (%v) from %d files", got, err, len(files))
 	}
-	if o := registerOf(site).lookup(tick.Session{PID: self.PID, Started: "earlier"}); o.ID != "" {
+	if o := registryOf(site).lookup(tick.Session{PID: self.PID, Started: "earlier"}); o.ID != "" {
 		t.Errorf("an earlier holder of the pid was given %v", o)
 	}
 }
@@ -96,7 +96,7 @@ func TestWhichCommandsAreGemini(t *testing.T) {
 func FuzzCall(f *testing.F) {
 	f.Add(`{"session_id":"one","hook_event_name":"BeforeAgent","prompt":"` + beat + `"}`)
 	f.Fuzz(func(t *testing.T, input string) {
-		c, err := readCall(strings.NewReader(input))
+		c, err := readInput(strings.NewReader(input))
 		if err != nil {
 			return
 		}

@@ -3,7 +3,6 @@ package gemini
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,15 +11,15 @@ import (
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// turnWindow is how far back the start of a turn is looked for.
-const turnWindow = 8 << 20
+// scanSize is how far back the start of a turn is looked for.
+const scanSize = 8 << 20
 
-// A row is a message in the log. One that changes is appended again, whole.
-type row struct {
+// A record is a message in the log. When a message changes, it is appended again whole.
+type record struct {
 	ID      string  `json:"id"`
 	Type    string  `json:"type"`
 	Content content `json:"content"`
-	// Tokens is missing from the copies that compression makes.
+	// Tokens is missing from the copies that a compaction makes.
 	Tokens *struct {
 		Input    int64 `json:"input"` // with Cached
 		Cached   int64 `json:"cached"`
@@ -55,28 +54,24 @@ func (c content) text() string {
 	return c[0].Text
 }
 
-// A turn is what the log says of the last one. Gemini CLI has written all of it
-// by the time that it runs AfterAgent.
+// A turn is what the log says about the last turn. Gemini CLI has written all of
+// it by the time that it runs AfterAgent.
 type turn struct {
 	prompt   string
-	begun    bool // the prompt was found
-	answered bool // the model had the last word
+	hasStart bool // the prompt was found
+	answered bool // the turn ended with a reply of the model
 	err      string
 	usage    harness.Usage
 }
 
 func lastTurn(log string) (t turn) {
 	counted := map[string]bool{}
-	for line, err := range jsonl.Tail(log, turnWindow) {
-		var r row
-		if err != nil || json.Unmarshal(line, &r) != nil {
-			continue
-		}
+	for r := range jsonl.Decode[record](jsonl.Tail(log, scanSize)) {
 		switch {
 		case r.Type == "error" && !t.answered && t.err == "":
 			t.err = r.Content.text()
 		case r.Type == "user" && !slices.ContainsFunc(r.Content, func(p part) bool { return p.Result != nil }):
-			t.prompt, t.begun = r.Content.text(), true
+			t.prompt, t.hasStart = r.Content.text(), true
 			return t
 		case r.Type == "gemini" && !counted[r.ID]:
 			t.answered = t.err == ""
@@ -98,38 +93,39 @@ func lastTurn(log string) (t turn) {
 // holds whatever the model said before an error, so the log decides if it can.
 func (t turn) failure(reply string) (_ tick.Problem, failed bool) {
 	if t.err == "" {
-		silent := tick.Problem{Reason: tick.APIError, Detail: "the turn ended with no reply; look at the conversation"}
-		return silent, !t.answered && reply == "[no response text]"
+		noReply := tick.Problem{Reason: tick.APIError, Detail: "the turn ended with no reply; look at the conversation"}
+		return noReply, !t.answered && reply == "[no response text]"
 	}
 	lower := strings.ToLower(t.err)
-	says := func(signs ...string) bool {
-		return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(lower, sign) })
+	mentions := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) })
 	}
-	reason, next := tick.APIError, "look at the conversation"
+	reason, fix := tick.APIError, ""
 	switch {
-	case says(`"code":429`, "resource_exhausted", "quota"):
-		reason, next = tick.RateLimit, "beats go on, less often, until the limit lifts"
-	case says(`"code":401`, `"code":403`, "api key"):
-		reason, next = tick.Auth, "run /auth in the conversation, or mend its API key"
-	case says(`"code":5`):
-		reason, next = tick.ServerError, "beats go on, less often, until the service is back"
-	case says("maximum number of tokens"):
-		reason, next = tick.TooLong, "run /compress in the conversation"
+	case mentions(`"code":429`, "resource_exhausted", "quota"):
+		reason = tick.RateLimit
+	case mentions(`"code":401`, `"code":403`, "api key"):
+		reason, fix = tick.Auth, "run /auth in the conversation, or fix its API key"
+	case mentions(`"code":5`):
+		reason = tick.ServerError
+	case mentions("maximum number of tokens"):
+		reason, fix = tick.TooLong, "run /compress in the conversation"
 	}
-	return tick.Problem{Reason: reason, Detail: fmt.Sprintf("the turn ended with %.200q; %s", t.err, next)}, true
+	// The error is often JSON, whose first line says nothing.
+	return harness.ModelFailure(reason, strings.Join(strings.Fields(t.err), " "), fix), true
 }
 
 // Usage implements [harness.Meter].
 func (Harness) Usage(_ context.Context, e harness.Event) (harness.Usage, bool) {
 	t := lastTurn(e.From.Address[keyLog])
-	return t.usage, t.begun && t.usage.Total() > 0
+	return t.usage, t.hasStart && t.usage.Total() > 0
 }
 
-// Speaker implements [harness.Host]. Everything is typed, so only a stamp tells
+// Speaker implements [harness.TranscriptReader]. Everything is typed, so only a stamp tells
 // our messages from a human's.
 func (Harness) Speaker(_ context.Context, e harness.Event) harness.Speaker {
 	t := lastTurn(e.From.Address[keyLog])
-	if !t.begun {
+	if !t.hasStart {
 		return harness.Untold
 	}
 	if _, stamped := tick.FindStamp(t.prompt); stamped {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/heartbeat/heartbeat/internal/harness/launch"
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/tick"
@@ -23,7 +24,7 @@ const (
 	keyLimits  = "limits"  // the names of the flags that narrowed its permissions
 )
 
-// homeVar stands in for the user's home, as the place of Gemini CLI's own folder.
+// homeVar replaces the user's home as the parent of Gemini CLI's own folder.
 const homeVar = "GEMINI_CLI_HOME"
 
 // A process is a running Gemini CLI. The command that the user types starts a
@@ -31,7 +32,7 @@ const homeVar = "GEMINI_CLI_HOME"
 type process struct {
 	proc.Info
 	runtime, program string
-	args             []string
+	args             launch.Args
 }
 
 // inspect returns false if the process is something else.
@@ -56,8 +57,8 @@ func parseCommand(args []string) (p process, ok bool) {
 	return p, strings.TrimSuffix(filepath.Base(p.program), ".js") == name || strings.Contains(p.program, "/gemini-cli/")
 }
 
-// parent returns the nearest Gemini CLI that this process descends from.
-func parent() (process, bool) {
+// parentGemini returns the nearest Gemini CLI that this process descends from.
+func parentGemini() (process, bool) {
 	for info := range proc.Ancestors(os.Getpid()) {
 		if p, ok := inspect(info); ok {
 			return p, true
@@ -79,18 +80,6 @@ func processesIn(dir string) []process {
 	})
 }
 
-func (p process) session(id string) tick.Session {
-	return tick.Session{ID: id, PID: p.PID, Started: p.Started}
-}
-
-// has reports whether the process was given a flag, in any of its spellings.
-func (p process) has(spellings ...string) bool {
-	return slices.ContainsFunc(p.args, func(arg string) bool {
-		flag, _, _ := strings.Cut(arg, "=")
-		return slices.Contains(spellings, flag)
-	})
-}
-
 // headless reports whether the process shows no input box. Only Linux tells us
 // that its input or output is not a terminal.
 func (p process) headless() bool {
@@ -100,34 +89,26 @@ func (p process) headless() bool {
 			return true
 		}
 	}
-	return p.has("-p", "--prompt", "--acp", "--experimental-acp")
-}
-
-// limits returns the flags that can take permissions away.
-func (p process) limits() (flags []string) {
-	for _, spellings := range [][]string{
-		{"--sandbox", "-s"}, {"--policy"}, {"--admin-policy"}, {"--allowed-mcp-server-names"}, {"--extensions", "-e"},
-	} {
-		if p.has(spellings...) {
-			flags = append(flags, spellings[0])
-		}
-	}
-	return flags
+	return p.args.Has("-p", "--prompt", "--acp", "--experimental-acp")
 }
 
 // address returns how to reach the process, and how to start it again. It reads
 // the process's own environment, because a hook may be given a filtered one.
 func (p process) address() tick.Address {
-	env, _ := proc.Environ(p.PID) // without it there is no pane, and status says so
-	limits := p.limits()
-	if pane.Getenv(env, "SANDBOX") != "" && !p.has("--sandbox", "-s") {
+	variables, _ := proc.Environ(p.PID) // without them there is no pane, and status says so
+	env := launch.Env(variables)
+	// These flags can take permissions away.
+	limits := p.args.Among([][]string{
+		{"--sandbox", "-s"}, {"--policy"}, {"--admin-policy"}, {"--allowed-mcp-server-names"}, {"--extensions", "-e"},
+	})
+	if env.Get("SANDBOX") != "" && !p.args.Has("--sandbox", "-s") {
 		limits = append(limits, "--sandbox")
 	}
 	a := pane.FromEnviron(env)
-	a[keyHome], a[keyLimits] = pane.Getenv(env, homeVar), strings.Join(limits, " ")
+	a[keyHome], a[keyLimits] = env.Get(homeVar), strings.Join(limits, " ")
 	for key, program := range map[string]string{keyProgram: p.program, keyRuntime: p.runtime} {
 		if a[key] = program; !filepath.IsAbs(program) {
-			a[key] = pane.Which(env, program)
+			a[key] = env.Which(program)
 		}
 	}
 	maps.DeleteFunc(a, func(_, value string) bool { return value == "" })

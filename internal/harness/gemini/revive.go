@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/launch"
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -17,7 +16,7 @@ import (
 // narrowestMode is the read-only approval mode.
 const narrowestMode = "plan"
 
-// Revive implements [harness.Host]. Gemini CLI can only be reached through a
+// Revive implements [harness.Reviver]. Gemini CLI can only be reached through a
 // terminal, so it comes back in a tmux server of the agent's own.
 func (Harness) Revive(site harness.Site, owner tick.Owner) (*exec.Cmd, error) {
 	cmd, err := resume(owner)
@@ -37,26 +36,21 @@ func resume(owner tick.Owner) (*exec.Cmd, error) {
 	if a[keyLimits] != "" {
 		return nil, harness.WouldWiden("the conversation was started with %s, and would be resumed without it", a[keyLimits])
 	}
-	program, err := exec.LookPath(a[keyProgram])
+	program, err := launch.Program(a[keyProgram], name)
 	if err != nil {
-		if program, err = exec.LookPath(name); err != nil {
-			return nil, fmt.Errorf("the program is no longer at %q: %w", a[keyProgram], err)
-		}
+		return nil, err
 	}
 
-	// Without the flag it gets the mode in the settings, however narrow its own was.
+	// Without the flag it would get the mode in the settings, which may be wider.
 	cmd := exec.Command(program, "--resume="+owner.ID, "--approval-mode="+cmp.Or(a[keyMode], narrowestMode))
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		// These would make it headless, or describe the run that we were started from.
-		key, _, _ := strings.Cut(variable, "=")
-		return slices.Contains([]string{"CI", "GITHUB_ACTIONS", "GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH", homeVar}, key)
-	})
+	// These would make it headless, or describe the run that started us.
+	env := launch.Env(os.Environ()).Without("CI", "GITHUB_ACTIONS", "GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH", homeVar)
 	if a[keyHome] != "" {
-		cmd.Env = append(cmd.Env, homeVar+"="+a[keyHome])
+		env = append(env, homeVar+"="+a[keyHome])
 	}
 	if a[keyRuntime] != "" { // the script looks for its interpreter on the PATH
-		path := append([]string{filepath.Dir(a[keyRuntime])}, filepath.SplitList(os.Getenv("PATH"))...)
-		cmd.Env = append(cmd.Env, "PATH="+strings.Join(path, string(filepath.ListSeparator)))
+		env = env.Preferring(a[keyRuntime])
 	}
+	cmd.Env = env
 	return cmd, nil
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // readScreen is a [wake.ScreenReader]. The title gives the phase, but reads
-// "Ready" under a picker too, so the input box must be in sight as well.
+// "Ready" under a picker too, so the input box must be visible as well.
 func readScreen(screen wake.Screen) wake.Reading {
 	box, found := findBox(screen)
 	switch title := screen.Title; {
@@ -34,7 +34,7 @@ func readScreen(screen wake.Screen) wake.Reading {
 	return wake.Reading{Phase: wake.AtPrompt, Input: input, Folded: pane.IsPlaceholder(input, "[Pasted Text: ")}
 }
 
-// A box is the input box. Under a rule comes the approval mode, and then the
+// An inputBox is where the user types. Under a rule comes the approval mode, and then the
 // text, whose first row has a sign in a margin of three columns:
 //
 //	──────────────────────────
@@ -42,7 +42,7 @@ func readScreen(screen wake.Screen) wake.Reading {
 //
 //	 > the first row
 //	   the second row
-type box struct {
+type inputBox struct {
 	heading string // the rows between the rule and the text
 	sign    byte
 	text    string
@@ -54,8 +54,8 @@ const (
 	maxHeading = 5
 )
 
-// findBox does not go by the cursor, which is hidden while the pane has no focus.
-func findBox(screen wake.Screen) (box, bool) {
+// findBox does not rely on the cursor, which is hidden while the pane has no focus.
+func findBox(screen wake.Screen) (inputBox, bool) {
 	rows := make([]string, len(screen.Lines))
 	first := -1
 	for i, line := range screen.Lines {
@@ -68,12 +68,12 @@ func findBox(screen wake.Screen) (box, bool) {
 		}
 	}
 	if first < 0 {
-		return box{}, false
+		return inputBox{}, false
 	}
 	above := rows[max(0, first-maxHeading-1):first]
 	rule := slices.IndexFunc(above, func(row string) bool { return strings.HasPrefix(row, "───") })
 	if rule < 0 {
-		return box{}, false
+		return inputBox{}, false
 	}
 
 	last := first
@@ -89,16 +89,16 @@ func findBox(screen wake.Screen) (box, bool) {
 		last = i
 	}
 	text := strings.Join(rows[first:last+1], "\n")
-	return box{heading: strings.Join(above[rule:], "\n"), sign: text[1], text: strings.TrimPrefix(text[2:], " ")}, true
+	return inputBox{heading: strings.Join(above[rule:], "\n"), sign: text[1], text: strings.TrimPrefix(text[2:], " ")}, true
 }
 
 func hasCursor(line wake.Line) bool {
 	return slices.ContainsFunc(line, func(s wake.Span) bool { return s.Inverse })
 }
 
-// input is "" only for a box that shows its invitation to type a message. In
+// input returns "" only for a box that shows its "Type your message" hint. In
 // shell mode, or in vim's normal mode, even an empty box counts as a draft.
-func (b box) input() string {
+func (b inputBox) input() string {
 	switch {
 	case b.sign == '!':
 		return "!" + b.text
@@ -109,7 +109,7 @@ func (b box) input() string {
 }
 
 // mode returns the approval mode, or the narrowest if the box does not show it.
-func (b box) mode() string {
+func (b inputBox) mode() string {
 	switch {
 	case b.sign == '*':
 		return "yolo"
@@ -121,9 +121,9 @@ func (b box) mode() string {
 	return narrowestMode
 }
 
-// saysGoodbye reports whether the screen is the one that follows /quit, or
+// showsExitSummary reports whether the screen is the one that follows /quit, or
 // Ctrl+C twice. A signal leaves the input box where it was.
-func saysGoodbye(screen wake.Screen) bool {
+func showsExitSummary(screen wake.Screen) bool {
 	_, open := findBox(screen)
 	return !open && strings.Contains(screen.String(), "To resume ") // its last line, which a small pane still shows
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/cmdhook"
 	"github.com/heartbeat/heartbeat/internal/harness/hookfile"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/tick"
@@ -22,12 +23,7 @@ const noTitle tick.Reason = "title-off"
 
 func settingsIn(dir string) string { return filepath.Join(dir, ".gemini", "settings.json") }
 
-func hookFile(site harness.Site) hookfile.File {
-	return hookfile.File{
-		Path: settingsIn(site.Dir), Agent: site.Agent, Home: site.Home,
-		Memo: filepath.Join(site.State, "wiring.json"), Shell: true,
-	}
-}
+func hookFile(site harness.Site) hookfile.File { return cmdhook.File(site, settingsIn(site.Dir), true) }
 
 // hookName is what Gemini CLI shows while a hook runs, and what /hooks disables.
 func hookName(site harness.Site) string { return "heartbeat-" + site.Agent }
@@ -43,7 +39,7 @@ func hooks(site harness.Site, program string) []hookfile.Hook {
 	return all
 }
 
-// Wire implements [harness.Host].
+// Wire implements [harness.Wirer].
 func (h Harness) Wire(site harness.Site, program string) ([]string, error) {
 	for _, path := range []string{program, site.Home} {
 		if strings.Contains(path, "$") {
@@ -51,17 +47,13 @@ func (h Harness) Wire(site harness.Site, program string) ([]string, error) {
 				Try("move it to a path without one")
 		}
 	}
-	file, wanted := hookFile(site), hooks(site, program)
-	if err := file.Add(wanted); err != nil {
+	notes, err := cmdhook.Wire(h, site, hookFile(site), hooks(site, program))
+	if err != nil {
 		return nil, err
 	}
-	notes := []string{
-		fmt.Sprintf("Wired hooks for %s into %s. Gemini CLI warns of them once.", hookfile.Events(wanted), file.Path),
-		"Beats are typed into its terminal, so it must run inside tmux.",
-	}
-	notes = append(notes, hookfile.Obstacles(h.Check(site))...)
+	notes = append(notes, "Gemini CLI warns of new hooks once. Beats are typed into its terminal, so it must run inside tmux.")
 	for _, p := range processesIn(site.Dir) {
-		if registerOf(site).lookup(p.session("")).ID == "" {
+		if registryOf(site).lookup(p.Session("")).ID == "" {
 			notes = append(notes, fmt.Sprintf("Gemini CLI reads hooks only as it starts, so process %d cannot be adopted. "+
 				"Enter /quit there, then run `gemini --resume` in tmux.", p.PID))
 		}
@@ -69,12 +61,9 @@ func (h Harness) Wire(site harness.Site, program string) ([]string, error) {
 	return notes, nil
 }
 
-// Unwire implements [harness.Host].
+// Unwire implements [harness.Wirer].
 func (Harness) Unwire(site harness.Site) error {
-	if err := hookFile(site).Remove(); err != nil {
-		return err
-	}
-	return os.RemoveAll(string(registerOf(site)))
+	return cmdhook.Unwire(hookFile(site), string(registryOf(site)))
 }
 
 // settings is the part of Gemini CLI's settings that can keep beats out.
@@ -89,7 +78,7 @@ type settings struct {
 	} `json:"ui"`
 }
 
-// Check implements [harness.Host].
+// Check implements [harness.Wirer].
 func (Harness) Check(site harness.Site) []tick.Problem {
 	home, _ := os.UserHomeDir() // without one there are no user settings
 	home = cmp.Or(os.Getenv(homeVar), home)
@@ -98,7 +87,7 @@ func (Harness) Check(site harness.Site) []tick.Problem {
 		disabled bool
 	)
 	s.Hooks.Enabled, s.UI.DynamicTitle = true, true
-	for _, dir := range []string{home, site.Dir} { // the folder's override the user's
+	for _, dir := range []string{home, site.Dir} { // the folder's settings override the user's
 		if _, err := hookfile.Decode(settingsIn(dir), &s); err != nil {
 			return []tick.Problem{hookfile.Unreadable(err)}
 		}

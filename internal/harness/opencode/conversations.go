@@ -14,14 +14,15 @@ import (
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// What a command that the agent runs finds in its environment.
+// The variables that OpenCode gives to a command that the agent runs.
 const (
 	pidVar     = "OPENCODE_PID"
 	sessionVar = "HEARTBEAT_OPENCODE_SESSION" // set by the plugin
 )
 
-// Conversations implements [harness.Host]. It lists what each terminal shows,
-// and what each server has been used for.
+// Conversations implements [harness.Finder]. It lists the session that each
+// terminal shows, and the sessions that each server has created or run a prompt
+// in.
 func (Harness) Conversations(_ context.Context, site harness.Site) ([]tick.Owner, error) {
 	var found []tick.Owner
 	for _, r := range liveReports(site) {
@@ -34,11 +35,11 @@ func (Harness) Conversations(_ context.Context, site harness.Site) ([]tick.Owner
 	return found, nil
 }
 
-// Caller implements [harness.Host]. Until the plugin is loaded, it has no id.
+// Caller implements [harness.Finder]. Until the plugin is loaded, it has no id.
 func (Harness) Caller() (tick.Owner, bool) {
 	for ancestor := range proc.Ancestors(os.Getpid()) {
 		if strconv.Itoa(ancestor.PID) == os.Getenv(pidVar) {
-			return tick.Owner{Session: tick.Session{ID: os.Getenv(sessionVar), PID: ancestor.PID, Started: ancestor.Started}}, true
+			return tick.Owner{Session: ancestor.Session(os.Getenv(sessionVar))}, true
 		}
 	}
 	return tick.Owner{}, false

@@ -9,15 +9,13 @@ import (
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/cmdhook"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// maxCall leaves room for the largest prompt that anyone pastes.
-const maxCall = 16 << 20
-
-// A call is what the plugin gives the hook.
-type call struct {
+// A hookInput is what the plugin gives the hook.
+type hookInput struct {
 	Event   string `json:"event"`
 	PID     int    `json:"pid"`
 	Session string `json:"session"`
@@ -32,44 +30,44 @@ type call struct {
 	Unanswered bool      `json:"unanswered"`
 }
 
-// Decode implements [harness.Host].
+// Decode implements [harness.HookCodec].
 func (Harness) Decode(site harness.Site, input io.Reader) (harness.Event, error) {
-	var c call
-	if err := json.NewDecoder(io.LimitReader(input, maxCall)).Decode(&c); err != nil {
-		return harness.Event{}, fmt.Errorf("read the plugin's event: %w", err)
-	}
-	process, err := proc.Lookup(c.PID)
+	in, err := cmdhook.Read[hookInput](input)
 	if err != nil {
-		return harness.Event{}, fmt.Errorf("the plugin's process %d: %w", c.PID, err)
+		return harness.Event{}, err
 	}
-	r, err := readReport(spool(site), c.PID, process.Started)
+	process, err := proc.Lookup(in.PID)
+	if err != nil {
+		return harness.Event{}, fmt.Errorf("the plugin's process %d: %w", in.PID, err)
+	}
+	r, err := readReport(spool(site), in.PID, process.Started)
 	if errors.Is(err, os.ErrNotExist) {
-		// The reply gives the plugin what it needs to write one.
-		return harness.Event{Name: c.Event, From: tick.Owner{Session: tick.Session{PID: c.PID, Started: process.Started}}}, nil
+		// The plugin has no report yet. The reply gives it the start time that it needs for one.
+		return harness.Event{Name: in.Event, From: tick.Owner{Session: process.Session("")}}, nil
 	}
 	if err != nil {
 		return harness.Event{}, err
 	}
-	return c.event(r), nil
+	return in.event(r), nil
 }
 
-func (c call) event(r report) harness.Event {
-	if c.Event == "quit" && c.Session == "" { // the terminal was closed
-		c.Session = r.Last
+func (in hookInput) event(r report) harness.Event {
+	if in.Event == "quit" && in.Session == "" { // the terminal was closed
+		in.Session = r.Last
 	}
-	e := harness.Event{Name: c.Event, From: r.owner(c.Session), Turn: c.Turn, Headless: r.Role != terminal && r.Role != server}
-	if c.Session == "" {
+	e := harness.Event{Name: in.Event, From: r.owner(in.Session), Turn: in.Turn, Headless: r.Role != terminal && r.Role != server}
+	if in.Session == "" {
 		return e
 	}
-	switch c.Event {
+	switch in.Event {
 	case "start":
-		e.Kind, e.Origin = harness.Started, c.origin(r)
+		e.Kind, e.Origin = harness.Started, in.origin(r)
 	case "prompt":
-		e.Kind, e.Text = harness.Prompted, c.Text
+		e.Kind, e.Text = harness.Prompted, in.Text
 	case "idle":
-		e.Kind, e.Failure = c.outcome()
+		e.Kind, e.Failure = in.outcome()
 	case "read":
-		e.Kind, e.Path = harness.FileRead, c.Path
+		e.Kind, e.Path = harness.FileRead, in.Path
 	case "compacted":
 		e.Kind = harness.Compacted
 	case "quit":
@@ -78,11 +76,11 @@ func (c call) event(r report) harness.Event {
 	return e
 }
 
-func (c call) origin(r report) tick.Origin {
+func (in hookInput) origin(r report) tick.Origin {
 	switch {
-	case c.Origin == "fork":
+	case in.Origin == "fork":
 		return tick.Forked
-	case c.Origin != "new":
+	case in.Origin != "new":
 		return tick.Resumed
 	case r.Replaced != "":
 		return tick.Cleared
@@ -92,23 +90,23 @@ func (c call) origin(r report) tick.Origin {
 
 // outcome says how a turn ended. OpenCode goes idle in the same way after a
 // reply, an error, Esc and a refused permission.
-func (c call) outcome() (harness.EventKind, tick.Problem) {
-	aborted := c.Error.Name == "MessageAbortedError"
+func (in hookInput) outcome() (harness.EventKind, tick.Problem) {
+	aborted := in.Error.Name == "MessageAbortedError"
 	switch {
-	case c.Error.Name != "" && !aborted:
-		return harness.Failed, c.Error.problem()
-	case c.Unanswered:
+	case in.Error.Name != "" && !aborted:
+		return harness.Failed, in.Error.problem()
+	case in.Unanswered:
 		return harness.Failed, neverAnswered()
-	case aborted, c.Finish == "", c.Finish == "tool-calls":
+	case aborted, in.Finish == "", in.Finish == "tool-calls":
 		return harness.Interrupted, tick.Problem{}
 	}
 	return harness.Answered, tick.Problem{}
 }
 
-// Respond implements [harness.Host]. OpenCode takes context only with a prompt,
+// Respond implements [harness.HookCodec]. OpenCode takes context only with a prompt,
 // so the plugin keeps it for the next one.
 func (Harness) Respond(site harness.Site, e harness.Event, r harness.Reply, output io.Writer) error {
-	if e.From.Address == nil { // no report, so perhaps no folder
+	if e.From.Address == nil { // there is no report, so the folder may be missing too
 		if err := os.MkdirAll(spool(site), 0o700); err != nil {
 			return err
 		}

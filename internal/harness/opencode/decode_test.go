@@ -79,7 +79,7 @@ func FuzzOnlyANamedSessionCounts(f *testing.F) {
 	f.Add(`{"event":"idle","session":"s","error":{"name":"APIError","message":"a\nb"}}`)
 	f.Add(`{"event":"quit"}`)
 	f.Fuzz(func(t *testing.T, input string) {
-		var c call
+		var c hookInput
 		if json.Unmarshal([]byte(input), &c) != nil {
 			return
 		}

@@ -2,9 +2,9 @@ package opencode
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
+	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -17,20 +17,19 @@ type turnError struct {
 }
 
 func (e turnError) problem() tick.Problem {
-	says := func(words string) bool { return strings.Contains(strings.ToLower(e.Message), words) }
-	reason, next := tick.APIError, "look at the conversation"
+	mentions := func(phrase string) bool { return strings.Contains(strings.ToLower(e.Message), phrase) }
+	reason, fix := tick.APIError, ""
 	switch {
 	case e.Name == "ProviderAuthError", e.Status == 401, e.Status == 403:
-		reason, next = tick.Auth, "run `opencode auth login`, or mend the provider's API key"
+		reason, fix = tick.Auth, "run `opencode auth login`, or fix the provider's API key"
 	case e.Name == "ContextOverflowError":
-		reason, next = tick.TooLong, "run /compact in the conversation"
-	case e.Status == 429, says("rate limit"), says("too many requests"), says("usage limit"):
-		reason, next = tick.RateLimit, "beats go on, less often, until the limit lifts"
+		reason = tick.TooLong
+	case e.Status == 429, mentions("rate limit"), mentions("too many requests"), mentions("usage limit"):
+		reason = tick.RateLimit
 	case e.Status >= 500, e.Name == "":
-		reason, next = tick.ServerError, "beats go on, less often, until the provider is back"
+		reason = tick.ServerError
 	}
-	line, _, _ := strings.Cut(cmp.Or(strings.TrimSpace(e.Message), e.Name), "\n")
-	return tick.Problem{Reason: reason, Detail: fmt.Sprintf("OpenCode reports %.200q; %s", line, next)}
+	return harness.ModelFailure(reason, cmp.Or(strings.TrimSpace(e.Message), e.Name), fix)
 }
 
 func neverAnswered() tick.Problem {

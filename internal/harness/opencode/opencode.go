@@ -1,10 +1,9 @@
 // Package opencode is the harness for OpenCode.
 //
 // OpenCode has no command hooks, and its terminal interface listens on no port.
-// So a plugin does the talking, from inside the process: it calls the hook,
-// keeps a [report] in the agent's spool folder, and submits the mail that is
-// left there. That works the same in `opencode serve`, whose password never
-// leaves it.
+// So a plugin works from inside the process. It calls the hook, keeps a [report]
+// in the agent's spool folder, and submits the messages that are left there. It
+// also works in `opencode serve`, without our knowing the server's password.
 package opencode
 
 import (

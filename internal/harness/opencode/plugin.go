@@ -12,8 +12,9 @@ import (
 	"github.com/heartbeat/heartbeat/internal/harness/hookfile"
 )
 
-// The plugin has two halves, because one module cannot be loaded both beside
-// the sessions and in the terminal interface.
+// The plugin has two modules, because OpenCode cannot load one both beside the
+// sessions and in the terminal interface. Check compares the installed files with
+// these byte for byte, so any edit makes every user run `heartbeat add` again.
 var (
 	//go:embed plugin/server.js
 	serverSource string
@@ -21,14 +22,14 @@ var (
 	screenSource string
 )
 
-// patience is the longest that a hook which hangs can delay a prompt.
-const patience = 6 * time.Second
+// hookTimeout is the longest that a hook which hangs can delay a prompt.
+const hookTimeout = 6 * time.Second
 
 // A plugin is one agent's installation. It is in the user's OpenCode folder and
 // not the project's, into which OpenCode would download its own packages.
 type plugin struct {
-	// Config is OpenCode's folder. It is saved, because a daemon's environment
-	// may lead to another.
+	// Config is OpenCode's folder. It is saved, because a daemon's environment may
+	// name a different one.
 	Config  string `json:"config"`
 	Program string `json:"program"`
 	// MadeFolder is set if the plugins folder was made for it.
@@ -37,17 +38,17 @@ type plugin struct {
 	site harness.Site
 }
 
-// id tells the agent from one of the same name in another home.
+// id distinguishes the agent from one of the same name in another home.
 func (p plugin) id() string {
 	return fmt.Sprintf("heartbeat-%s-%.3x", p.site.Agent, sha256.Sum256([]byte(p.site.Home)))
 }
 
 func (p plugin) folder() string { return filepath.Join(p.Config, "plugins") }
 
-// screenFile has an ending that OpenCode does not load as a server plugin.
+// screenFile has an extension that OpenCode does not load as a server plugin.
 func (p plugin) screenFile() string { return p.id() + ".screen.mjs" }
 
-// listing is the line that loads the screen half.
+// listing is the entry in the user's settings that loads the screen module.
 func (p plugin) listing() hookfile.Listing {
 	return hookfile.Listing{
 		Path: filepath.Join(p.Config, "tui.json"), Key: "plugin", Value: "./plugins/" + p.screenFile(),
@@ -61,8 +62,8 @@ func (p plugin) files() []sourceFile {
 	// Strings and numbers always have an encoding, and JSON is JavaScript.
 	site, _ := json.MarshalIndent(map[string]any{
 		"id": p.id(), "dir": p.site.Dir, "spool": spool(p.site), "format": reportFormat,
-		"program": p.Program, "args": p.site.HookArgs(name), "patience": patience.Milliseconds(),
-		"readFolder": harness.ReadFolder, "sessionVar": sessionVar, "kept": keptVars(), "withheld": withheldVars(),
+		"program": p.Program, "args": p.site.HookArgs(name), "patience": hookTimeout.Milliseconds(),
+		"readFolder": harness.ReadFolder, "sessionVar": sessionVar, "kept": restoredVars(), "withheld": secretVars(),
 	}, "", "  ")
 	head := fmt.Sprintf("// Written by `heartbeat add`, and deleted by `heartbeat remove`.\n\nconst site = %s\n\n", site)
 	return []sourceFile{

@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	"github.com/heartbeat/heartbeat/tick"
@@ -36,48 +36,40 @@ type report struct {
 	Started string `json:"started"`
 	Role    role   `json:"role"` // any other is a one-shot run
 	Program string `json:"program"`
-	// Env holds the [keptVars] that are set, and Withheld names the [withheldVars] that are.
-	Env      map[string]string `json:"env"`
-	Withheld []string          `json:"withheld"`
+	// Env holds the values of the [restoredVars] that are set, and Secrets the names
+	// of the [secretVars] that are set.
+	Env     map[string]string `json:"env"`
+	Secrets []string          `json:"withheld"`
 
-	// Shown is the session on screen: "" for none, and nil if nothing says.
+	// Shown is the session on screen: "" for none, and nil if the screen module is not
+	// running.
 	Shown *string `json:"shown"`
 	// Last is the last session that was on screen. If it was made there, by
 	// /new or /fork, Replaced is the one before it.
 	Last     string `json:"last"`
 	Replaced string `json:"replaced"`
 
-	// Sessions holds the conversations that the process has touched. What
-	// happens in a subagent is counted to its parent.
-	Sessions map[string]facts `json:"sessions"`
+	// Sessions holds the conversations that the process has loaded. What happens in a
+	// subagent is attributed to its parent.
+	Sessions map[string]sessionState `json:"sessions"`
 
 	spool string
 }
 
-// facts describe one conversation.
-type facts struct {
+// A sessionState describes one conversation.
+type sessionState struct {
 	// Root is the time of the first message, which a fork shares with its source.
-	Root     string   `json:"root"`
-	Used     bool     `json:"used"`  // it was made or prompted in this process
-	Since    millis   `json:"since"` // when the open turn began
-	Progress millis   `json:"progress"`
-	Dialogs  []string `json:"dialogs"`
-	Undone   bool     `json:"undone"`
+	Root     string       `json:"root"`
+	Used     bool         `json:"used"`  // it was made or prompted in this process
+	Since    clock.Millis `json:"since"` // when the open turn began
+	Progress clock.Millis `json:"progress"`
+	Dialogs  []string     `json:"dialogs"`
+	Undone   bool         `json:"undone"`
 	Retry    struct {
-		Next    millis `json:"next"`
-		Message string `json:"message"`
+		Next    clock.Millis `json:"next"`
+		Message string       `json:"message"`
 	} `json:"retry"`
 	Last turn `json:"last"`
-}
-
-// millis is a JavaScript time, or 0 for none.
-type millis int64
-
-func (m millis) time() time.Time {
-	if m == 0 {
-		return time.Time{}
-	}
-	return time.UnixMilli(int64(m))
 }
 
 func spool(site harness.Site) string { return filepath.Join(site.State, name) }
@@ -118,16 +110,10 @@ func liveReports(site harness.Site) []report {
 		return nil
 	}
 	var live []report
-	entries, _ := os.ReadDir(spool(site)) // with no folder, no plugin has reported
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(strings.TrimSuffix(entry.Name(), ".json"))
-		if err != nil {
-			continue
-		}
-		if info, err := proc.Lookup(pid); err == nil {
-			if r, err := readReport(spool(site), pid, info.Started); err == nil {
-				live = append(live, r)
-			}
+	processes, _ := proc.WithFileIn(spool(site)) // Look reports an unreadable folder when it reads the owner's report
+	for _, p := range processes {
+		if r, err := readReport(spool(site), p.PID, p.Started); err == nil {
+			live = append(live, r)
 		}
 	}
 	return live
@@ -135,25 +121,23 @@ func liveReports(site harness.Site) []report {
 
 func (r report) shows(id string) bool { return r.Shown != nil && *r.Shown == id }
 
-// The keys of an owner's address. Each of [keptVars] is one too.
+// The keys of an owner's address. Each of [restoredVars] is one too.
 const (
-	keySpool    = "spool"
-	keyRole     = "role"
-	keyProgram  = "program"
-	keyRoot     = "root"
-	keyWithheld = "withheld"
+	keySpool   = "spool"
+	keyRole    = "role"
+	keyProgram = "program"
+	keyRoot    = "root"
+	keySecrets = "withheld"
 )
 
 // owner returns a conversation of the process, with the way to reach and revive it.
 func (r report) owner(id string) tick.Owner {
 	address := tick.Address{
 		keySpool: r.spool, keyRole: string(r.Role), keyProgram: r.Program,
-		keyRoot: r.Sessions[id].Root, keyWithheld: strings.Join(r.Withheld, " "),
+		keyRoot: r.Sessions[id].Root, keySecrets: strings.Join(r.Secrets, " "),
 	}
-	for _, variable := range keptVars() {
-		if value := r.Env[variable]; value != "" {
-			address[variable] = value
-		}
+	for _, variable := range restoredVars() {
+		harness.Fill(address, tick.Address{variable: r.Env[variable]})
 	}
 	return tick.Owner{Session: tick.Session{ID: id, PID: r.PID, Started: r.Started}, Address: address.With(pane.Of(r.PID))}
 }

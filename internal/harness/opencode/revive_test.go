@@ -22,7 +22,7 @@ func TestARevivedProcessHasTheLimitsOfTheLastAndNotOurs(t *testing.T) {
 }
 
 func TestReviveRefusesWhatItCannotRestore(t *testing.T) {
-	last := report{Program: "/bin/sh", Withheld: []string{"OPENCODE_CONFIG_CONTENT"}}
+	last := report{Program: "/bin/sh", Secrets: []string{"OPENCODE_CONFIG_CONTENT"}}
 	if _, err := resume(newSite(t), last.owner(id)); !strings.Contains(fault.Hint(err), "resume it yourself") {
 		t.Errorf("with settings in a variable: %v", err)
 	}

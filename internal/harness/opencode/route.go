@@ -13,6 +13,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	"github.com/heartbeat/heartbeat/tick"
@@ -22,11 +23,11 @@ import (
 // Route implements [harness.Harness]. It refuses an open turn: a message would
 // become part of that work, and stay unanswered if the work is cut short.
 func (h Harness) Route(ctx context.Context, site harness.Site, owner tick.Owner) (wake.Route, error) {
-	switch sight := h.Look(ctx, site, owner); {
-	case sight.Activity == tick.Working:
+	switch observed := h.Look(ctx, site, owner); {
+	case observed.Activity == tick.Working:
 		return nil, harness.Blocked(tick.OpenTurn, "OpenCode is in the middle of a turn; try again when it has ended")
-	case sight.Activity != tick.Idle:
-		return nil, &wake.BlockedError{Reason: sight.Reason, Detail: sight.Detail}
+	case observed.Activity != tick.Idle:
+		return nil, &wake.BlockedError{Reason: observed.Reason, Detail: observed.Detail}
 	case site.Route == pane.RouteName:
 		owner.Address = pane.Of(owner.PID)
 		return pane.Route(owner, readScreen), nil
@@ -34,8 +35,9 @@ func (h Harness) Route(ctx context.Context, site harness.Site, owner tick.Owner)
 	return mailbox{spool(site), owner.Session}, nil
 }
 
-// A mailbox is the route through the plugin. Whoever deletes a mail file has
-// it: the plugin to submit it, or the sender to withdraw it.
+// A mailbox is the route through the plugin. Each message is a file, which belongs
+// to whoever deletes it first: the plugin to submit it, or the sender to withdraw
+// it.
 type mailbox struct {
 	spool string
 	to    tick.Session
@@ -46,7 +48,7 @@ type mail struct {
 	Started string `json:"started"`
 	Text    string `json:"text"`
 	// Expires keeps the mail of a sender that was killed from arriving late.
-	Expires millis `json:"expires,omitempty"`
+	Expires clock.Millis `json:"expires,omitempty"`
 }
 
 type receipt struct {
@@ -62,11 +64,11 @@ const (
 func (mailbox) Name() string { return pluginRoute }
 
 func (b mailbox) Send(ctx context.Context, m wake.Message) error {
-	letter := mail{Session: b.to.ID, Started: b.to.Started, Text: m.Text}
+	message := mail{Session: b.to.ID, Started: b.to.Started, Text: m.Text}
 	if deadline, ok := ctx.Deadline(); ok {
-		letter.Expires = millis(deadline.UnixMilli())
+		message.Expires = clock.Millis(deadline.UnixMilli())
 	}
-	text, err := json.Marshal(letter)
+	text, err := json.Marshal(message)
 	if err != nil {
 		return err
 	}
@@ -76,18 +78,14 @@ func (b mailbox) Send(ctx context.Context, m wake.Message) error {
 	}
 	defer os.Remove(path)
 
-	poll := time.NewTicker(receiptInterval)
-	defer poll.Stop()
-	for {
-		if data, err := textfile.Bytes(path+".receipt", maxReceipt); err == nil {
-			return cmp.Or(parseReceipt(data), os.Remove(path+".receipt"))
-		}
-		select {
-		case <-poll.C:
-		case <-ctx.Done():
-			return fault.New("the plugin in process %d did not answer: %w", b.to.PID, ctx.Err()).Try("check that OpenCode is not stopped or frozen")
-		}
+	var data []byte
+	if !clock.Poll(ctx, receiptInterval, func() bool {
+		data, err = textfile.Bytes(path+".receipt", maxReceipt)
+		return err == nil
+	}) {
+		return fault.New("the plugin in process %d did not answer: %w", b.to.PID, ctx.Err()).Try("check that OpenCode is not stopped or frozen")
 	}
+	return cmp.Or(parseReceipt(data), os.Remove(path+".receipt"))
 }
 
 func parseReceipt(data []byte) error {

@@ -16,7 +16,7 @@ import (
 //	╹▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀
 //	 esc interrupt       ctrl+p commands
 //
-// Which session it is, the plugin says.
+// The screen does not show which session it is. The plugin reports that.
 func readScreen(s wake.Screen) wake.Reading {
 	const indent = 3 // from the bar to the input
 	box, found := findBox(s)

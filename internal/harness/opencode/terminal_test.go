@@ -17,15 +17,15 @@ func TestBeatsStayOnScreen(t *testing.T) {
 	term.WaitScreen("Heartbeat brian keeps")
 	first := opencodetest.Sent(s.Model.WaitPrompt("hello")).Session
 
-	s.step("a beat keeps the mode and the model, and is short until a fold")
+	s.step("a beat keeps the mode and the model, and is short until a compaction")
 	s.keepsMode(s.beatsIn(first, 1))
 	if r := s.beat(); strings.Contains(r.Prompt(), wholePrompt) || strings.Contains(r.Text(), "keeps this conversation awake") {
 		t.Fatalf("the second beat was long, or the model saw a notice: %q", r.Prompt())
 	}
 	term.Submit("/compact")
-	s.Eventually("a fold", func() bool { return s.count(`"event":"fold"`) == 1 })
+	s.Eventually("a compaction", func() bool { return s.count(`"event":"fold"`) == 1 })
 	if r := s.beat(); !strings.Contains(r.Prompt(), wholePrompt) {
-		t.Fatalf("the beat after a fold was short: %q", r.Prompt())
+		t.Fatalf("the beat after a compaction was short: %q", r.Prompt())
 	}
 
 	s.step("a one-shot run on the live session takes nothing, and changes no beat")

@@ -18,7 +18,7 @@ type turn struct {
 	Window int64    `json:"window"`
 }
 
-// tokens are OpenCode's counts. None includes another.
+// tokens are OpenCode's counts, which do not overlap.
 type tokens struct {
 	Input     int64 `json:"input"`
 	Output    int64 `json:"output"`
@@ -33,8 +33,8 @@ func (t tokens) cost() tick.Tokens {
 	return tick.Tokens{Input: t.Input + t.Cache.Write, Cached: t.Cache.Read, Output: t.Output + t.Reasoning}
 }
 
-// reportOf returns the report of the process that e came from, which the
-// plugin saved before it called the hook. One that has since gone is empty.
+// reportOf returns the report of the process that e came from, which the plugin
+// saved before it called the hook. It is empty if the file has been removed since.
 func reportOf(e harness.Event) report {
 	r, _ := readReport(e.From.Address[keySpool], e.From.PID, e.From.Started)
 	return r
@@ -58,7 +58,7 @@ func (Harness) Usage(_ context.Context, e harness.Event) (harness.Usage, bool) {
 	return usage, usage.Total() > 0
 }
 
-// Speaker implements [harness.Host]. OpenCode does not record where a prompt
+// Speaker implements [harness.TranscriptReader]. OpenCode does not record where a prompt
 // came from, so any that has no stamp is taken for a human's.
 func (Harness) Speaker(_ context.Context, e harness.Event) harness.Speaker {
 	if endedBy(e).Human {
@@ -67,7 +67,7 @@ func (Harness) Speaker(_ context.Context, e harness.Event) harness.Speaker {
 	return harness.Untold
 }
 
-// Kinship implements [harness.Host].
+// Kinship implements [harness.TranscriptReader].
 func (Harness) Kinship(_ context.Context, owner tick.Owner, e harness.Event) tick.Kinship {
 	switch root := e.From.Address[keyRoot]; {
 	case e.Kind == harness.Started && owner.SharesProcess(e.From.Session) && reportOf(e).Replaced == owner.ID:

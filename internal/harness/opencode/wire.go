@@ -36,13 +36,13 @@ func configDir() (string, error) {
 	return filepath.Join(dir, ".config", name), err
 }
 
-// Wire implements [harness.Host].
+// Wire implements [harness.Wirer].
 func (Harness) Wire(site harness.Site, program string) ([]string, error) {
 	p, err := installed(site)
 	if err != nil {
 		return nil, err
 	}
-	current := p.Program == program && p.stale() == ""
+	current := p.Program == program && p.outdatedFile() == ""
 	p.Program = program
 	if err := p.install(); err != nil {
 		return nil, err
@@ -55,7 +55,8 @@ func (p plugin) install() error {
 	if err := os.MkdirAll(spool(p.site), 0o700); err != nil {
 		return err
 	}
-	// The user's own file comes first: it is the one that may be refused.
+	// The user's own file is edited first, so that nothing is installed if it cannot
+	// be parsed.
 	if err := p.listing().Add(); err != nil {
 		return err
 	}
@@ -87,7 +88,7 @@ func restartNotes(site harness.Site, unchanged bool) (notes []string) {
 	return notes
 }
 
-// Unwire implements [harness.Host].
+// Unwire implements [harness.Wirer].
 func (Harness) Unwire(site harness.Site) error {
 	p, err := installed(site)
 	if err != nil {
@@ -107,8 +108,8 @@ func (Harness) Unwire(site harness.Site) error {
 	return os.RemoveAll(recordFile(site))
 }
 
-// stale returns a file of the plugin that is missing or differs, or "".
-func (p plugin) stale() string {
+// outdatedFile returns a file of the plugin that is missing or differs, or "".
+func (p plugin) outdatedFile() string {
 	for _, file := range p.files() {
 		if text, err := os.ReadFile(file.path); err != nil || string(text) != file.text {
 			return file.path
@@ -117,7 +118,7 @@ func (p plugin) stale() string {
 	return ""
 }
 
-// Check implements [harness.Host].
+// Check implements [harness.Wirer].
 func (Harness) Check(site harness.Site) []tick.Problem {
 	problem := func(reason tick.Reason, format string, args ...any) []tick.Problem {
 		return []tick.Problem{{Reason: reason, Detail: fmt.Sprintf(format, args...) + "; run `heartbeat add " + site.Agent + "`, and restart OpenCode"}}
@@ -126,7 +127,7 @@ func (Harness) Check(site harness.Site) []tick.Problem {
 	if err != nil {
 		return problem(tick.Unreadable, "%v", err)
 	}
-	if path := p.stale(); path != "" {
+	if path := p.outdatedFile(); path != "" {
 		return problem(pluginMissing, "%s is missing, or is not this version's", path)
 	}
 	if _, err := exec.LookPath(p.Program); err != nil {
@@ -134,7 +135,7 @@ func (Harness) Check(site harness.Site) []tick.Problem {
 	}
 	switch listed, err := p.listing().Present(); {
 	case err != nil:
-		return problem(tick.Unreadable, "%v; mend that file", err)
+		return problem(tick.Unreadable, "%v; fix that file", err)
 	case !listed:
 		return problem(pluginMissing, "%s does not list the plugin", p.listing().Path)
 	}

@@ -52,6 +52,6 @@ func reportPath(site harness.Site, pid int) string {
 }
 
 // showing returns the members for a terminal that shows the session.
-func showing(facts string) string {
-	return fmt.Sprintf(`"role":"terminal","shown":%q,"last":%[1]q,"sessions":{%[1]q:{%s}}`, id, facts)
+func showing(members string) string {
+	return fmt.Sprintf(`"role":"terminal","shown":%q,"last":%[1]q,"sessions":{%[1]q:{%s}}`, id, members)
 }

@@ -5,21 +5,21 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/launch"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// maxSocket is the longest path of a socket on macOS, which allows the least.
+// maxSocket is the longest path of a socket on macOS. Linux allows a little more.
 const maxSocket = 103
 
 // Launch returns a command that starts cmd, with its folder and environment, in
 // the agent's own tmux server. That command prints how to attach, and ends at
-// once. It fails while an earlier launch still runs, so a slow start is never
-// doubled. The address is that of the last owner.
+// once. It fails while an earlier launch is still running, so a slow start never
+// leads to two processes. The address is that of the last owner.
 func Launch(site harness.Site, last tick.Address, cmd *exec.Cmd) (*exec.Cmd, error) {
 	if cmd.Err != nil {
 		return nil, cmd.Err
@@ -28,7 +28,7 @@ func Launch(site harness.Site, last tick.Address, cmd *exec.Cmd) (*exec.Cmd, err
 	if err != nil {
 		return nil, fault.New("the conversation needs a terminal: %w", err).Try("install tmux")
 	}
-	// The user's settings stay out, because they can end or restore sessions.
+	// The user's tmux.conf is not loaded, because it can end or restore sessions.
 	args := append(server(site), "-u", "-f", "/dev/null",
 		"new-session", "-d", "-s", site.Agent, "-x", "160", "-y", "50",
 		"-P", "-F", "To see the conversation, run: tmux -S #{q:socket_path} attach",
@@ -41,16 +41,13 @@ func Launch(site harness.Site, last tick.Address, cmd *exec.Cmd) (*exec.Cmd, err
 		args = append(args, word)
 	}
 
-	launch := exec.Command(tmux, args...)
-	launch.Dir = cmd.Dir
-	launch.Env = slices.DeleteFunc(cmd.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, "TMUX=") || strings.HasPrefix(variable, "TMUX_PANE=")
-	})
-	if Which(launch.Env, "tmux") != tmux { // the new owner's hooks must find the same one
-		path := append([]string{filepath.Dir(tmux)}, filepath.SplitList(Getenv(launch.Env, "PATH"))...)
-		launch.Env = append(launch.Env, "PATH="+strings.Join(path, string(filepath.ListSeparator)))
+	env := launch.Env(cmd.Environ()).Without("TMUX", "TMUX_PANE")
+	if env.Which("tmux") != tmux { // the new owner's hooks must find the same one
+		env = env.Preferring(tmux)
 	}
-	return launch, nil
+	start := exec.Command(tmux, args...)
+	start.Dir, start.Env = cmd.Dir, env
+	return start, nil
 }
 
 // server returns the flags that name the agent's server. Where the state folder

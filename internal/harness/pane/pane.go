@@ -1,8 +1,8 @@
-// Package pane is what a harness needs to reach a conversation through tmux. It
-// keeps the way to a pane in a [tick.Address], under keys that start with "tmux".
+// Package pane lets a harness reach a conversation through tmux. It stores the
+// location of a pane in a [tick.Address], under keys that start with "tmux".
 //
-// An address is only a claim, since a process inherits its variables from
-// wherever it was started. [wake.Tmux] proves it before every key.
+// An address may be wrong, since a process inherits its variables from wherever it
+// was started. [wake.Tmux] verifies it before every key.
 package pane
 
 import (
@@ -10,11 +10,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/harness/launch"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/tick"
 	"github.com/heartbeat/heartbeat/wake"
@@ -34,19 +34,19 @@ func Here() tick.Address { return FromEnviron(os.Environ()) }
 
 // Of returns the address of the pane that a process was started in.
 func Of(pid int) tick.Address {
-	env, _ := proc.Environ(pid) // what cannot be read is in no pane that we can use
+	env, _ := proc.Environ(pid) // a process that cannot be read gets no pane
 	return FromEnviron(env)
 }
 
 // FromEnviron returns the address that an environment gives. Outside tmux it
 // holds at most the program, which [Launch] can still use.
-func FromEnviron(env []string) tick.Address {
+func FromEnviron(env launch.Env) tick.Address {
 	a := tick.Address{}
-	socket, server := parseServer(Getenv(env, "TMUX"))
-	if id := Getenv(env, "TMUX_PANE"); filepath.IsAbs(socket) && id != "" {
+	socket, server := parseServer(env.Get("TMUX"))
+	if id := env.Get("TMUX_PANE"); filepath.IsAbs(socket) && id != "" {
 		a[keySocket], a[keyPane] = socket, id
 	}
-	if program := Which(env, "tmux"); program != "" {
+	if program := env.Which("tmux"); program != "" {
 		a[keyProgram] = program
 	} else if running := proc.Program(server); filepath.Base(running) == "tmux" {
 		a[keyProgram] = running
@@ -65,32 +65,6 @@ func parseServer(value string) (socket string, pid int) {
 	return strings.Join(fields[:last], ","), pid
 }
 
-// Getenv returns a variable of env, or "".
-func Getenv(env []string, key string) string {
-	for _, variable := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(variable, key+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
-// Which returns the full path of a program on the PATH of env, or "".
-func Which(env []string, program string) string {
-	for _, dir := range filepath.SplitList(Getenv(env, "PATH")) {
-		if !filepath.IsAbs(dir) {
-			continue
-		}
-		if path, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
-			return path
-		}
-	}
-	return ""
-}
-
-// Known reports whether an address names a pane.
-func Known(a tick.Address) bool { return a[keySocket] != "" }
-
 // Route returns the route to owner's pane. Its Check gives [tick.NoRoute] if
 // there is no pane, and [tick.NoProgram] if tmux is nowhere to be found.
 func Route(owner tick.Owner, screen wake.ScreenReader) wake.Tmux {
@@ -107,17 +81,17 @@ func program(a tick.Address) string {
 	return "tmux"
 }
 
-// IsPlaceholder reports whether an input box holds one bracketed stand-in for a
-// paste, which starts with prefix, and nothing else.
+// IsPlaceholder reports whether an input box holds nothing but one bracketed
+// placeholder for a paste, which starts with prefix.
 func IsPlaceholder(input, prefix string) bool {
 	return strings.HasPrefix(input, prefix) && strings.Index(input, "]") == len(input)-1
 }
 
-// Capture returns what the pane at an address shows, or nothing. It does not
-// prove whose pane that is, so it can tell what happened, and never that a key
-// is safe.
+// Capture returns what the pane at an address shows, or an empty screen. It does
+// not verify who owns the pane, so it must not be used to decide that a key is
+// safe.
 func Capture(ctx context.Context, a tick.Address) wake.Screen {
-	if !Known(a) {
+	if a[keySocket] == "" {
 		return wake.Screen{}
 	}
 	cmd := exec.CommandContext(ctx, program(a), "-u", "-S", a[keySocket], "capture-pane", "-p", "-e", "-t", a[keyPane])

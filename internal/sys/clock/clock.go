@@ -1,7 +1,7 @@
-// Package clock waits, and tells when the wall clock has moved and Go's timers have not.
+// Package clock waits, and detects jumps of the wall clock.
 //
 // Timers stop while the machine sleeps and ignore a clock that is set, so a
-// loop that sleeps until a time of day must look again after either.
+// loop that sleeps until a time of day must recompute its wait after either.
 package clock
 
 import (
@@ -17,9 +17,10 @@ const (
 	tolerance = time.Second
 )
 
-// Jumps returns a channel that fires after the machine resumes from sleep or
-// its clock is set, until ctx ends. It is a hint: jumps not yet read count as
-// one, and [tick.Now] tells what happened. The channel is never closed.
+// Jumps returns a channel that fires after the machine resumes from sleep or its
+// clock is set, until ctx ends. Jumps that have not been read yet are merged into
+// one, so the reader must call [tick.Now] to learn what happened. The channel is
+// never closed.
 func Jumps(ctx context.Context) <-chan struct{} {
 	jumps := make(chan struct{}, 1)
 	watch(ctx, func() {
@@ -31,9 +32,9 @@ func Jumps(ctx context.Context) <-chan struct{} {
 	return jumps
 }
 
-// compare finds jumps after last by reading the clocks, where the kernel does
-// not announce them.
-func compare(ctx context.Context, last tick.Instant, read func() tick.Instant, jumped func()) {
+// pollForJumps detects the jumps after last by comparing the clocks, for systems
+// whose kernel does not announce them.
+func pollForJumps(ctx context.Context, last tick.Instant, read func() tick.Instant, jumped func()) {
 	for Sleep(ctx, checkEvery) {
 		now := read()
 		if now.Slept(last) > tolerance || now.Stepped(last).Abs() > tolerance {
@@ -41,4 +42,15 @@ func compare(ctx context.Context, last tick.Instant, read func() tick.Instant, j
 		}
 		last = now
 	}
+}
+
+// Millis is a time in JavaScript's form: milliseconds since 1970, or 0 for none.
+type Millis float64
+
+// Time returns the zero time for 0.
+func (m Millis) Time() time.Time {
+	if m == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(int64(m))
 }

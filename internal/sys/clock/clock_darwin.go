@@ -9,5 +9,5 @@ import (
 // watch calls jumped for each jump from now on. The system's own notices of
 // sleep would need cgo.
 func watch(ctx context.Context, jumped func()) {
-	go compare(ctx, tick.Now(), tick.Now, jumped)
+	go pollForJumps(ctx, tick.Now(), tick.Now, jumped)
 }

@@ -15,7 +15,7 @@ import (
 func watch(ctx context.Context, jumped func()) {
 	timer, err := openTimer()
 	if err != nil { // as in some sandboxes
-		go compare(ctx, tick.Now(), tick.Now, jumped)
+		go pollForJumps(ctx, tick.Now(), tick.Now, jumped)
 		return
 	}
 	context.AfterFunc(ctx, func() { timer.Close() })
@@ -27,7 +27,7 @@ func watch(ctx context.Context, jumped func()) {
 			}
 			jumped()
 		}
-		compare(ctx, tick.Now(), tick.Now, jumped)
+		pollForJumps(ctx, tick.Now(), tick.Now, jumped)
 	}()
 }
 

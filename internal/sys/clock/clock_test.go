@@ -28,7 +28,7 @@ func TestComparingFindsEachJumpOnce(t *testing.T) {
 					return now
 				}
 				jumps := make(chan struct{}, 100)
-				go compare(t.Context(), start, read, func() { jumps <- struct{}{} })
+				go pollForJumps(t.Context(), start, read, func() { jumps <- struct{}{} })
 				time.Sleep(10 * checkEvery)
 				if len(jumps) != tc.want {
 					t.Errorf("%d jumps, want %d", len(jumps), tc.want)

@@ -2,28 +2,28 @@ package proc
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/sys/clock"
 )
 
-// pollEvery is the pace where the kernel will not tell us of an exit: Linux
-// before 5.3, some sandboxes, or no descriptor to spare.
+// pollEvery applies where the kernel cannot report an exit: on Linux before 5.3,
+// in some sandboxes, and when no file descriptor is free.
 const pollEvery = 2 * time.Second
 
 // Exits reports the end of processes, which need not be our children.
 // It is safe for concurrent use.
 type Exits struct {
-	kernel *kernel
-	ended  chan string
+	notifier *notifier
+	ended    chan string
 
 	mu      sync.Mutex
 	watches map[string]watch // nil once closed
 }
 
-// A watch stays after it has reported, so that one exit is reported once.
+// A watch stays in the map after it has reported, so that watching the same
+// process again does not report its exit twice.
 type watch struct {
 	pid     int
 	started string
@@ -32,11 +32,11 @@ type watch struct {
 
 // NewExits returns an Exits that watches nothing yet.
 func NewExits() (*Exits, error) {
-	k, err := openKernel()
+	n, err := openNotifier()
 	if err != nil {
 		return nil, err
 	}
-	return &Exits{kernel: k, ended: make(chan string), watches: map[string]watch{}}, nil
+	return &Exits{notifier: n, ended: make(chan string), watches: map[string]watch{}}, nil
 }
 
 // C yields the key of each watch whose process has ended. A report waits for
@@ -61,11 +61,8 @@ func (e *Exits) Watch(key string, pid int, started string) {
 	e.watches[key] = watch{pid, started, func() { cancel(); <-done }}
 	go func() {
 		defer close(done)
-		gone := func() bool {
-			_, err := Find(pid, started)
-			return errors.Is(err, ErrGone)
-		}
-		if e.kernel.await(ctx, pid, gone) != nil {
+		gone := func() bool { return Ended(pid, started) }
+		if e.notifier.await(ctx, pid, gone) != nil {
 			poll(ctx, gone)
 		}
 		if ctx.Err() != nil {
@@ -103,7 +100,7 @@ func (e *Exits) Close() {
 		e.forget(key)
 	}
 	e.watches = nil
-	e.kernel.close()
+	e.notifier.close()
 }
 
 // poll returns when the process is gone or ctx ends.

@@ -9,10 +9,12 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 )
 
-// A kernel waits for exits. Here all waits share one kqueue and one thread.
-type kernel struct {
+// A notifier waits for exits. On macOS all waits share one kqueue and one thread.
+type notifier struct {
 	queue   int
 	stopped chan struct{}
 
@@ -20,66 +22,66 @@ type kernel struct {
 	waiting map[int][]chan struct{} // by pid
 }
 
-func openKernel() (*kernel, error) {
+func openNotifier() (*notifier, error) {
 	queue, err := unix.Kqueue()
 	if err != nil {
 		return nil, os.NewSyscallError("kqueue", err)
 	}
 	unix.CloseOnExec(queue)
-	k := &kernel{queue: queue, stopped: make(chan struct{}), waiting: map[int][]chan struct{}{}}
-	if err := k.change(unix.Kevent_t{Filter: unix.EVFILT_USER, Flags: unix.EV_ADD}); err != nil {
+	n := &notifier{queue: queue, stopped: make(chan struct{}), waiting: map[int][]chan struct{}{}}
+	if err := n.change(unix.Kevent_t{Filter: unix.EVFILT_USER, Flags: unix.EV_ADD}); err != nil {
 		unix.Close(queue)
 		return nil, err
 	}
-	go k.listen()
-	return k, nil
+	go n.listen()
+	return n, nil
 }
 
-func (k *kernel) close() {
-	if k.change(unix.Kevent_t{Filter: unix.EVFILT_USER, Fflags: unix.NOTE_TRIGGER}) == nil {
-		<-k.stopped
+func (n *notifier) close() {
+	if n.change(unix.Kevent_t{Filter: unix.EVFILT_USER, Fflags: unix.NOTE_TRIGGER}) == nil {
+		<-n.stopped
 	}
-	unix.Close(k.queue)
+	unix.Close(n.queue)
 }
 
-func (k *kernel) change(event unix.Kevent_t) error {
-	_, err := unix.Kevent(k.queue, []unix.Kevent_t{event}, nil, nil)
+func (n *notifier) change(event unix.Kevent_t) error {
+	_, err := unix.Kevent(n.queue, []unix.Kevent_t{event}, nil, nil)
 	return os.NewSyscallError("kevent", err)
 }
 
 // listen passes exits on until close triggers the user event.
-func (k *kernel) listen() {
-	defer close(k.stopped)
+func (n *notifier) listen() {
+	defer close(n.stopped)
 	var events [1]unix.Kevent_t
 	for {
-		n, err := unix.Kevent(k.queue, nil, events[:], nil)
-		if n == 0 || errors.Is(err, unix.EINTR) {
+		count, err := unix.Kevent(n.queue, nil, events[:], nil)
+		if count == 0 || errors.Is(err, unix.EINTR) {
 			continue
 		}
 		if err != nil || events[0].Filter == unix.EVFILT_USER {
 			return
 		}
 		pid := int(events[0].Ident)
-		k.mu.Lock()
-		for _, ended := range k.waiting[pid] {
+		n.mu.Lock()
+		for _, ended := range n.waiting[pid] {
 			close(ended)
 		}
-		delete(k.waiting, pid)
-		k.mu.Unlock()
+		delete(n.waiting, pid)
+		n.mu.Unlock()
 	}
 }
 
-// await returns nil when the process has ended. It asks gone once it has hold
-// of the pid, which until then may have passed to another process.
-func (k *kernel) await(ctx context.Context, pid int, gone func() bool) error {
+// await returns nil when the process has ended. It calls gone after registering
+// with the kqueue, because the pid may have been reused before that.
+func (n *notifier) await(ctx context.Context, pid int, gone func() bool) error {
 	ended := make(chan struct{})
-	k.mu.Lock()
-	k.waiting[pid] = append(k.waiting[pid], ended)
-	k.mu.Unlock()
-	defer k.leave(pid, ended)
+	n.mu.Lock()
+	n.waiting[pid] = append(n.waiting[pid], ended)
+	n.mu.Unlock()
+	defer n.removeWaiter(pid, ended)
 
 	// The kernel drops this entry when the process ends.
-	err := k.change(unix.Kevent_t{
+	err := n.change(unix.Kevent_t{
 		Ident: uint64(pid), Filter: unix.EVFILT_PROC, Flags: unix.EV_ADD | unix.EV_ONESHOT, Fflags: unix.NOTE_EXIT,
 	})
 	if err != nil || gone() {
@@ -87,24 +89,22 @@ func (k *kernel) await(ctx context.Context, pid int, gone func() bool) error {
 	}
 	select {
 	case <-ended:
-		// The event can come just before the process table shows it, and whoever
-		// we tell will look there.
-		for ctx.Err() == nil && !gone() {
-			time.Sleep(50 * time.Millisecond)
-		}
+		// The event can arrive just before the process table shows the exit, and the
+		// reader of the report will check that table.
+		clock.Poll(ctx, 50*time.Millisecond, gone)
 		return ctx.Err()
-	case <-k.stopped:
+	case <-n.stopped:
 		return os.ErrClosed
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-func (k *kernel) leave(pid int, ended chan struct{}) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.waiting[pid] = slices.DeleteFunc(k.waiting[pid], func(c chan struct{}) bool { return c == ended })
-	if len(k.waiting[pid]) == 0 {
-		delete(k.waiting, pid)
+func (n *notifier) removeWaiter(pid int, ended chan struct{}) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.waiting[pid] = slices.DeleteFunc(n.waiting[pid], func(c chan struct{}) bool { return c == ended })
+	if len(n.waiting[pid]) == 0 {
+		delete(n.waiting, pid)
 	}
 }

@@ -7,17 +7,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A kernel waits for exits. Here each wait is a pidfd in the runtime's poller,
-// so it costs no thread and there is nothing to share.
-type kernel struct{}
+// A notifier waits for exits. On Linux each wait is a pidfd in the runtime's
+// poller, so it costs no thread and needs no shared state.
+type notifier struct{}
 
-func openKernel() (*kernel, error) { return &kernel{}, nil }
+func openNotifier() (*notifier, error) { return &notifier{}, nil }
 
-func (*kernel) close() {}
+func (*notifier) close() {}
 
-// await returns nil when the process has ended. It asks gone once it has hold
-// of the pid, which until then may have passed to another process.
-func (*kernel) await(ctx context.Context, pid int, gone func() bool) error {
+// await returns nil when the process has ended. It calls gone after opening the
+// pidfd, because the pid may have been reused before that.
+func (*notifier) await(ctx context.Context, pid int, gone func() bool) error {
 	fd, err := unix.PidfdOpen(pid, 0)
 	if err != nil {
 		return err

@@ -66,7 +66,7 @@ func TestTheKernelTellsOfAnExitWithoutPolling(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	killed := false
-	err := newExits(t).kernel.await(ctx, child.PID, func() bool {
+	err := newExits(t).notifier.await(ctx, child.PID, func() bool {
 		if killed {
 			_, err := Lookup(child.PID)
 			return err != nil

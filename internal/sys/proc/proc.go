@@ -3,7 +3,13 @@ package proc
 
 import (
 	"errors"
+	"io/fs"
 	"os"
+	"strconv"
+	"strings"
+
+	"github.com/heartbeat/heartbeat/internal/sys/files"
+	"github.com/heartbeat/heartbeat/tick"
 )
 
 // ErrGone is returned for a process that does not exist, or is a zombie.
@@ -18,12 +24,17 @@ type Info struct {
 	Stopped bool // by SIGSTOP or a debugger
 }
 
-// In returns the processes that can be seen to work in a folder. On macOS these
-// are the ones that a shell started there.
+// Session returns the session with this id in the process.
+func (p Info) Session(id string) tick.Session {
+	return tick.Session{ID: id, PID: p.PID, Started: p.Started}
+}
+
+// In returns the visible processes whose working folder is dir. On macOS these are
+// the ones that a shell started there.
 func In(dir string) []Info {
 	var found []Info
 	for _, pid := range PIDs() {
-		if !SameFile(WorkingDir(pid), dir) {
+		if !files.Same(WorkingDir(pid), dir) {
 			continue
 		}
 		if info, err := Lookup(pid); err == nil {
@@ -33,14 +44,6 @@ func In(dir string) []Info {
 	return found
 }
 
-// SameFile reports whether two paths lead to one file or folder, which exists.
-// A process need not spell its folder or its program as we do.
-func SameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
-}
-
 // Find returns the process with this pid and start, or [ErrGone].
 func Find(pid int, started string) (Info, error) {
 	info, err := Lookup(pid)
@@ -48,4 +51,28 @@ func Find(pid int, started string) (Info, error) {
 		return Info{}, ErrGone
 	}
 	return info, err
+}
+
+// Ended reports whether the process with this pid and start is known to be gone.
+// It is false for one that cannot be checked.
+func Ended(pid int, started string) bool {
+	_, err := Find(pid, started)
+	return errors.Is(err, ErrGone)
+}
+
+// WithFileIn returns the live processes for which dir holds a file PID.json. A
+// missing folder holds none. The file may be left from an earlier use of the pid.
+func WithFileIn(dir string) (live []Info, err error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(strings.TrimSuffix(entry.Name(), ".json")); err == nil {
+			if info, err := Lookup(pid); err == nil {
+				live = append(live, info)
+			}
+		}
+	}
+	return live, nil
 }

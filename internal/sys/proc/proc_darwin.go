@@ -63,13 +63,13 @@ func InForeground(pid int, tty *os.File) (bool, error) {
 
 // Args returns the command line of a process.
 func Args(pid int) ([]string, error) {
-	_, args, _, err := launch(pid)
+	_, args, _, err := procArgs(pid)
 	return args, err
 }
 
 // Environ returns the environment that a process started with, as KEY=value.
 func Environ(pid int) ([]string, error) {
-	_, _, env, err := launch(pid)
+	_, _, env, err := procArgs(pid)
 	return env, err
 }
 
@@ -84,12 +84,12 @@ func PIDs() (pids []int) {
 
 // Program returns the file that a process runs, or "".
 func Program(pid int) string {
-	program, _, _, _ := launch(pid) // the process has ended, or is not ours
+	program, _, _, _ := procArgs(pid) // the process has ended, or is not ours
 	return program
 }
 
-// WorkingDir returns the folder that a process works in, or "". It goes by the
-// shell's variable, since the real one needs cgo.
+// WorkingDir returns the working folder of a process, or "". It reads the PWD
+// variable, since asking the kernel needs cgo.
 func WorkingDir(pid int) string {
 	env, _ := Environ(pid)
 	for _, variable := range env {
@@ -100,7 +100,7 @@ func WorkingDir(pid int) string {
 	return ""
 }
 
-func launch(pid int) (program string, args, env []string, err error) {
+func procArgs(pid int) (program string, args, env []string, err error) {
 	raw, err := unix.SysctlRaw("kern.procargs2", pid)
 	if err != nil {
 		return "", nil, nil, fmt.Errorf("process %d: %w", pid, err)

@@ -16,7 +16,7 @@ import (
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// The places of fields in the result of [stat].
+// The indexes of fields in the result of [stat].
 const state, parent, group, terminal, foreground, startTicks = 0, 1, 2, 4, 5, 19
 
 // Lookup returns the process that has this pid now, or [ErrGone].

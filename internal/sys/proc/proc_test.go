@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/testing/rig"
 )
 
@@ -93,7 +94,7 @@ func TestInFindsAProcessByItsFolderAndShowsItsEnvironment(t *testing.T) {
 	if found := In(cmd.Dir); len(found) != 1 || found[0].PID != cmd.Process.Pid {
 		t.Errorf("found %v, want only process %d", found, cmd.Process.Pid)
 	}
-	if got := Program(cmd.Process.Pid); !SameFile(got, cmd.Path) {
+	if got := Program(cmd.Process.Pid); !files.Same(got, cmd.Path) {
 		t.Errorf("it runs %q, want %s", got, cmd.Path)
 	}
 	rig.Eventually(t, "the environment, which is set late in exec", func() bool {

@@ -4,6 +4,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 )
 
 // Self returns the path by which this program was called. On Linux,
@@ -14,7 +16,7 @@ func Self() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if called, err := exec.LookPath(os.Args[0]); err == nil && SameFile(called, resolved) {
+	if called, err := exec.LookPath(os.Args[0]); err == nil && files.Same(called, resolved) {
 		return filepath.Abs(called)
 	}
 	return resolved, nil

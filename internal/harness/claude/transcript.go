@@ -5,7 +5,6 @@ import (
 	"context"
 	"iter"
 	"strings"
-	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/sys/clock"
@@ -13,14 +12,14 @@ import (
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// Kinship implements [harness.Host]. A copy made with --fork-session has no log
+// Kinship implements [harness.TranscriptReader]. A copy made with --fork-session has no log
 // until its first prompt, and is unrelated until then.
 func (Harness) Kinship(ctx context.Context, owner tick.Owner, e harness.Event) tick.Kinship {
 	if to := lastHandover(owner).to; to != "" && to == e.From.ID {
 		return tick.Continuation
 	}
 	if s, err := statusOf(ctx, owner); err == nil && s.Session == owner.ID && s.ParkedJob != "" && strings.HasPrefix(e.From.ID, s.ParkedJob) {
-		return tick.Continuation // a job's id is the start of its session's
+		return tick.Continuation // a job's id is a prefix of its session's id
 	}
 
 	theirs := map[string]bool{}
@@ -32,7 +31,8 @@ func (Harness) Kinship(ctx context.Context, owner tick.Owner, e harness.Event) t
 	}
 	kinship := tick.Unrelated
 	for r := range messages(ctx, owner.Address[keyLog]) {
-		// The session that the owner was copied from shares rows with it too.
+		// The session that the owner was copied from shares records with it too, and is
+		// not its copy.
 		if r.ForkedFrom.Session == e.From.ID || r.WrittenBy == e.From.ID {
 			return tick.Unrelated
 		}
@@ -43,13 +43,13 @@ func (Harness) Kinship(ctx context.Context, owner tick.Owner, e harness.Event) t
 	return kinship
 }
 
-// messages yields the rows with an identity at both ends of a log. A copy
-// starts with the start of the original, unless that was folded away; and then
-// it ends, at first, with the original's end.
-func messages(ctx context.Context, log string) iter.Seq[row] {
-	return func(yield func(row) bool) {
-		for _, end := range []iter.Seq2[[]byte, error]{jsonl.Head(log, nearWindow), jsonl.Tail(log, 2*nearWindow)} {
-			for r := range rows(end, `"uuid"`) {
+// messages yields the records with a UUID at both ends of a log. A copy starts
+// like the original, unless a compaction has removed that start. In that case a
+// new copy still ends like the original.
+func messages(ctx context.Context, log string) iter.Seq[record] {
+	return func(yield func(record) bool) {
+		for _, end := range []iter.Seq2[[]byte, error]{jsonl.Head(log, shortScan), jsonl.Tail(log, 2*shortScan)} {
+			for r := range jsonl.Decode[record](end, `"uuid"`) {
 				if ctx.Err() != nil || r.UUID != "" && !yield(r) {
 					return
 				}
@@ -58,33 +58,32 @@ func messages(ctx context.Context, log string) iter.Seq[row] {
 	}
 }
 
-// Speaker implements [harness.Host]. The log is written a little behind the
-// hooks, so after a short turn it waits for the row.
+// Speaker implements [harness.TranscriptReader]. After a short turn, it waits for
+// the turn's first record.
 func (Harness) Speaker(ctx context.Context, e harness.Event) harness.Speaker {
-	const patience, gap = 1500 * time.Millisecond, 50 * time.Millisecond
 	log := e.From.Address[keyLog]
 	if e.Turn == "" || log == "" {
 		return harness.Untold
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, logDelay)
 	defer cancel()
-	for window := int64(farWindow); ; window = nearWindow {
-		for r := range rows(jsonl.Tail(log, window), `"promptSource"`) {
+	for size := int64(longScan); ; size = shortScan {
+		for r := range jsonl.Decode[record](jsonl.Tail(log, size), `"promptSource"`) {
 			if r.began(e.Turn) {
 				return r.speaker()
 			}
 		}
-		if !clock.Sleep(ctx, gap) {
+		if !clock.Sleep(ctx, logPollInterval) {
 			return harness.Untold
 		}
 	}
 }
 
-func (r row) began(turn string) bool {
+func (r record) began(turn string) bool {
 	return r.Type == "user" && r.PromptSource != "" && r.Turn == turn && (r.FirstTurn == "" || r.FirstTurn == turn)
 }
 
-func (r row) speaker() harness.Speaker {
+func (r record) speaker() harness.Speaker {
 	switch cmp.Or(r.TurnOrigin, r.Origin.Kind) {
 	case "":
 		return harness.Untold

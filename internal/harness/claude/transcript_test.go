@@ -16,11 +16,11 @@ func TestKinshipComesFromTheLogs(t *testing.T) {
 		prepare func(owner, other *session)
 		want    tick.Kinship
 	}{
-		"no log yet":  {func(_, _ *session) {}, tick.Unrelated},
-		"bystander":   {func(_, o *session) { o.write(object{"uuid": "x", "message": `quotes "uuid":"u1"`}) }, tick.Unrelated},
-		"cleared":     {func(_, o *session) { o.write(object{"uuid": "x", "session_id": "one"}) }, tick.Unrelated},
-		"shared rows": {func(_, o *session) { o.write(object{"uuid": "u1"}, object{"uuid": "x"}) }, tick.Copy},
-		"named":       {func(_, o *session) { o.write(object{"uuid": "x", "forkedFrom": object{"sessionId": "one"}}) }, tick.Copy},
+		"no log yet":     {func(_, _ *session) {}, tick.Unrelated},
+		"bystander":      {func(_, o *session) { o.write(object{"uuid": "x", "message": `quotes "uuid":"u1"`}) }, tick.Unrelated},
+		"cleared":        {func(_, o *session) { o.write(object{"uuid": "x", "session_id": "one"}) }, tick.Unrelated},
+		"shared records": {func(_, o *session) { o.write(object{"uuid": "u1"}, object{"uuid": "x"}) }, tick.Copy},
+		"named":          {func(_, o *session) { o.write(object{"uuid": "x", "forkedFrom": object{"sessionId": "one"}}) }, tick.Copy},
 		"ancestor": {func(s, o *session) {
 			o.write(object{"uuid": "u1"}, object{"uuid": "u2"})
 			s.write(object{"uuid": "u2", "session_id": "two-long"})
@@ -39,7 +39,7 @@ func TestKinshipComesFromTheLogs(t *testing.T) {
 	}
 }
 
-func TestTheSpeakerIsReadFromTheRowThatBeganTheTurn(t *testing.T) {
+func TestTheSpeakerIsReadFromTheTurnsFirstRecord(t *testing.T) {
 	s := newWorld(t).start("one")
 	began := func(turn, origin string) object {
 		return object{"type": "user", "promptId": turn, "promptSource": "any", "turnOrigin": origin}
@@ -71,7 +71,7 @@ func TestTheSpeakerIsReadFromTheRowThatBeganTheTurn(t *testing.T) {
 	})
 }
 
-func FuzzNoLogMakesASpeakerOfNothing(f *testing.F) {
+func FuzzNoLogInventsASpeaker(f *testing.F) {
 	f.Add(`{"type":"user","uuid":"a","promptId":"t","promptSource":"typed","turnOrigin":"human","permissionMode":"auto"}` + "\n")
 	f.Add(`{"type":"continued-in","sessionId":"one","continuedInSessionId":"--help","timestamp":"2026-01-01T00:00:00Z"}` + "\n{")
 	config := newWorld(f).config
