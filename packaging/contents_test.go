@@ -34,9 +34,9 @@ func files(t *testing.T, root string) (list []string) {
 	return list
 }
 
-// claim returns what a file takes from other packages. Programs, man pages,
+// lookupName returns the name by which a file could clash. Programs, man pages,
 // completions and units are looked up by name, in more than one folder.
-func claim(file string) string {
+func lookupName(file string) string {
 	name, _, _ := strings.Cut(strings.TrimPrefix(path.Base(file), "_"), ".")
 	for _, folder := range []string{"bin/", "/man/", "completions", "/zsh/", "/systemd/", "/init.d/"} {
 		if strings.Contains(file, folder) {
@@ -59,7 +59,7 @@ func TestPackagesTakeNothingOfDebians(t *testing.T) {
 		found, _ := filepath.Glob(filepath.Join(*debian, name+"_*.deb"))
 		for _, theirs := range found {
 			for _, file := range files(t, unpackDeb(s, theirs)) {
-				taken[claim(file)] = file
+				taken[lookupName(file)] = file
 			}
 		}
 		if taken[name] == "" {
@@ -67,7 +67,7 @@ func TestPackagesTakeNothingOfDebians(t *testing.T) {
 		}
 	}
 	for _, file := range ours {
-		if theirs, ok := taken[claim(file)]; ok {
+		if theirs, ok := taken[lookupName(file)]; ok {
 			t.Errorf("our %s clashes with Debian's %s", file, theirs)
 		}
 	}

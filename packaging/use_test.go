@@ -31,11 +31,11 @@ func (in installation) path(program string) string {
 func (in installation) try(t *testing.T, version string) {
 	t.Helper()
 	heartbeat, watchdog := in.path("heartbeat"), in.path("watchdog")
-	strangers := in.Mkdir("strangers")
+	others := in.Mkdir("others")
 	for _, name := range []string{"heartbeat", "watchdog"} {
-		in.script(t, filepath.Join(strangers, name), fmt.Sprintf("echo \"$0 $*\" >>'%s/calls'; exit 9", strangers))
+		in.script(t, filepath.Join(others, name), fmt.Sprintf("echo \"$0 $*\" >>'%s/calls'; exit 9", others))
 	}
-	in.Setenv("PATH", strangers+":"+in.Getenv("PATH"))
+	in.Setenv("PATH", others+":"+in.Getenv("PATH"))
 
 	in.script(t, "deliver", fmt.Sprintf(`tee -a messages | '%s' tick --session only`, heartbeat))
 	in.says(t, "add", in.Must(heartbeat, "add", "brian", "--every", "1s", "--", "./deliver"), "`%swatchdog install`")
@@ -71,7 +71,7 @@ func (in installation) try(t *testing.T, version string) {
 		in.says(t, "bash's completion", in.Read(in.root+"/share/bash-completion/completions/"+in.names+program), "-F __start_%s"+program)
 		in.says(t, "the man page", in.manPage(t, program), ".SS %s"+program+" status")
 	}
-	if calls := filepath.Join(strangers, "calls"); in.Exists(calls) {
+	if calls := filepath.Join(others, "calls"); in.Exists(calls) {
 		t.Errorf("another package's program was run:\n%s", in.Read(calls))
 	}
 }

@@ -70,11 +70,11 @@ func loginEnviron(ctx context.Context, account string) []string {
 	if os.Geteuid() != 0 || strings.HasPrefix(account, "-") {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
 	// Version managers add to PATH only in an interactive shell. The leading NUL
-	// parts the variables from anything that its start-up files print.
+	// separates the variables from anything that its start-up files print.
 	cmd := exec.CommandContext(ctx, "su", "-l", account, "-c", `exec "$SHELL" -i -c 'printf "\0"; env -0'`)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // or that shell would take our terminal
 	cmd.WaitDelay = time.Second

@@ -10,7 +10,7 @@ import (
 	"github.com/heartbeat/heartbeat/service/unit"
 )
 
-// An Outcome is what Install or Uninstall has to tell.
+// An Outcome is the result of Install or Uninstall.
 type Outcome struct {
 	Existed bool     // there were services before the call
 	Caveat  *Problem // something that the user should know, or nil
@@ -19,17 +19,15 @@ type Outcome struct {
 // Install writes the units, replacing any earlier ones, and returns once both
 // daemons answer. If they do not, it puts back what was there before.
 func (s *Services) Install(ctx context.Context, units []unit.Unit) (Outcome, error) {
-	texts := make(map[unit.Daemon]string)
 	var files []unit.File
 	for _, u := range units {
 		if s.place.System != (u.User != "") {
 			return Outcome{}, errors.New("a system service, and no other, names the user to run as")
 		}
-		text, err := u.Render(s.place.Manager)
-		if err != nil {
+		// A value that no file can hold is refused before anything changes.
+		if _, err := u.Render(s.place.Manager); err != nil {
 			return Outcome{}, err
 		}
-		texts[u.Daemon] = text
 		files = append(files, unit.File{Place: s.place, Daemon: u.Daemon, Program: u.Program, Home: u.Home})
 	}
 
@@ -38,7 +36,7 @@ func (s *Services) Install(ctx context.Context, units []unit.Unit) (Outcome, err
 	if err := s.manager.reach(ctx); err != nil {
 		return Outcome{}, err
 	}
-	if err := s.vet(ctx, files); err != nil {
+	if err := s.check(ctx, files); err != nil {
 		return Outcome{}, err
 	}
 	before, err := s.snapshot(ctx)
@@ -46,7 +44,7 @@ func (s *Services) Install(ctx context.Context, units []unit.Unit) (Outcome, err
 		return Outcome{}, err
 	}
 
-	if err := s.replace(ctx, files, texts); err != nil {
+	if err := s.replace(ctx, units, files); err != nil {
 		// An interrupt is one of the failures to clean up after.
 		if undoErr := s.restore(context.WithoutCancel(ctx), before); undoErr != nil {
 			return Outcome{}, fmt.Errorf("%w; undoing the install failed too: %w", err, undoErr)
@@ -56,9 +54,9 @@ func (s *Services) Install(ctx context.Context, units []unit.Unit) (Outcome, err
 	return Outcome{Existed: len(before) > 0, Caveat: caveat}, nil
 }
 
-func (s *Services) replace(ctx context.Context, files []unit.File, texts map[unit.Daemon]string) error {
-	for _, f := range files {
-		if err := s.manager.put(ctx, f.Daemon, texts[f.Daemon]); err != nil {
+func (s *Services) replace(ctx context.Context, units []unit.Unit, files []unit.File) error {
+	for _, u := range units {
+		if err := s.manager.install(u); err != nil {
 			return err
 		}
 	}
@@ -66,7 +64,7 @@ func (s *Services) replace(ctx context.Context, files []unit.File, texts map[uni
 		return err
 	}
 	// While the old services ran, their answers could not be told from another's.
-	if err := s.vet(ctx, files); err != nil {
+	if err := s.check(ctx, files); err != nil {
 		return err
 	}
 	return s.start(ctx, files)
@@ -85,7 +83,7 @@ func (s *Services) snapshot(ctx context.Context) (map[unit.Daemon]saved, error) 
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		if len(text) == 0 { // an empty file is only the wreck of an install
+		if len(text) == 0 { // an interrupted install can leave an empty file
 			continue
 		}
 		status, err := s.manager.status(ctx, d)
@@ -105,7 +103,7 @@ func (s *Services) restore(ctx context.Context, before map[unit.Daemon]saved) er
 			errs = append(errs, s.manager.remove(ctx, d))
 			continue
 		}
-		errs = append(errs, s.manager.put(ctx, d, old.text))
+		errs = append(errs, s.manager.restore(ctx, d, old.text))
 		if !old.stopped {
 			errs = append(errs, s.manager.start(ctx, d))
 		}
@@ -127,7 +125,7 @@ func (s *Services) Uninstall(ctx context.Context) (Outcome, error) {
 		if err := s.stop(ctx); err != nil {
 			return Outcome{}, err
 		}
-		outcome.Caveat = s.manager.leftover(ctx)
+		outcome.Caveat = s.manager.afterUninstall(ctx)
 	}
 
 	var errs []error

@@ -3,12 +3,8 @@ package service
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"os/exec"
 	"strconv"
-
-	"github.com/google/renameio/v2"
 
 	"github.com/heartbeat/heartbeat/service/unit"
 )
@@ -46,14 +42,18 @@ func (l launchd) outliveLogin(context.Context) *Problem {
 		"after a reboot, the services start when you log in")
 }
 
-func (launchd) leftover(context.Context) *Problem { return nil }
+func (launchd) afterUninstall(context.Context) *Problem { return nil }
 
-func (l launchd) put(_ context.Context, d unit.Daemon, text string) error {
-	if err := os.MkdirAll(l.place.Dir, 0o755); err != nil {
+func (l launchd) install(u unit.Unit) error {
+	text, err := u.Render(unit.Launchd)
+	if err != nil {
 		return err
 	}
-	// launchd refuses a file that others can write.
-	return renameio.WriteFile(l.place.Path(d), []byte(text), 0o644, renameio.WithStaticPermissions(0o644))
+	return writeFile(l.place.Path(u.Daemon), text)
+}
+
+func (l launchd) restore(_ context.Context, d unit.Daemon, text string) error {
+	return writeFile(l.place.Path(d), text)
 }
 
 func (l launchd) remove(_ context.Context, d unit.Daemon) error {
@@ -76,14 +76,14 @@ func (l launchd) stop(ctx context.Context, d unit.Daemon) error {
 	if status, err := l.status(ctx, d); err != nil || status.State == Stopped {
 		return err
 	}
-	// bootout can return, even with an error, while the daemon is still on its
-	// way out. Only the outcome counts.
-	_, refusal := run(ctx, "launchctl", "bootout", l.target(d))
+	// bootout can return, even with an error, while the daemon is still exiting.
+	// Only the outcome counts.
+	_, bootoutErr := run(ctx, "launchctl", "bootout", l.target(d))
 	return retry(ctx, func() error {
 		if status, err := l.status(ctx, d); err != nil || status.State == Stopped {
 			return err
 		}
-		return errors.Join(errors.New("it is still loaded"), refusal)
+		return errors.Join(errors.New("it is still loaded"), bootoutErr)
 	})
 }
 
@@ -100,7 +100,7 @@ func (l launchd) status(ctx context.Context, d unit.Daemon) (Status, error) {
 	if status.PID, _ = strconv.Atoi(f["pid"]); status.PID != 0 {
 		status.State = Running
 	} else if code := f["last exit code"]; code != "" {
-		status.Detail += fmt.Sprintf(", last exit code %s", code)
+		status.Detail += ", last exit code " + code
 	}
 	return status, nil
 }

@@ -73,7 +73,8 @@ func newMachine(t *testing.T, manager unit.Manager, system bool) *machine {
 func (m *machine) units(home string) []unit.Unit {
 	var units []unit.Unit
 	for _, d := range unit.Daemons() {
-		u := unit.Unit{Daemon: d, Program: filepath.Join(m.bin, string(d)), Home: filepath.Join(m.homes, home)}
+		u := unit.Unit{Daemon: d, Program: m.bin + "/" + string(d), Home: filepath.Join(m.homes, home)}
+		u.Env = map[string]string{"PATH": u.Home, "TZ": "UTC"}
 		if m.place.System {
 			u.User = "agent"
 		}

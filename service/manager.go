@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/google/renameio/v2"
 	kardianos "github.com/kardianos/service"
 
 	"github.com/heartbeat/heartbeat/internal/sys/clock"
@@ -51,15 +53,17 @@ type Status struct {
 // A backend is one manager, for one place. Every method may be repeated, and
 // starts from whatever an interrupted call left behind.
 type backend interface {
-	// reach checks that the manager listens.
+	// reach checks that the manager answers.
 	reach(ctx context.Context) error
 	// outliveLogin lets services run with nobody logged in, or says why not.
 	outliveLogin(ctx context.Context) *Problem
-	// leftover names what outliveLogin may have changed and remove keeps.
-	leftover(ctx context.Context) *Problem
-	// put makes text the unit for d, enabled but not started.
-	put(ctx context.Context, d unit.Daemon, text string) error
-	// remove deletes the unit for d, whether or not the manager listens.
+	// afterUninstall names what outliveLogin may have changed and remove keeps.
+	afterUninstall(ctx context.Context) *Problem
+	// install writes the file for u and enables it, but does not start it.
+	install(u unit.Unit) error
+	// restore is install for the text of an earlier file.
+	restore(ctx context.Context, d unit.Daemon, text string) error
+	// remove deletes the unit for d, whether or not the manager answers.
 	remove(ctx context.Context, d unit.Daemon) error
 	start(ctx context.Context, d unit.Daemon) error
 	stop(ctx context.Context, d unit.Daemon) error
@@ -68,15 +72,15 @@ type backend interface {
 	logs(f unit.File) string
 }
 
-// run returns a command's output. Its error holds the command's own complaint.
+// run returns a command's output. Its error includes the standard error.
 func run(ctx context.Context, name string, args ...string) (string, error) {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		said := strings.Join(strings.Fields(stderr.String()), " ")
-		return "", fmt.Errorf("%s %s: %s (%w)", name, args[0], said, err)
+		message := strings.Join(strings.Fields(stderr.String()), " ")
+		return "", fmt.Errorf("%s %s: %s (%w)", name, args[0], message, err)
 	}
 	return string(out), nil
 }
@@ -95,14 +99,14 @@ func fields(text string) map[string]string {
 	return m
 }
 
-// patience bounds each wait for a manager or a daemon. It is longer than the
+// timeout bounds each wait for a manager or a daemon. It is longer than the
 // time that the units allow for stopping.
-const patience = 30 * time.Second
+const timeout = 30 * time.Second
 
-// retry calls try until it succeeds, ctx ends or patience runs out, and returns
+// retry calls try until it succeeds, ctx ends or the timeout passes, and returns
 // its last error.
 func retry(ctx context.Context, try func() error) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	for {
 		err := try()
@@ -113,6 +117,14 @@ func retry(ctx context.Context, try func() error) error {
 			return err
 		}
 	}
+}
+
+// writeFile ignores the umask, because launchd refuses a file that others can write.
+func writeFile(path, text string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, []byte(text), 0o644, renameio.WithStaticPermissions(0o644))
 }
 
 func removeFile(path string) error {

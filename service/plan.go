@@ -16,7 +16,7 @@ import (
 // The partner of an agent-watchdog is agent-heartbeat, and so for any prefix.
 //
 // Links in the paths are kept, so that an upgrade which moves a link to a new
-// version does not strand the service on the old one.
+// version does not leave the service on the old one.
 func Plan(ctx context.Context, watchdog, home, account string, places ...string) ([]unit.Unit, error) {
 	watchdog, err := filepath.Abs(watchdog)
 	if err != nil {

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/heartbeat/heartbeat/internal/sys/plain"
 )
 
 // A Problem is an error, or a warning, that the user can do something about.
@@ -24,17 +26,12 @@ func (p *Problem) Unwrap() error { return p.err }
 // Hint names the fix.
 func (p *Problem) Hint() string { return p.hint }
 
-// shellWord spells s so that it is safe to show, and to paste into a shell.
+// shellWord quotes s for a command in a hint. A tab or a newline would not
+// survive being shown, so those are written as escapes.
 func shellWord(s string) string {
-	special := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/._-", r)
+	if !strings.ContainsFunc(s, unicode.IsControl) {
+		return plain.Shell(s)
 	}
-	switch {
-	case strings.ContainsFunc(s, unicode.IsControl):
-		q := strconv.Quote(s)
-		return "$'" + strings.ReplaceAll(q[1:len(q)-1], "'", `\'`) + "'"
-	case strings.ContainsFunc(s, special):
-		return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
-	}
-	return s
+	q := strconv.Quote(s)
+	return "$'" + strings.ReplaceAll(q[1:len(q)-1], "'", `\'`) + "'"
 }

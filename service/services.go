@@ -9,7 +9,7 @@ import (
 	"github.com/heartbeat/heartbeat/service/unit"
 )
 
-// A Probe reports whether d is at work on the home folder, by the word of the
+// A Probe reports whether d is running on the home folder, by asking the
 // daemon's own loop.
 type Probe func(ctx context.Context, home string, d unit.Daemon) bool
 
@@ -74,7 +74,7 @@ func notInstalled() error {
 	return problem("run `watchdog install`", "the services are not installed")
 }
 
-// startable returns the installed units, if nothing stands in their way.
+// startable returns the installed units, if they can be started.
 func (s *Services) startable(ctx context.Context) ([]unit.File, error) {
 	files, err := s.place.Files()
 	if err != nil {
@@ -86,12 +86,12 @@ func (s *Services) startable(ctx context.Context) ([]unit.File, error) {
 	if err := s.manager.reach(ctx); err != nil {
 		return nil, err
 	}
-	return files, s.vet(ctx, files)
+	return files, s.check(ctx, files)
 }
 
-// vet finds a missing program, or a daemon that is not the manager's. That one
-// would lock the service out, and then answer the probe in its stead.
-func (s *Services) vet(ctx context.Context, files []unit.File) error {
+// check finds a missing program, or a daemon that the manager did not start. That
+// one would hold the service's lock, and then answer the probe in its place.
+func (s *Services) check(ctx context.Context, files []unit.File) error {
 	for _, f := range files {
 		if err := f.Check(); err != nil {
 			return err

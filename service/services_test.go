@@ -26,6 +26,20 @@ func TestSecondInstallUpgrades(t *testing.T) {
 	})
 }
 
+// Render and kardianos/service fill in the same template, each with its own engine.
+func TestWhatIsInstalledIsWhatRenderReturns(t *testing.T) {
+	onEveryManager(t, func(m *machine) {
+		for _, dir := range []string{"/a b", "/./", "/{{Path}} %h $x \\ \"'\n"} {
+			m.bin = m.t.TempDir() + dir
+			for _, d := range unit.Daemons() {
+				program(m.t, filepath.Join(m.bin, string(d)))
+			}
+			m.install(dir)
+			m.wantRunning(dir)
+		}
+	})
+}
+
 func TestFailedInstallLeavesNothing(t *testing.T) {
 	onEveryManager(t, func(m *machine) {
 		for home, cause := range map[string]string{"crashes": "78", "mute": "agent-heartbeat does not answer"} {

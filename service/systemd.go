@@ -18,18 +18,22 @@ const systemdPlatform = "linux-systemd"
 
 type systemd struct{ place unit.Place }
 
-// library applies action to the library's service for d, whose unit is text.
-func (s systemd) library(d unit.Daemon, text string, action func(kardianos.Service) error) error {
+// library calls action on the service that kardianos/service makes of c. Only
+// Install needs more of c than the name.
+func (s systemd) library(c unit.SystemdConfig, action func(kardianos.Service) error) error {
 	s.findUserManager()
 	for _, system := range kardianos.AvailableSystems() {
 		if system.String() != systemdPlatform {
 			continue
 		}
-		// The unit travels as a value. As a template, a {{ in a path would be parsed.
 		svc, err := system.New(nil, &kardianos.Config{
-			Name:        d.Service(),
-			Description: text,
-			Option:      kardianos.KeyValue{"SystemdScript": "{{Description}}", "UserService": !s.place.System},
+			Name:        c.Name,
+			Description: c.Description,
+			Executable:  c.Executable,
+			Arguments:   c.Arguments,
+			UserName:    c.UserName,
+			EnvVars:     c.EnvVars,
+			Option:      kardianos.KeyValue{"SystemdScript": unit.SystemdTemplate, "UserService": !s.place.System},
 		})
 		if err != nil {
 			return err
@@ -62,7 +66,7 @@ func (s systemd) reach(ctx context.Context) error {
 	}
 	err := ask()
 	if err != nil && s.lingers(ctx) {
-		err = retry(ctx, ask) // lingering starts the user's manager, in its own time
+		err = retry(ctx, ask) // lingering starts the user's manager, but not at once
 	}
 	if err == nil || s.place.System {
 		return err
@@ -90,9 +94,9 @@ func (s systemd) outliveLogin(ctx context.Context) *Problem {
 	return nil
 }
 
-// leftover explains why lingering stays on: turning it off ends everything under
-// the user's manager at the next logout, and that may include a conversation.
-func (s systemd) leftover(ctx context.Context) *Problem {
+// afterUninstall says that lingering stays on. Turning it off ends everything
+// under the user's manager at the next logout, which may include a conversation.
+func (s systemd) afterUninstall(ctx context.Context) *Problem {
 	if !s.lingers(ctx) {
 		return nil
 	}
@@ -100,20 +104,34 @@ func (s systemd) leftover(ctx context.Context) *Problem {
 		"lingering is still on for your account")
 }
 
-func (s systemd) put(_ context.Context, d unit.Daemon, text string) error {
-	if err := removeFile(s.place.Path(d)); err != nil { // the library does not overwrite
+func (s systemd) install(u unit.Unit) error {
+	config, err := u.SystemdConfig()
+	if err != nil {
 		return err
 	}
-	if err := s.library(d, text, kardianos.Service.Install); err != nil {
-		return fmt.Errorf("writing and enabling %q: %w", s.place.Path(d), err)
+	path := s.place.Path(u.Daemon)
+	if err := removeFile(path); err != nil { // the library does not overwrite
+		return err
+	}
+	if err := s.library(config, kardianos.Service.Install); err != nil {
+		return fmt.Errorf("writing and enabling %q: %w", path, err)
 	}
 	return nil
+}
+
+func (s systemd) restore(ctx context.Context, d unit.Daemon, text string) error {
+	if err := writeFile(s.place.Path(d), text); err != nil {
+		return err
+	}
+	// enable also makes systemd read the file again.
+	_, err := s.systemctl(ctx, "enable", unit.Systemd.FileName(d))
+	return err
 }
 
 func (s systemd) remove(ctx context.Context, d unit.Daemon) error {
 	name := unit.Systemd.FileName(d)
 	_, _ = s.systemctl(ctx, "reset-failed", name) // a failed unit would stay listed; any other is refused
-	if s.library(d, "", kardianos.Service.Uninstall) == nil {
+	if s.library(unit.SystemdConfig{Name: d.Service()}, kardianos.Service.Uninstall) == nil {
 		return nil
 	}
 	// The library gives up, files and all, unless systemd can disable the unit.
@@ -127,14 +145,14 @@ func (s systemd) remove(ctx context.Context, d unit.Daemon) error {
 }
 
 func (s systemd) start(_ context.Context, d unit.Daemon) error {
-	return s.library(d, "", kardianos.Service.Start)
+	return s.library(unit.SystemdConfig{Name: d.Service()}, kardianos.Service.Start)
 }
 
 func (s systemd) stop(ctx context.Context, d unit.Daemon) error {
 	if status, err := s.status(ctx, d); err != nil || status.State == Stopped {
 		return err
 	}
-	return s.library(d, "", kardianos.Service.Stop)
+	return s.library(unit.SystemdConfig{Name: d.Service()}, kardianos.Service.Stop)
 }
 
 // status does not ask the library, which calls a unit that can never start "running".

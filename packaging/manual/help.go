@@ -21,9 +21,9 @@ var (
 	row = regexp.MustCompile(`(?m)^ +(\S+(?: \S+)*) +(.*)$`)
 )
 
-// explore returns the command that words name, and then all those below it.
-func explore(program string, words ...string) ([]command, error) {
-	help, err := ask(program, slices.Concat(words, []string{"--help"})...)
+// readHelp returns the command that words name, and then all those below it.
+func readHelp(program string, words ...string) ([]command, error) {
+	help, err := output(program, slices.Concat(words, []string{"--help"})...)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func explore(program string, words ...string) ([]command, error) {
 		if word == "help" || word == "completion" { // cobra's own
 			continue
 		}
-		below, err := explore(program, slices.Concat(words, []string{word})...)
+		below, err := readHelp(program, slices.Concat(words, []string{word})...)
 		if err != nil {
 			return nil, err
 		}

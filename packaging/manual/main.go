@@ -29,7 +29,7 @@ func main() {
 }
 
 func writePage(share, program string, all []string) error {
-	commands, err := explore(program)
+	commands, err := readHelp(program)
 	if err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func writeCompletions(share, program string) error {
 		"zsh":  "zsh/site-functions/_" + name,
 		"fish": "fish/vendor_completions.d/" + name + ".fish",
 	} {
-		script, err := ask(program, "completion", shell)
+		script, err := output(program, "completion", shell)
 		if err != nil {
 			return err
 		}
@@ -66,7 +66,7 @@ func writeCompletions(share, program string) error {
 	return nil
 }
 
-func ask(program string, args ...string) ([]byte, error) {
+func output(program string, args ...string) ([]byte, error) {
 	cmd := exec.Command(program, args...)
 	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()

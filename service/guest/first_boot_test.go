@@ -17,7 +17,7 @@ import (
 
 const (
 	cadence = 15 * time.Second
-	nap     = 4 * cadence // well past the line, which is three cadences after a tick
+	nap     = 4 * cadence // well past the deadline, which is three cadences after a tick
 
 	agent = `harness = "command"
 deliver = ["hand-over"]
@@ -81,11 +81,49 @@ func TestFirstBootInstall(t *testing.T) {
 			environ, _ := os.ReadFile(proc + "/environ")
 			if env := string(environ); strings.Contains(env, "made-up-secret") || !strings.Contains(env, "PATH="+s.tools+":") {
 				t.Errorf("%s has the environment %q", service, env)
+			} else if s.kind == "user" && !strings.Contains(env, "CODEX_HOME="+awkwardValue+"\x00") {
+				t.Errorf("%s lacks CODEX_HOME=%q in %q", service, awkwardValue, env)
 			}
 		}
-		if strangers := run(t, exec.Command("find", s.home, "!", "-user", s.account)); strangers != "" {
-			t.Errorf("not owned by %s:\n%s", s.account, strangers)
+		if others := run(t, exec.Command("find", s.home, "!", "-user", s.account)); others != "" {
+			t.Errorf("not owned by %s:\n%s", s.account, others)
 		}
+	}
+}
+
+// wantPrintedUnits checks that the installed files are those that --print shows.
+func (s site) wantPrintedUnits(t *testing.T) {
+	t.Helper()
+	dir := map[string]string{"system": "/etc/systemd/system", "user": s.work(".config/systemd/user")}[s.kind]
+	var installed strings.Builder
+	for _, service := range services {
+		text, err := os.ReadFile(dir + "/" + service + ".service")
+		check(t, err)
+		fmt.Fprintf(&installed, "==> %s.service <==\n%s\n", service, text)
+	}
+	if printed := run(t, s.admin(t, "install", "--print=systemd")); printed != installed.String() {
+		t.Errorf("%s: printed\n%s\ninstalled\n%s", s.kind, printed, &installed)
+	}
+}
+
+func TestFirstBootPrintShowsWhatIsInstalled(t *testing.T) {
+	for _, s := range sites(t) {
+		s.wantPrintedUnits(t)
+	}
+}
+
+func TestFirstBootFailedUpgradePutsTheOldServicesBack(t *testing.T) {
+	for _, s := range sites(t) {
+		broken := s
+		broken.bin = s.work("broken")
+		run(t, s.command(t, "mkdir", broken.bin))
+		check(t, os.Symlink("/opt/job/watchdog", broken.program("watchdog")))
+		check(t, os.Symlink("/bin/false", broken.program("heartbeat")))
+		if out, err := broken.admin(t, "install").CombinedOutput(); err == nil || !strings.Contains(string(out), "the install was undone") {
+			t.Errorf("%s install: %v\n%s", s.kind, err, out)
+		}
+		s.wantPrintedUnits(t)
+		s.awaitTick(t)
 	}
 }
 

@@ -20,6 +20,10 @@ import (
 
 const systemPath = "/usr/bin:/usr/sbin"
 
+// awkwardValue has what systemd would trim, or take for the start of a comment
+// or a continued line.
+const awkwardValue = " \t# ; \\x20 \\"
+
 var services = []string{"agent-heartbeat", "agent-watchdog"}
 
 // A site is one account with its binaries, its home folder and its services.
@@ -73,7 +77,7 @@ func (s site) command(t *testing.T, program string, args ...string) *exec.Cmd {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}}
 	cmd.Env = []string{
 		"HOME=" + account.HomeDir, "USER=" + s.account, "HEARTBEAT_HOME=" + s.home,
-		"PATH=" + s.tools + ":" + systemPath, "ANTHROPIC_API_KEY=made-up-secret",
+		"PATH=" + s.tools + ":" + systemPath, "ANTHROPIC_API_KEY=made-up-secret", "CODEX_HOME=" + awkwardValue,
 	}
 	return cmd
 }
@@ -188,7 +192,7 @@ func run(t *testing.T, cmd *exec.Cmd) string {
 	return string(out)
 }
 
-// await polls seldom, because each look takes the only processor from the daemons.
+// await polls seldom, because each check takes the only processor from the daemons.
 func await(t *testing.T, what string, done func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(3 * time.Minute); ; {

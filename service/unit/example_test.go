@@ -26,5 +26,5 @@ func ExampleUnit_Render() {
 	}
 	// Output:
 	// ExecStart="/usr/local/bin/watchdog" "run" "--home" "/srv/100%% \"real\" $$HOME"
-	// Environment="PATH=/opt/50%% $off:/usr/bin"
+	// Environment=PATH=/opt/50%%\x20$off:/usr/bin
 }

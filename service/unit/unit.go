@@ -62,14 +62,11 @@ type Unit struct {
 // Render returns the file that makes m run u. Every value stays text: nothing
 // in it is expanded or split.
 func (u Unit) Render(m Manager) (string, error) {
-	if err := u.validate(); err != nil {
-		return "", err
-	}
 	switch m {
 	case Systemd:
-		return u.systemd(), nil
+		return u.systemd()
 	case Launchd:
-		return u.launchd(), nil
+		return u.launchd()
 	}
 	return "", fmt.Errorf("unknown service manager %q", m)
 }
@@ -80,8 +77,6 @@ func (u Unit) LogFile() string {
 }
 
 func (u Unit) command() []string { return []string{u.Program, "run", "--home", u.Home} }
-
-func (u Unit) envNames() []string { return slices.Sorted(maps.Keys(u.Env)) }
 
 func (u Unit) validate() error {
 	for _, path := range []string{u.Program, u.Home} {
@@ -96,7 +91,7 @@ func (u Unit) validate() error {
 	if !madeOf(u.User, "._-@") {
 		return fmt.Errorf("a service cannot run as a user named %q", u.User)
 	}
-	for _, name := range u.envNames() {
+	for _, name := range slices.Sorted(maps.Keys(u.Env)) {
 		if name == "" || !madeOf(name, "_") {
 			return fmt.Errorf("%q is not the name of a variable", name)
 		}
@@ -109,7 +104,7 @@ func (u Unit) validate() error {
 
 const notText = "has a control character or a byte that is not UTF-8, which a service file cannot hold"
 
-// isText reports whether both formats can hold s. XML has no spelling for most
+// isText reports whether both formats can hold s. XML has no escape for most
 // control characters, and systemd drops a line that is not clean UTF-8.
 func isText(s string) bool {
 	return utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool {
@@ -117,9 +112,9 @@ func isText(s string) bool {
 	})
 }
 
-// madeOf reports whether s has only ASCII letters, digits and the given marks.
-func madeOf(s, marks string) bool {
+// madeOf reports whether s has only ASCII letters, digits and the given symbols.
+func madeOf(s, symbols string) bool {
 	return !strings.ContainsFunc(s, func(r rune) bool {
-		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(marks, r)
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(symbols, r)
 	})
 }

@@ -115,6 +115,20 @@ func TestCheckNamesABrokenProgram(t *testing.T) {
 	}
 }
 
+func TestATruncatedFileIsReadWholeOrCalledBroken(t *testing.T) {
+	u := unit.Unit{Daemon: unit.Watchdog, Program: "/w", Home: "/a home"}
+	for _, m := range managers {
+		place, text := unit.Place{Manager: m, Dir: t.TempDir()}, render(t, u, m)
+		for end := range len(text) {
+			write(t, place.Path(u.Daemon), text[:end], 0o600)
+			files, err := place.Files()
+			if _, broken := errors.AsType[*unit.BrokenError](err); !broken && (len(files) != 1 || files[0].Home != u.Home) {
+				t.Fatalf("got %+v, %v from\n%s", files, err, text[:end])
+			}
+		}
+	}
+}
+
 func TestOneDamagedFileDoesNotHideTheOther(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
 	var places []unit.Place

@@ -29,7 +29,7 @@ func NameBeside(d unit.Daemon, path string) string { return prefixOf(path) + str
 // Spell gives each `quoted command` in text its installed name. Sentences are
 // written with the plain names, and pass through here on their way out.
 func Spell(text string) string {
-	if !strings.Contains(text, "`") { // which spares the hook a look at the disk
+	if !strings.Contains(text, "`") { // the usual case, in which the hook need not read the disk
 		return text
 	}
 	return running().spell(text, "`", "`sudo ")
@@ -44,14 +44,14 @@ type pair struct {
 	prefix string
 }
 
-// running is read once, since an upgrade may take the files from under a daemon.
+// running is read once, since an upgrade may remove the files while a daemon runs.
 var running = sync.OnceValue(func() pair {
-	self, _ := proc.Self() // without it, the plain names stand
+	self, _ := proc.Self() // without it, the plain names are used
 	return find(self)
 })
 
 // find prefers the folder of path to that of its target: a link outlives an
-// upgrade. But a lone link says nothing of what the other program is called.
+// upgrade. But a single link does not say what the other program is called.
 func find(path string) pair {
 	target, _ := filepath.EvalSymlinks(path)
 	for _, file := range []string{path, target} {
@@ -83,15 +83,15 @@ func prefixOf(path string) string {
 	return ""
 }
 
-// spell puts the prefix before each program that follows one of the leads.
-func (p pair) spell(text string, leads ...string) string {
+// spell puts the prefix before each program that follows one of the markers.
+func (p pair) spell(text string, markers ...string) string {
 	if p.prefix == "" {
 		return text
 	}
-	for _, lead := range leads {
+	for _, marker := range markers {
 		for _, program := range unit.Daemons() {
 			word := string(program) + " "
-			text = strings.ReplaceAll(text, lead+word, lead+p.prefix+word)
+			text = strings.ReplaceAll(text, marker+word, marker+p.prefix+word)
 		}
 	}
 	return text

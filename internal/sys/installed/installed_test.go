@@ -7,8 +7,8 @@ import (
 	"testing"
 )
 
-// lay makes programs, and links written as "link>target", in a new folder.
-func lay(t *testing.T, files string) string {
+// makeFiles makes programs, and links written as "link>target", in a new folder.
+func makeFiles(t *testing.T, files string) string {
 	t.Helper()
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
@@ -43,7 +43,7 @@ func TestAProgramFindsItsPartner(t *testing.T) {
 		"alone":                 {"usr/agent-heartbeat usr/watchdog", "usr/agent-heartbeat", pair{"", "agent-"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			root := lay(t, tc.files)
+			root := makeFiles(t, tc.files)
 			if tc.want.dir != "" {
 				tc.want.dir = filepath.Join(root, tc.want.dir)
 			}

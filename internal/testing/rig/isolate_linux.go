@@ -16,13 +16,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The test binary runs three times over: outside, as the init of the new
+// The test binary runs three times: outside, as the init of the new
 // namespaces, and as init's child, which runs the tests.
 const (
 	stageVar   = "HEARTBEAT_TEST_STAGE"
 	scratchVar = "HEARTBEAT_TEST_SCRATCH"
 	// On this descriptor init says why it could not set up, or nothing.
-	complaintFD = 3
+	setupErrorFD = 3
 )
 
 // isolate returns nil inside the namespaces, or the reason why there are none.
@@ -48,15 +48,15 @@ func runOutside() (int, error) {
 		return 0, err
 	}
 	defer os.RemoveAll(scratch)
-	complaints, complain, err := os.Pipe()
+	errorsIn, errorsOut, err := os.Pipe()
 	if err != nil {
 		return 0, err
 	}
-	defer complaints.Close()
+	defer errorsIn.Close()
 
-	cmd := again("init")
+	cmd := reexec("init")
 	cmd.Env = append(cmd.Env, scratchVar+"="+scratch)
-	cmd.ExtraFiles = []*os.File{complain}
+	cmd.ExtraFiles = []*os.File{errorsOut}
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags: unix.CLONE_NEWNET | unix.CLONE_NEWNS | unix.CLONE_NEWPID,
 		Pdeathsig:  unix.SIGKILL,
@@ -71,15 +71,15 @@ func runOutside() (int, error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	err = cmd.Start()
-	complain.Close()
+	errorsOut.Close()
 	if err != nil {
 		return 0, fmt.Errorf("cannot create namespaces: %w", err)
 	}
 	defer forwardSignals(cmd.Process)()
-	complaint, _ := io.ReadAll(complaints)
-	_ = cmd.Wait() // the status says it all
-	if len(complaint) > 0 {
-		return 0, fmt.Errorf("cannot set up namespaces: %s", complaint)
+	setupError, _ := io.ReadAll(errorsIn)
+	_ = cmd.Wait() // the outcome is in ProcessState
+	if len(setupError) > 0 {
+		return 0, fmt.Errorf("cannot set up namespaces: %s", setupError)
 	}
 	return cmd.ProcessState.ExitCode(), nil
 }
@@ -87,18 +87,18 @@ func runOutside() (int, error) {
 // runInit reaps orphans until the tests end. When it exits, the kernel kills
 // whatever is left in the namespace.
 func runInit() (int, error) {
-	unix.CloseOnExec(complaintFD)
-	complain := os.NewFile(complaintFD, "complaints")
-	tests := again("tests")
+	unix.CloseOnExec(setupErrorFD)
+	errorsOut := os.NewFile(setupErrorFD, "setup errors")
+	tests := reexec("tests")
 	err := errors.Join(mountPrivately(os.Getenv(scratchVar)), raiseLoopback())
 	if err == nil {
 		err = tests.Start()
 	}
 	if err != nil {
-		fmt.Fprint(complain, err)
+		fmt.Fprint(errorsOut, err)
 		return 1, nil
 	}
-	complain.Close()
+	errorsOut.Close()
 	defer forwardSignals(tests.Process)()
 	for {
 		var status unix.WaitStatus
@@ -109,8 +109,8 @@ func runInit() (int, error) {
 	}
 }
 
-// again returns a command that runs this test binary at another stage.
-func again(stage string) *exec.Cmd {
+// reexec returns a command that runs this test binary at another stage.
+func reexec(stage string) *exec.Cmd {
 	cmd := exec.Command(self(), os.Args[1:]...)
 	cmd.Env = append(os.Environ(), stageVar+"="+stage)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
@@ -138,7 +138,7 @@ func forwardSignals(to *os.Process) (stop func()) {
 	}
 }
 
-// mountPrivately lays scratch over /tmp, where agent programs look for their
+// mountPrivately mounts scratch over /tmp, where agent programs look for their
 // daemons whatever TMPDIR says, and mounts the /proc of the new pid namespace.
 func mountPrivately(scratch string) error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
@@ -146,7 +146,7 @@ func mountPrivately(scratch string) error {
 	}
 	for name := range neededInTmp() {
 		from, to := filepath.Join("/tmp", name), filepath.Join(scratch, name)
-		if err := carry(from, to); err != nil {
+		if err := bindMount(from, to); err != nil {
 			return fmt.Errorf("keep %s: %w", from, err)
 		}
 	}
@@ -178,8 +178,8 @@ func neededInTmp() map[string]bool {
 	return names
 }
 
-// carry makes a file or folder appear at a second path, if it exists.
-func carry(from, to string) error {
+// bindMount makes a file or folder appear at a second path, if it exists.
+func bindMount(from, to string) error {
 	info, err := os.Stat(from)
 	switch {
 	case errors.Is(err, os.ErrNotExist):

@@ -6,7 +6,6 @@ package main
 import (
 	"bufio"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -22,21 +21,24 @@ func main() {
 	}
 	// The terminal interrupts go test too, and its last events are still wanted.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
-	if err := run(os.Stdout, exec.Command(os.Args[1], os.Args[2:]...)); err != nil {
-		fmt.Fprintln(os.Stderr, "go test:", err)
+	passed, err := run(os.Stdout, exec.Command(os.Args[1], os.Args[2:]...))
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "summary:", err)
+	}
+	if !passed {
 		os.Exit(1)
 	}
 }
 
-// run returns an error unless the tests passed.
-func run(out io.Writer, goTest *exec.Cmd) error {
+// run returns an error only if it could not start goTest.
+func run(out io.Writer, goTest *exec.Cmd) (passed bool, err error) {
 	goTest.Stderr = os.Stderr
 	events, err := goTest.StdoutPipe()
 	if err != nil {
-		return err
+		return false, err
 	}
 	if err := goTest.Start(); err != nil {
-		return err
+		return false, err
 	}
 	r := newReport(out, slices.Contains(goTest.Args, "-v"))
 	for lines := bufio.NewReader(events); ; {
@@ -51,8 +53,5 @@ func run(out io.Writer, goTest *exec.Cmd) error {
 		}
 	}
 	r.summarize()
-	if err := goTest.Wait(); err != nil || len(r.failed) == 0 {
-		return err
-	}
-	return errors.New("a test skipped without rig.Skip")
+	return goTest.Wait() == nil && len(r.failed) == 0, nil
 }

@@ -47,8 +47,9 @@ func TestARunEndsWithItsCounts(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("HEARTBEAT_TEST_STRICT", c.strict)
 			var out strings.Builder
-			if err := run(&out, exec.Command("go", strings.Fields("test -json -count=1 "+c.args)...)); (err != nil) != c.fails {
-				t.Errorf("the run ended with %v", err)
+			passed, err := run(&out, exec.Command("go", strings.Fields("test -json -count=1 "+c.args)...))
+			if err != nil || passed == c.fails {
+				t.Errorf("passed is %v, with the error %v", passed, err)
 			}
 			for _, part := range c.want {
 				if !strings.Contains(out.String(), part) {
