@@ -82,10 +82,6 @@ func (d *draft) settings() []setting {
 	}
 }
 
-func isAgentKey(key string) bool {
-	return slices.ContainsFunc(new(draft).settings(), func(s setting) bool { return fold(s.key) == fold(key) })
-}
-
 func (d *draft) harnessNames() []string {
 	names := make([]string, len(d.harnesses))
 	for i, h := range d.harnesses {

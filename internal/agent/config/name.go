@@ -32,6 +32,10 @@ func CheckName(name string) error {
 	return refuse(fmt.Sprintf("the agent name %.80q %s", name, cause), fmt.Sprintf("use a name such as %q", example))
 }
 
+func isBareKey(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return !isNameRune(r) })
+}
+
 func isNameRune(r rune) bool {
 	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' || r == '_'
 }

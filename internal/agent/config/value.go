@@ -12,12 +12,8 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent/schedule"
 )
 
-const (
-	// maxOpening leaves room in a short beat for the stamp and the rest.
-	maxOpening = 200
-
-	countExample = "write digits with no quotes, such as 200_000"
-)
+// maxOpening leaves room in a short beat for the stamp and the rest.
+const maxOpening = 200
 
 func parseText(value any) (string, error) {
 	text, ok := value.(string)
@@ -77,7 +73,7 @@ func parseCount(value any) (int64, error) {
 	n, ok := value.(int64)
 	switch {
 	case !ok:
-		return 0, refuse("not a whole number", countExample)
+		return 0, refuse("not a whole number", "write digits with no quotes, such as 200_000")
 	case n <= 0:
 		return 0, refuse("must be above zero", "for no limit, remove the line")
 	}

@@ -48,7 +48,7 @@ func TestSetChangesOnlyTheValue(t *testing.T) {
 
 func TestSetRefusesWhatItCannotDoSafely(t *testing.T) {
 	_, err := Set("a = 1\nb = [", "a", 2)
-	wantError(t, err, "line 2: b: not a valid list", "")
+	wantError(t, err, "line 2: not valid TOML at column 5: array is incomplete", "")
 	if got, err := Set("", "a\nb", 1); err == nil {
 		t.Errorf("with a bad key: got %q", got)
 	}
