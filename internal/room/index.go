@@ -1,6 +1,7 @@
 package room
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,6 +10,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/text"
+	"github.com/yuin/goldmark/v2/util"
 
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
@@ -46,52 +52,45 @@ func checkIndex(path string) (faults []string) {
 }
 
 // pointers returns the files that Markdown links and [[wiki links]] name, outside code.
-func pointers(text string) (targets []string) {
-	seen, fenced := map[string]bool{}, false
-	add := func(target string) {
+func pointers(markdown string) (targets []string) {
+	source, seen := []byte(markdown), map[string]bool{"": true}
+	const beforeLinks = 199 // goldmark's own link parser has priority 200
+	document := parser.New(parser.WithInlineParsers(util.Prioritized[parser.InlineParser](wikiLinks{}, beforeLinks))).Parse(source)
+	_ = ast.Walk(document, func(node ast.Node, _ bool) (ast.WalkStatus, error) { // it fails only if this function does
+		var target string
+		switch node := node.(type) {
+		case *ast.Link:
+			target = node.Destination.Value(source)
+		case *ast.Image:
+			target = node.Destination.Value(source)
+		}
 		target, _, _ = strings.Cut(target, "#")
-		if target = strings.TrimSpace(target); target != "" && !strings.Contains(target, ":") && !seen[target] {
+		if target = strings.TrimSpace(target); !seen[target] && !strings.Contains(target, ":") {
 			seen[target], targets = true, append(targets, target)
 		}
-	}
-	for line := range strings.Lines(text) {
-		if strings.HasPrefix(strings.TrimSpace(line), "```") {
-			fenced = !fenced
-		}
-		for i, prose := range strings.Split(line, "`") {
-			if fenced || i%2 == 1 {
-				continue
-			}
-			for _, rest := range strings.Split(prose, "](")[1:] {
-				add(linkTarget(rest))
-			}
-			for _, rest := range strings.Split(prose, "[[")[1:] {
-				if link, _, closed := strings.Cut(rest, "]]"); closed {
-					target, _, _ := strings.Cut(link, "|")
-					add(target)
-				}
-			}
-		}
-	}
+		return ast.WalkContinue, nil
+	})
 	return targets
 }
 
-// linkTarget reads what follows the "](" of a link, up to its own ")".
-func linkTarget(rest string) string {
-	depth := 1
-	for i, r := range rest {
-		switch r {
-		case '(':
-			depth++
-		case ')':
-			depth--
-		}
-		if depth == 0 {
-			target, _, _ := strings.Cut(rest[:i], ` "`)
-			return strings.Trim(target, "<>")
-		}
+// wikiLinks makes goldmark read [[target]] and [[target|label]] as links.
+type wikiLinks struct{}
+
+func (wikiLinks) Trigger() []byte { return []byte("![") }
+
+func (wikiLinks) Parse(_ ast.Node, block text.Reader, _ parser.Context) ast.Node {
+	line, _ := block.PeekLine()
+	rest, opened := bytes.CutPrefix(bytes.TrimPrefix(line, []byte("!")), []byte("[["))
+	if !opened {
+		return nil
 	}
-	return ""
+	link, rest, closed := bytes.Cut(rest, []byte("]]"))
+	if !closed {
+		return nil
+	}
+	block.Advance(len(line) - len(rest))
+	target, _, _ := strings.Cut(string(link), "|")
+	return ast.NewLink(text.NewSingleLineValueFromString(target, text.IdentityDecoder))
 }
 
 // leadsSomewhere gives a pointer the benefit of each way to read it.

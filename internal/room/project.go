@@ -1,11 +1,15 @@
 package room
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
 )
 
 const (
@@ -13,39 +17,52 @@ const (
 	nearlyDone     = 80 // percent
 )
 
-// A project is the front matter of a project file.
-type project struct {
-	status     string
-	completion float64 // in percent
-	touched    time.Time
-	badDate    bool
+var projectKeys = []string{"status", "completion", "last_touched", "last-touched"}
+
+// A project holds the values of the projectKeys in a file's front matter.
+type project map[string]string
+
+// parseProject reads the front matter that text starts with. For a file that is
+// no project file, the result is empty and there is no error.
+func parseProject(text string) (project, error) {
+	lines := strings.Split(text, "\n")
+	isFence := func(line string) bool { return strings.TrimSpace(line) == "---" }
+	length := slices.IndexFunc(lines[1:], isFence)
+	if !isFence(lines[0]) || length < 0 {
+		return nil, nil
+	}
+	lines = lines[1 : 1+length]
+	if p, _ := parseYAML(lines); len(p) > 0 {
+		return p, nil
+	}
+	// Agents often write what is not YAML, such as "description: a: b". That
+	// must not hide the lines that matter here.
+	var ours []string
+	for _, line := range lines {
+		key, value, _ := strings.Cut(strings.ToLower(line), ":")
+		if key = strings.TrimSpace(key); slices.Contains(projectKeys, key) {
+			ours = append(ours, key+": "+value)
+		}
+	}
+	return parseYAML(ours)
 }
 
-// parseProject reports whether text starts with front matter that has any of a
-// project's keys. It reads "key: value" lines at any depth, and no other YAML.
-func parseProject(text string) (p project, ok bool) {
-	first, rest, _ := strings.Cut(text, "\n")
-	if strings.TrimSpace(first) != "---" {
-		return p, false
+// parseYAML finds the projectKeys at any depth, and in any case.
+func parseYAML(lines []string) (project, error) {
+	file, err := parser.ParseBytes([]byte(strings.ToLower(strings.Join(lines, "\n"))), 0, parser.AllowDuplicateMapKey())
+	if err != nil || len(file.Docs) == 0 || file.Docs[0].Body == nil {
+		return nil, err
 	}
-	for line := range strings.Lines(rest) {
-		if strings.TrimSpace(line) == "---" {
-			return p, ok
-		}
-		key, value, _ := strings.Cut(strings.ToLower(line), ":")
-		value, _, _ = strings.Cut(value, " #")
-		value = strings.Trim(value, " \t\n\"'")
-		switch strings.TrimSpace(key) {
-		case "status":
-			p.status, ok = value, true
-		case "completion":
-			p.completion, ok = percent(value), true
-		case "last_touched", "last-touched":
-			day, dated := leadingDate(value)
-			p.touched, p.badDate, ok = day, !dated && value != "", true
+	p := project{}
+	for _, node := range ast.Filter(ast.MappingValueType, file.Docs[0].Body) {
+		pair := node.(*ast.MappingValueNode)
+		if key := pair.Key.GetToken().Value; slices.Contains(projectKeys, key) {
+			if p[key] = ""; pair.Value.Type() != ast.NullType {
+				p[key] = strings.TrimSpace(pair.Value.GetToken().Value)
+			}
 		}
 	}
-	return project{}, false
+	return p, nil
 }
 
 // percent reads "80", "80%" and "0.8" alike. Anything else is 0.
@@ -64,20 +81,21 @@ func percent(value string) float64 {
 // faults returns what is wrong with a project, to follow its name.
 func (p project) faults(now time.Time) []string {
 	ended := []string{"done", "complete", "completed", "closed", "finished", "shipped", "archived", "abandoned", "dropped", "cancelled", "canceled"}
-	if word, _, _ := strings.Cut(p.status, " "); slices.Contains(ended, strings.TrimRight(word, ",.;:")) {
+	if word, _, _ := strings.Cut(p["status"], " "); slices.Contains(ended, strings.TrimRight(word, ",.;:")) {
 		return nil
 	}
 	var found []string
-	if strings.HasPrefix(p.status, "blocked") {
+	if strings.HasPrefix(p["status"], "blocked") {
 		found = append(found, "is blocked")
 	}
-	if p.badDate {
+	touched := cmp.Or(p["last_touched"], p["last-touched"])
+	if day, ok := leadingDate(touched); !ok && touched != "" {
 		found = append(found, "has a last_touched that is not a date such as 2026-01-31")
-	} else if !p.touched.IsZero() && now.Sub(p.touched) >= untouchedAfter {
-		found = append(found, "is untouched since "+p.touched.Format(time.DateOnly))
+	} else if ok && now.Sub(day) >= untouchedAfter {
+		found = append(found, "is untouched since "+day.Format(time.DateOnly))
 	}
-	if p.completion >= nearlyDone {
-		found = append(found, fmt.Sprintf("is %.0f%% done and still open", p.completion))
+	if done := percent(p["completion"]); done >= nearlyDone {
+		found = append(found, fmt.Sprintf("is %.0f%% done and still open", done))
 	}
 	if found == nil {
 		return nil

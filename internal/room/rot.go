@@ -107,7 +107,10 @@ func (s *surveyor) checkNote(path string) {
 	if errors.Is(err, textfile.ErrNoMark) {
 		s.warn(path, fault.Sentence(cause(err)))
 	}
-	if p, ok := parseProject(head.Text); ok {
+	switch p, err := parseProject(head.Text); {
+	case err != nil:
+		s.warn(path, "has a status, completion or last_touched that is not valid YAML; put the value in quotes")
+	case len(p) > 0:
 		s.mark(filepath.Dir(path))
 		s.warn(path, p.faults(s.At)...)
 	}

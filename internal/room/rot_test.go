@@ -19,6 +19,15 @@ func TestRotIsFound(t *testing.T) {
 		{"p.md", "\ufeff---\r\nStatus: \"Blocked\" # on legal\r\ncompletion: 0.8\r\n---\r\n", "p.md is blocked, and is 80% done and still open"},
 		{"p.md", "---\nlast_touched: last week\n---\n", "not a date"},
 		{"p.md", "---\nstatus: done\ncompletion: 100\nlast_touched: 2020-01-01\n---\n", ""},
+		{"p.md", "---\nmetadata: {status: blocked}\n---\n", "p.md is blocked"},
+		{"p.md", "---\nmetadata:\n  status: blocked\nlast_touched:\n---\n", "p.md is blocked;"},
+		{"p.md", "---\ndescription: a: b\nmetadata:\n\tstatus:blocked\n---\n", "p.md is blocked"},
+		{"p.md", "---\ndescription: a: b\n---\n", ""},
+		{"p.md", "---\nstatus: blocked: on legal\n---\n", "p.md has a status, completion or last_touched that is not valid YAML"},
+		{"p.md", "-\x00-\x00-\x00\n\x00", "p.md has NUL bytes, like UTF-16 with no byte-order mark; save it as UTF-8"},
+		{"MEMORY.md", "[a][ref] ![b](<lost b.png>) ![[c]]\n\n[ref]: lost.md\n", "(3): lost.md, lost b.png, c;"},
+		{"MEMORY.md", "caf\xe9", "MEMORY.md is not UTF-8"},
+		{"SELF/wins.md", strings.Repeat("- a\n", 5000) + "caf\xe9", "SELF/wins.md is not UTF-8"},
 		{"p.md", "status: blocked\n", ""},
 		{".git/p.md", "---\nstatus: blocked\n---\n", ""},
 	} {
@@ -51,14 +60,16 @@ func TestASurveyThatStopsShortSaysSo(t *testing.T) {
 
 func FuzzPointersAndProjectsComeFromTheText(f *testing.F) {
 	f.Add("---\nstatus: blocked\ncompletion: NaN\n---\n[a](b(c)) [[d|e]] ](")
+	f.Add("---\nm: {status: &a [b, *a], ? c : !!str d}\ncompletion: >-\n  0.8\n- 'e'\n---\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, target := range pointers(text) {
-			if target == "" || !strings.Contains(text, target) {
+			if target == "" || !strings.Contains(text, target) && !strings.ContainsAny(text, "\\&\x00") { // escapes are decoded
 				t.Errorf("a pointer to %q", target)
 			}
 		}
-		if p, _ := parseProject(text); !(p.completion >= 0 && p.completion <= 100) {
-			t.Errorf("%v%% done", p.completion)
+		p, _ := parseProject(text)
+		if done := percent(p["completion"]); !(done >= 0 && done <= 100) {
+			t.Errorf("%v%% done", done)
 		}
 	})
 }
