@@ -21,7 +21,7 @@ const (
 // Tmux is a [Route] that pastes into a tmux pane and presses Enter. It presses
 // no other key, and Enter only while it sees its own text in the input box.
 //
-// It does not promise that the screen stays as it was seen: a dialog that opens
+// It cannot guarantee that the screen stays as it was checked: a dialog that opens
 // in the moment before the program reads the Enter can still receive it. Prefer
 // any route that presses no key.
 type Tmux struct {
@@ -30,18 +30,18 @@ type Tmux struct {
 	Pane    string       // the pane's id, such as "%3"
 	Owner   tick.Session // whose process must hold the pane
 	Screen  ScreenReader
-	// Settle is how long the program needs to itself after a paste or an Enter.
-	// Some take an Enter that comes sooner for part of the paste. Zero means
-	// half a second.
+	// Settle is how long to wait after a paste or an Enter. Some programs treat an
+	// Enter that comes sooner as part of the paste. Zero means half a second.
 	Settle time.Duration
 }
 
 const (
 	defaultSettle = 500 * time.Millisecond
-	// redrawLimit is how long a program gets to show what we sent it.
-	redrawLimit = 10 * time.Second
-	// lookInterval paces the waits, since tmux announces no redraw to a plain client.
-	lookInterval = 25 * time.Millisecond
+	// redrawTimeout is how long a program gets to show what we sent it.
+	redrawTimeout = 10 * time.Second
+	// pollInterval is the time between checks of the screen. tmux does not notify a
+	// plain client of a redraw.
+	pollInterval = 25 * time.Millisecond
 )
 
 // Name returns "tmux".
@@ -50,7 +50,7 @@ func (Tmux) Name() string { return "tmux" }
 // Check reports what would keep a message out now, and changes nothing. The
 // activity is [tick.Idle] if nothing would.
 func (t Tmux) Check(ctx context.Context) tick.Presence {
-	blocked := t.look(ctx).obstacle()
+	blocked := t.observe(ctx).obstacle()
 	if blocked == nil {
 		return tick.Presence{}
 	}
@@ -76,31 +76,31 @@ func (t Tmux) Send(ctx context.Context, m Message) error {
 	}
 	defer lock.Close()
 
-	v := t.look(ctx)
+	v := t.observe(ctx)
 	if blocked := v.obstacle(); blocked != nil {
 		return blocked
 	}
-	text := inert(m.Text)
+	text := sanitize(m.Text)
 	if v.Input == "" {
 		if err := t.paste(ctx, v, text); err != nil {
 			return err
 		}
 		return t.submit(ctx)
 	}
-	if err := t.submit(ctx); err != nil || v.note.isFor(text) {
+	if err := t.submit(ctx); err != nil || v.record.isFor(text) {
 		return err
 	}
 	return t.blocked(tick.OpenTurn, "has just taken an earlier message that was left in its input box")
 }
 
-// lock makes this the pane's only writer. The file lies beside the socket,
-// which is the one place that every writer knows.
+// lock makes the caller the pane's only writer. The lock file is beside the
+// socket, which is the one path that every writer knows.
 func (t Tmux) lock(ctx context.Context) (*flock.Flock, error) {
 	if blocked := t.validate(); blocked != nil {
 		return nil, blocked
 	}
 	lock := flock.New(t.Socket + ".heartbeat" + t.Pane)
-	if _, err := lock.TryLockContext(ctx, lookInterval); err != nil {
+	if _, err := lock.TryLockContext(ctx, pollInterval); err != nil {
 		if ctx.Err() != nil {
 			return nil, t.blocked(PaneHeld, "is taking another message; try again")
 		}
@@ -111,7 +111,7 @@ func (t Tmux) lock(ctx context.Context) (*flock.Flock, error) {
 
 // paste puts text into the box that v shows empty, and waits to see it there.
 func (t Tmux) paste(ctx context.Context, v view, text string) error {
-	if err := t.pasteIfUnchanged(ctx, v, text, newNote(t.Owner, text, text)); err != nil {
+	if err := t.pasteIfUnchanged(ctx, v, text, newPasteRecord(t.Owner, text, text)); err != nil {
 		return err
 	}
 	v = t.await(ctx, func(v view) bool { return v.Phase == InDialog || v.shows(text) })
@@ -119,8 +119,8 @@ func (t Tmux) paste(ctx context.Context, v view, text string) error {
 	case v.ours:
 		return nil
 	case v.shows(text):
-		// The box abridges the text, so note what stands for it.
-		return t.setNote(ctx, newNote(t.Owner, text, v.Input))
+		// The box shows a placeholder or only the end of the text, so record that instead.
+		return t.setRecord(ctx, newPasteRecord(t.Owner, text, v.Input))
 	}
 	if blocked := v.obstacle(); blocked != nil {
 		return blocked
@@ -148,23 +148,23 @@ func (t Tmux) submit(ctx context.Context) error {
 		return fmt.Errorf("tmux pane %s still shows the message after Enter; the next attempt will submit it", t.Pane)
 	}
 	if v.Phase != Unrecognised {
-		// A note that stays matches no later draft but an identical one, so this may fail.
-		_ = t.setNote(ctx, "")
+		// The error is ignored, because a leftover record can only match an identical draft.
+		_ = t.setRecord(ctx, "")
 	}
 	// The next writer must not find the box empty and the turn not yet drawn.
 	t.settle(ctx)
 	return nil
 }
 
-// await looks until done is satisfied, the pane becomes unusable or time runs
-// out, and returns the last look that was completed.
+// await observes the pane until done is satisfied, the pane becomes unusable or
+// time runs out. It returns the last complete observation.
 func (t Tmux) await(ctx context.Context, done func(view) bool) view {
-	ctx, cancel := context.WithTimeout(ctx, redrawLimit)
+	ctx, cancel := context.WithTimeout(ctx, redrawTimeout)
 	defer cancel()
-	v := t.look(ctx)
+	v := t.observe(ctx)
 	for v.unusable == nil && !done(v) {
-		clock.Sleep(ctx, lookInterval)
-		next := t.look(ctx)
+		clock.Sleep(ctx, pollInterval)
+		next := t.observe(ctx)
 		if ctx.Err() != nil {
 			break
 		}
@@ -175,7 +175,7 @@ func (t Tmux) await(ctx context.Context, done func(view) bool) view {
 
 func (t Tmux) settle(ctx context.Context) { clock.Sleep(ctx, cmp.Or(t.Settle, defaultSettle)) }
 
-// blocked completes a sentence about the pane.
+// blocked returns an error whose detail starts with the pane's name.
 func (t Tmux) blocked(reason tick.Reason, format string, args ...any) *BlockedError {
 	return &BlockedError{Reason: reason, Detail: "tmux pane " + t.Pane + " " + fmt.Sprintf(format, args...)}
 }

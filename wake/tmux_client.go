@@ -12,25 +12,25 @@ import (
 	"time"
 )
 
-// A pane is what tmux knows about one, at a single instant.
+// A pane is the state of a tmux pane at one instant.
 type pane struct {
 	dead, inMode, inputOff, synchronized bool
 	unbracketed                          bool // only newer versions of tmux can tell
 	tty, guard                           string
-	note                                 note
+	record                               pasteRecord
 	screen                               Screen
 }
 
-// guardFormat is what must not change between a look and the key that it
-// allowed. The cursor stands in for the screen, which tmux cannot compare. It
-// expands to nothing that a format would read as syntax.
+// guardFormat expands to the state that must not change between a check and the
+// key that it allowed. The cursor position stands in for the screen, which tmux
+// cannot compare. The expansion holds no character that is special in a format.
 const guardFormat = "#{pane_id}/#{pane_pid}/#{s/[^a-zA-Z0-9]/_/:pane_current_command}/" +
 	"#{pane_dead}#{pane_in_mode}#{pane_input_off}#{pane_synchronized}#{bracket_paste_flag}#{alternate_on}/" +
 	"#{cursor_x}/#{cursor_y}"
 
-// noteOption keeps the note in the pane: every writer finds it there, and it
-// outlives us but not the pane.
-const noteOption = "@heartbeat-pasted"
+// recordOption is the pane option that holds the [pasteRecord]. Every writer can
+// read it there, and it lasts as long as the pane does.
+const recordOption = "@heartbeat-pasted"
 
 // capture reads the pane in one call, during which tmux handles no output.
 func (t Tmux) capture(ctx context.Context) (pane, error) {
@@ -50,7 +50,7 @@ func (t Tmux) capture(ctx context.Context) (pane, error) {
 		{"#{bracket_paste_flag}", &bracketing},
 		{"#{pane_tty}", &p.tty},
 		{guardFormat, &p.guard},
-		{"#{" + noteOption + "}", (*string)(&p.note)},
+		{"#{" + recordOption + "}", (*string)(&p.record)},
 		{"#{cursor_x}", &x},
 		{"#{cursor_y}", &y},
 		{"#{cursor_flag}", &visible},
@@ -75,7 +75,7 @@ func (t Tmux) capture(ctx context.Context) (pane, error) {
 		*f.into = values[i]
 	}
 
-	// Only a plain "no" is safe, so a variable that this tmux lacks blocks.
+	// Only "0" counts as safe, so a variable that this tmux lacks blocks the route.
 	p.dead, p.inMode, p.inputOff, p.synchronized = dead != "0", modes != "0", off != "0", synced != "0"
 	p.unbracketed = bracketing == "0"
 	p.screen = Screen{Lines: ParseLines(rows), Title: title, Cursor: Cursor{Visible: visible == "1"}}
@@ -85,18 +85,18 @@ func (t Tmux) capture(ctx context.Context) (pane, error) {
 	return p, nil
 }
 
-// pasteIfUnchanged pastes text, and leaves n in the pane with it.
-func (t Tmux) pasteIfUnchanged(ctx context.Context, v view, text string, n note) error {
-	// A named buffer is not among those that the user's own paste key takes.
+// pasteIfUnchanged pastes text, and stores record in the pane in the same step.
+func (t Tmux) pasteIfUnchanged(ctx context.Context, v view, text string, record pasteRecord) error {
+	// The user's own paste key never takes a named buffer.
 	buffer := "heartbeat-" + rand.Text()
 	// With -r a newline does not become an Enter, should the brackets be missing.
-	paste := fmt.Sprintf("set-option -p -t '%[1]s' %[2]s %[3]s ; paste-buffer -p -r -t '%[1]s' -b %[4]s", t.Pane, noteOption, n, buffer)
+	paste := fmt.Sprintf("set-option -p -t '%[1]s' %[2]s %[3]s ; paste-buffer -p -r -t '%[1]s' -b %[4]s", t.Pane, recordOption, record, buffer)
 	args := slices.Concat([]string{"load-buffer", "-b", buffer, "-", ";"}, t.guarded(v, paste), []string{";", "delete-buffer", "-b", buffer})
-	return t.act(ctx, text, args)
+	return t.runGuarded(ctx, text, args)
 }
 
 func (t Tmux) enterIfUnchanged(ctx context.Context, v view) error {
-	return t.act(ctx, "", t.guarded(v, fmt.Sprintf("send-keys -t '%s' Enter", t.Pane)))
+	return t.runGuarded(ctx, "", t.guarded(v, fmt.Sprintf("send-keys -t '%s' Enter", t.Pane)))
 }
 
 // guarded returns a command that runs commands only if the pane is as v saw it.
@@ -106,8 +106,9 @@ func (t Tmux) guarded(v view, commands string) []string {
 	return []string{"if-shell", "-F", "-t", t.Pane, "#{==:" + guardFormat + "," + v.guard + "}", commands + " ; display-message -p done"}
 }
 
-// act runs a command line that holds a guarded command.
-func (t Tmux) act(ctx context.Context, input string, args []string) error {
+// runGuarded runs a command line that holds a guarded command, and returns a
+// [BlockedError] if the guard did not match.
+func (t Tmux) runGuarded(ctx context.Context, input string, args []string) error {
 	output, err := t.run(ctx, input, args...)
 	if err != nil {
 		return fmt.Errorf("tmux pane %s: %w", t.Pane, err)
@@ -118,8 +119,8 @@ func (t Tmux) act(ctx context.Context, input string, args []string) error {
 	return nil
 }
 
-func (t Tmux) setNote(ctx context.Context, n note) error {
-	if _, err := t.run(ctx, "", "set-option", "-p", "-t", t.Pane, noteOption, string(n)); err != nil {
+func (t Tmux) setRecord(ctx context.Context, record pasteRecord) error {
+	if _, err := t.run(ctx, "", "set-option", "-p", "-t", t.Pane, recordOption, string(record)); err != nil {
 		return fmt.Errorf("tmux pane %s: %w", t.Pane, err)
 	}
 	return nil

@@ -197,8 +197,8 @@ func runSender(to, text string) error {
 	return a.route().Send(context.Background(), wake.Message{Text: text})
 }
 
-// A desk is a box in a real tmux pane, seen from the test.
-type desk struct {
+// A fixture is a box in a real tmux pane, seen from the test.
+type fixture struct {
 	*rig.Pane
 	t       *testing.T
 	sandbox *rig.Sandbox
@@ -208,19 +208,19 @@ type desk struct {
 	syncs   int
 }
 
-func newDesk(t *testing.T) *desk {
+func newFixture(t *testing.T) *fixture {
 	t.Helper()
 	s := rig.New(t)
-	d := deskIn(t, s, s.Work, s.Pane(testBinary(t), "box", s.Work))
+	d := fixtureIn(t, s, s.Work, s.Pane(testBinary(t), "box", s.Work))
 	d.own(d.PID())
 	return d
 }
 
-// deskIn waits for a box that keeps its record in dir.
-func deskIn(t *testing.T, s *rig.Sandbox, dir string, pane *rig.Pane) *desk {
+// fixtureIn waits for a box that keeps its record in dir.
+func fixtureIn(t *testing.T, s *rig.Sandbox, dir string, pane *rig.Pane) *fixture {
 	t.Helper()
 	pane.WaitScreen("syncs=0.")
-	return &desk{Pane: pane, t: t, sandbox: s, dir: dir}
+	return &fixture{Pane: pane, t: t, sandbox: s, dir: dir}
 }
 
 func testBinary(t *testing.T) string {
@@ -233,7 +233,7 @@ func testBinary(t *testing.T) string {
 }
 
 // own points the route at the pane, with pid as the owner.
-func (d *desk) own(pid int) {
+func (d *fixture) own(pid int) {
 	d.t.Helper()
 	info, err := proc.Lookup(pid)
 	if err != nil {
@@ -244,7 +244,7 @@ func (d *desk) own(pid int) {
 }
 
 // do types keys as the human, and waits until the box has read them.
-func (d *desk) do(keys string) {
+func (d *fixture) do(keys string) {
 	d.t.Helper()
 	d.syncs++
 	d.Type(keys + string(keySync))
@@ -252,7 +252,7 @@ func (d *desk) do(keys string) {
 }
 
 // interfere runs act once, just after the route has read a screen that meets when.
-func (d *desk) interfere(when func(wake.Reading) bool, act func()) {
+func (d *fixture) interfere(when func(wake.Reading) bool, act func()) {
 	once := sync.OnceFunc(act)
 	d.route.Screen = func(screen wake.Screen) wake.Reading {
 		r := readBox(screen)
@@ -263,16 +263,18 @@ func (d *desk) interfere(when func(wake.Reading) bool, act func()) {
 	}
 }
 
-func (d *desk) send(text string) error { return d.route.Send(d.t.Context(), wake.Message{Text: text}) }
+func (d *fixture) send(text string) error {
+	return d.route.Send(d.t.Context(), wake.Message{Text: text})
+}
 
-func (d *desk) mustSend(text string) {
+func (d *fixture) mustSend(text string) {
 	d.t.Helper()
 	if err := d.send(text); err != nil {
 		d.t.Fatal(err)
 	}
 }
 
-func (d *desk) wantBlocked(text string, reason tick.Reason) {
+func (d *fixture) wantBlocked(text string, reason tick.Reason) {
 	d.t.Helper()
 	err := d.send(text)
 	if blocked, ok := errors.AsType[*wake.BlockedError](err); !ok || blocked.Reason != reason {
@@ -281,7 +283,7 @@ func (d *desk) wantBlocked(text string, reason tick.Reason) {
 }
 
 // wantKeptOut checks that Check and Send agree on an obstacle.
-func (d *desk) wantKeptOut(activity tick.Activity, reason tick.Reason) {
+func (d *fixture) wantKeptOut(activity tick.Activity, reason tick.Reason) {
 	d.t.Helper()
 	if p := d.route.Check(d.t.Context()); p.Activity != activity || activity != tick.Working && p.Reason != reason {
 		d.t.Errorf("Check = %+v, want activity %d for %s", p, activity, reason)
@@ -290,20 +292,20 @@ func (d *desk) wantKeptOut(activity tick.Activity, reason tick.Reason) {
 }
 
 // record returns a file of the box, once it has read all that was sent to it.
-func (d *desk) record(name string) string {
+func (d *fixture) record(name string) string {
 	d.t.Helper()
 	d.do("")
 	return d.sandbox.Read(filepath.Join(d.dir, name))
 }
 
-func (d *desk) wantReceived(want string) {
+func (d *fixture) wantReceived(want string) {
 	d.t.Helper()
 	if got := d.record("received"); got != want {
 		d.t.Errorf("the program received %q\nwant %q", got, want)
 	}
 }
 
-func (d *desk) submitted() []string {
+func (d *fixture) submitted() []string {
 	d.t.Helper()
 	return strings.FieldsFunc(d.record("submitted"), func(r rune) bool { return r == 0 })
 }

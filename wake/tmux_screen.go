@@ -10,7 +10,7 @@ import (
 // for any that it does not positively recognise.
 type ScreenReader func(Screen) Reading
 
-// A Phase is what a program's screen is for, at the moment.
+// A Phase is the state that a program's screen shows.
 type Phase int
 
 // Only AtPrompt lets a message in.
@@ -27,8 +27,8 @@ type Reading struct {
 	// Input is what the input box shows, without its frame and any suggestion.
 	// It is "" only for an empty box; otherwise spacing does not matter.
 	Input string
-	// Folded is set if Input is one placeholder for a paste, such as
-	// "[Pasted text #1 +9 lines]", and nothing else.
+	// Folded is set if the program has collapsed a paste, so that Input is only a
+	// placeholder such as "[Pasted text #1 +9 lines]".
 	Folded bool
 }
 
@@ -48,8 +48,8 @@ func (s Screen) String() string {
 	return text.String()
 }
 
-// A Cursor is the terminal's own, counted from 0. Many programs hide it and
-// draw an inverse cell instead.
+// A Cursor is the position of the terminal's cursor, counted from 0. Many programs
+// hide it and draw an inverse cell instead.
 type Cursor struct {
 	X, Y    int
 	Visible bool
@@ -158,8 +158,8 @@ func (s Style) with(params []string) Style {
 	return s
 }
 
-// paramCount keeps the numbers of a colour, as in "38;2;7;7;7", from being read
-// as dim and inverse.
+// paramCount returns how many parameters belong to code. The numbers of a colour,
+// as in "38;2;7;7;7", must not be read as dim and inverse.
 func paramCount(code int, next []string) int {
 	switch {
 	case code != 38 && code != 48 && code != 58:

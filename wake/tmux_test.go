@@ -44,7 +44,7 @@ func TestTmuxSendsOnePasteAndOneEnter(t *testing.T) {
 		"scrolled": {string(keyScroll), long("a beat")},
 	} {
 		t.Run(name, func(t *testing.T) {
-			d := newDesk(t)
+			d := newFixture(t)
 			d.do(c.keys)
 			d.Tmux.Run("set-buffer", "the user's own")
 			d.WaitScreen("Try asking") // a suggestion is no draft
@@ -61,7 +61,7 @@ func TestTmuxSendsOnePasteAndOneEnter(t *testing.T) {
 }
 
 func TestTmuxShowsTheReaderTitleAndCursor(t *testing.T) {
-	d := newDesk(t)
+	d := newFixture(t)
 	t.Setenv("LANG", "C")
 	var got wake.Screen
 	d.route.Screen = func(s wake.Screen) wake.Reading { got = s; return wake.Reading{} }
@@ -87,7 +87,7 @@ func TestTmuxSendsNothingToAnUnsafeScreen(t *testing.T) {
 		"the human's own paste":      {pasted(long("mine")), tick.Obstructed, tick.Draft},
 	} {
 		t.Run(name, func(t *testing.T) {
-			d := newDesk(t)
+			d := newFixture(t)
 			d.mustSend("a beat")
 			d.do(c.keys)
 			before := d.record("received")
@@ -100,13 +100,13 @@ func TestTmuxSendsNothingToAnUnsafeScreen(t *testing.T) {
 }
 
 func TestTmuxKeepsEnterFromADialogThatOpensAfterThePaste(t *testing.T) {
-	for name, open := range map[string]func(*desk){
-		"at once":             func(d *desk) { d.do(string(keyDialogLater)) },
-		"once the text shows": func(d *desk) { d.interfere(holdsText, func() { d.do(string(keyDialog)) }) },
-		"after the last look": func(d *desk) { d.interfere(nth(2, holdsText), func() { d.do(string(keyDialog)) }) },
+	for name, open := range map[string]func(*fixture){
+		"at once":              func(d *fixture) { d.do(string(keyDialogLater)) },
+		"once the text shows":  func(d *fixture) { d.interfere(holdsText, func() { d.do(string(keyDialog)) }) },
+		"after the last check": func(d *fixture) { d.interfere(nth(2, holdsText), func() { d.do(string(keyDialog)) }) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			d := newDesk(t)
+			d := newFixture(t)
 			open(d)
 			if _, ok := errors.AsType[*wake.BlockedError](d.send("a beat")); !ok {
 				t.Error("the message was not blocked")
@@ -123,7 +123,7 @@ func TestTmuxKeepsEnterFromADialogThatOpensAfterThePaste(t *testing.T) {
 
 func TestTmuxDoesNotSubmitWhatAHumanAddsToThePaste(t *testing.T) {
 	for _, text := range []string{"a beat", long("a beat")} {
-		d := newDesk(t)
+		d := newFixture(t)
 		d.interfere(holdsText, func() { d.do("?") })
 		d.wantBlocked(text, tick.Draft)
 		d.wantKeptOut(tick.Obstructed, tick.Draft)
@@ -137,18 +137,18 @@ func TestTmuxSendsNothingToAHeldPane(t *testing.T) {
 		"input off":    {"select-pane -d", "select-pane -e"},
 		"synchronised": {"set-option -w synchronize-panes on", "set-option -w synchronize-panes off"},
 	} {
-		tmux := func(d *desk, command string) {
+		tmux := func(d *fixture, command string) {
 			d.Tmux.Run(slices.Insert(strings.Fields(command), 1, "-t", d.ID)...)
 		}
 		t.Run(name, func(t *testing.T) {
-			d := newDesk(t)
+			d := newFixture(t)
 			tmux(d, c.hold)
 			d.wantKeptOut(tick.Obstructed, wake.PaneHeld)
 			tmux(d, c.release)
 			d.wantReceived("")
 		})
-		t.Run(name+" just after the look", func(t *testing.T) {
-			d := newDesk(t)
+		t.Run(name+" just after the check", func(t *testing.T) {
+			d := newFixture(t)
 			d.interfere(func(wake.Reading) bool { return true }, func() { tmux(d, c.hold) })
 			d.wantBlocked("a beat", wake.UnknownScreen)
 			tmux(d, c.release)
@@ -157,8 +157,8 @@ func TestTmuxSendsNothingToAHeldPane(t *testing.T) {
 	}
 }
 
-func TestTmuxSurvivesAPaneThatDiesJustAfterTheLook(t *testing.T) {
-	d := newDesk(t)
+func TestTmuxSurvivesAPaneThatDiesJustAfterTheCheck(t *testing.T) {
+	d := newFixture(t)
 	d.interfere(func(wake.Reading) bool { return true }, func() {
 		d.signal(syscall.SIGKILL)
 		d.sandbox.Eventually("a dead pane", d.Dead)
@@ -177,7 +177,7 @@ func TestTmuxNeverTypesIntoAShell(t *testing.T) {
 	s := rig.New(t)
 	pane := s.Pane("bash", "--norc")
 	pane.Type(fmt.Sprintf("sh -c 'echo $$ >pid; exec %s box .'\r", testBinary(t)))
-	d := deskIn(t, s, s.Work, pane)
+	d := fixtureIn(t, s, s.Work, pane)
 	pid, _ := strconv.Atoi(strings.TrimSpace(s.Read("pid")))
 	d.own(pid)
 	d.mustSend("a beat")
@@ -212,7 +212,7 @@ func TestTmuxNeverTypesIntoAShell(t *testing.T) {
 }
 
 func TestTmuxSendsNothingWhileTheTerminalReadsLines(t *testing.T) {
-	d := newDesk(t)
+	d := newFixture(t)
 	stty := func(mode string) { d.sandbox.Must("sh", "-c", `stty "$0" <"$1"`, mode, d.Format("#{pane_tty}")) }
 	stty("icanon")
 	d.wantKeptOut(tick.Obstructed, wake.UnknownScreen)
@@ -221,11 +221,11 @@ func TestTmuxSendsNothingWhileTheTerminalReadsLines(t *testing.T) {
 }
 
 func TestTmuxSendsNothingToAReusedPidOrPane(t *testing.T) {
-	d := newDesk(t)
+	d := newFixture(t)
 	d.route.Owner.Started = "at another time"
 	d.wantKeptOut(tick.Absent, tick.ProcessEnded)
 
-	other := newDesk(t)
+	other := newFixture(t)
 	if other.ID != d.ID {
 		t.Fatalf("two new servers began with panes %s and %s", d.ID, other.ID)
 	}
@@ -236,7 +236,7 @@ func TestTmuxSendsNothingToAReusedPidOrPane(t *testing.T) {
 }
 
 func TestTmuxNamesWhatIsWrongWithItsAddress(t *testing.T) {
-	d := newDesk(t)
+	d := newFixture(t)
 	for _, c := range []struct {
 		spoil    func(*wake.Tmux)
 		activity tick.Activity
@@ -263,7 +263,7 @@ func TestTmuxNamesWhatIsWrongWithItsAddress(t *testing.T) {
 }
 
 func TestTmuxGivesUpOnAFrozenServer(t *testing.T) {
-	d := newDesk(t)
+	d := newFixture(t)
 	server, _ := strconv.Atoi(d.Format("#{pid}"))
 	if err := syscall.Kill(server, syscall.SIGSTOP); err != nil {
 		t.Fatal(err)
@@ -282,7 +282,7 @@ func TestTmuxGivesUpOnAFrozenServer(t *testing.T) {
 func TestTmuxSubmitsALeftoverOnceAndAlone(t *testing.T) {
 	for name, first := range map[string]string{"shown": "beat 1", "folded": long("beat 1")} {
 		t.Run(name, func(t *testing.T) {
-			d := newDesk(t)
+			d := newFixture(t)
 			d.loseEnter(first)
 			if p := d.route.Check(t.Context()); p != (tick.Presence{}) {
 				t.Errorf("our own text is taken for an obstacle: %+v", p)
@@ -298,7 +298,7 @@ func TestTmuxSubmitsALeftoverOnceAndAlone(t *testing.T) {
 }
 
 func TestTmuxTellsALeftoverFromTheHumansNextPaste(t *testing.T) {
-	d := newDesk(t)
+	d := newFixture(t)
 	d.loseEnter(long("beat 1"))
 	d.do(string(keyClear) + pasted(long("mine")))
 	d.wantKeptOut(tick.Obstructed, tick.Draft)
@@ -308,7 +308,7 @@ func TestTmuxTellsALeftoverFromTheHumansNextPaste(t *testing.T) {
 }
 
 func TestTmuxWritersTakeTurns(t *testing.T) {
-	d := newDesk(t)
+	d := newFixture(t)
 	to, err := json.Marshal(d.address)
 	if err != nil {
 		t.Fatal(err)
@@ -330,7 +330,7 @@ func TestTmuxWritersTakeTurns(t *testing.T) {
 
 func TestTmuxKeepsTextText(t *testing.T) {
 	const stamp = " [heartbeat brian amber-owl gen=7 n=42 key=3f9a1c2b7d40]"
-	d := newDesk(t)
+	d := newFixture(t)
 	var want strings.Builder
 	for _, c := range [][2]string{
 		{"/clear" + stamp, "Note: /clear" + stamp},
@@ -352,7 +352,7 @@ func TestTmuxKeepsTextText(t *testing.T) {
 
 // loseEnter sends text to a box that ignores the Enter, and ends the route's
 // wait once it has seen the text stay several times.
-func (d *desk) loseEnter(text string) {
+func (d *fixture) loseEnter(text string) {
 	d.t.Helper()
 	d.do(string(keyLoseEnter))
 	ctx, cancel := context.WithCancel(d.t.Context())
@@ -364,7 +364,7 @@ func (d *desk) loseEnter(text string) {
 	d.wantReceived(pasted(text) + "\r")
 }
 
-func (d *desk) signal(signal syscall.Signal) {
+func (d *fixture) signal(signal syscall.Signal) {
 	d.t.Helper()
 	if err := syscall.Kill(d.route.Owner.PID, signal); err != nil {
 		d.t.Fatal(err)

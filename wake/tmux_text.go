@@ -10,26 +10,26 @@ import (
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// inert rewrites text so that an input box takes all of it for plain words. A
-// stamp that ends the first line still does.
-func inert(text string) string {
+// sanitize rewrites text so that an input box treats none of it as a command, a
+// mode or a key. A stamp at the end of the first line stays there.
+func sanitize(text string) string {
 	text = strings.Map(printable, strings.ReplaceAll(text, "\r\n", "\n"))
 	text = strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
 	// "@name" would attach a file.
 	text = strings.ReplaceAll(strings.ReplaceAll(text, `\@`, "@"), "@", `\@`)
-	// A sign in first place may be a command or a mode, as "/" and "!" are.
+	// A leading symbol may start a command or a mode, as "/" and "!" do.
 	if first, _ := utf8.DecodeRuneInString(text); !unicode.IsLetter(first) && !unicode.IsDigit(first) {
 		text = "Note: " + text
 	}
-	// Next to such a word, Enter would add a line or accept a completion.
+	// After a word with one of these, Enter would add a line or accept a completion.
 	if last := text[strings.LastIndexAny(text, " \t\n")+1:]; strings.ContainsAny(last, `\/:`) {
 		text += " ."
 	}
 	return text
 }
 
-// printable replaces a control character with its picture, so that no escape
-// sequence survives, least of all the one that ends a paste.
+// printable replaces a control character with its Unicode picture. That removes
+// every escape sequence, including the one that ends a bracketed paste.
 func printable(r rune) rune {
 	switch {
 	case r == '\n' || r == '\t' || !unicode.IsControl(r):
@@ -40,9 +40,9 @@ func printable(r rune) rune {
 	return utf8.RuneError
 }
 
-// essence is the part of a text that every screen keeps. Wrapping changes the
-// spaces, and terminals disagree about symbols such as emoji.
-func essence(text string) string {
+// normalize reduces text to the characters that every screen shows unchanged.
+// Wrapping changes the spaces, and terminals disagree about symbols such as emoji.
+func normalize(text string) string {
 	return strings.Map(func(r rune) rune {
 		if r > ' ' && r <= '~' || unicode.IsLetter(r) {
 			return r
@@ -51,29 +51,32 @@ func essence(text string) string {
 	}, text)
 }
 
-// minTail is more of a message's end than a person would type by chance.
+// minTail is how much of a message's end must show. A person would not type that
+// much of it by chance.
 const minTail = 64
 
 // shows reports whether a box that was empty before text was pasted now holds
-// it: whole, folded, or scrolled to its end.
+// it: whole, as a placeholder, or scrolled to its end.
 func (r Reading) shows(text string) bool {
-	whole, shown := essence(text), essence(r.Input)
+	whole, shown := normalize(text), normalize(r.Input)
 	return r.Input != "" && (r.Folded || shown == whole || len(shown) >= minTail && strings.HasSuffix(whole, shown))
 }
 
-// A note records a paste that is not yet submitted, so that whoever comes next
-// can tell it from a draft. It is two digests: of the message's first line,
-// which holds the stamp, and of how the box looks with the message in it.
-type note string
+// A pasteRecord identifies a paste that is not yet submitted, so that the next
+// writer can tell it from a draft. It holds two digests: of the message's first
+// line, which has the stamp, and of the box with the message in it.
+type pasteRecord string
 
-func newNote(owner tick.Session, text, shown string) note {
-	return note(messageDigest(text) + "-" + boxDigest(owner, shown))
+func newPasteRecord(owner tick.Session, text, shown string) pasteRecord {
+	return pasteRecord(messageDigest(text) + "-" + boxDigest(owner, shown))
 }
 
-func (n note) isFor(text string) bool { return strings.HasPrefix(string(n), messageDigest(text)) }
+func (r pasteRecord) isFor(text string) bool {
+	return strings.HasPrefix(string(r), messageDigest(text))
+}
 
-func (n note) describes(owner tick.Session, shown string) bool {
-	return strings.HasSuffix(string(n), boxDigest(owner, shown))
+func (r pasteRecord) describes(owner tick.Session, shown string) bool {
+	return strings.HasSuffix(string(r), boxDigest(owner, shown))
 }
 
 func messageDigest(text string) string {
@@ -81,9 +84,9 @@ func messageDigest(text string) string {
 	return digest(line)
 }
 
-// boxDigest covers the process, since each one numbers its pastes afresh.
+// boxDigest includes the process, since each one numbers its placeholders from 1.
 func boxDigest(owner tick.Session, shown string) string {
-	return digest(fmt.Sprintln(owner.PID, owner.Started, essence(shown)))
+	return digest(fmt.Sprintln(owner.PID, owner.Started, normalize(shown)))
 }
 
 func digest(text string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(text))) }

@@ -30,7 +30,7 @@ func FuzzParseLines(f *testing.F) {
 	f.Add("❯ \x1b[2mTry\x1b[0m\n\x1b[38;5;244m──\n", "draft")
 	f.Add("\x1b[38;2\x1b]8;;\n\x1b[38m\x1b", "é")
 	f.Fuzz(func(t *testing.T, capture, typed string) {
-		typed = essence(typed)
+		typed = normalize(typed)
 		lines := ParseLines(capture + "\n\x1b[0m" + typed + "!")
 		if len(lines) != strings.Count(capture, "\n")+2 {
 			t.Fatalf("%d lines", len(lines))
@@ -50,7 +50,7 @@ func FuzzInert(f *testing.F) {
 	f.Add("\ufeff !", "\xff\u009b")
 	f.Fuzz(func(t *testing.T, opening, body string) {
 		stamp := tick.Stamp{Kind: tick.Beat, Agent: "brian", Prompt: "amber-owl", Generation: 7, N: 1, Key: "3f"}
-		text := inert(strings.ReplaceAll(opening, "\n", " ") + " " + stamp.String() + "\n" + body)
+		text := sanitize(strings.ReplaceAll(opening, "\n", " ") + " " + stamp.String() + "\n" + body)
 		if got, _ := tick.FindStamp(text); got != stamp {
 			t.Errorf("the stamp is lost from %q", text)
 		}

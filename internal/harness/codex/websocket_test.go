@@ -20,39 +20,39 @@ func fromServer(first byte, payload string) string {
 	return string(head) + payload
 }
 
-func hearing(stream string) (websocket, *bytes.Buffer) {
-	said := new(bytes.Buffer)
-	return websocket{bufio.NewReader(strings.NewReader(stream)), said}, said
+func receiving(stream string) (websocket, *bytes.Buffer) {
+	sent := new(bytes.Buffer)
+	return websocket{bufio.NewReader(strings.NewReader(stream)), sent}, sent
 }
 
 func TestFramesAreMaskedAtEveryLength(t *testing.T) {
 	for length, head := range map[int]string{
 		0: "\x81\x80", 125: "\x81\xfd", 126: "\x81\xfe\x00\x7e", 65535: "\x81\xfe\xff\xff", 65536: "\x81\xff\x00\x00\x00\x00\x00\x01\x00\x00",
 	} {
-		s, said := hearing("")
+		s, sent := receiving("")
 		want := bytes.Repeat([]byte("abc"), length)[:length]
 		if err := s.write(opText, want); err != nil {
 			t.Fatal(err)
 		}
-		rest, ok := bytes.CutPrefix(said.Bytes(), []byte(head))
+		rest, ok := bytes.CutPrefix(sent.Bytes(), []byte(head))
 		mask, got := rest[:4], rest[4:]
 		for i := range got {
 			got[i] ^= mask[i%4]
 		}
 		if !ok || !bytes.Equal(got, want) {
-			t.Errorf("%d bytes were framed as %.20q", length, said)
+			t.Errorf("%d bytes were framed as %.20q", length, sent)
 		}
 	}
 }
 
 func TestAMessageIsJoinedAroundAPing(t *testing.T) {
 	long := strings.Repeat("x", 300)
-	s, said := hearing(fromServer(opText, long) + fromServer(finalBit|opPing, "hi") + "\x80\x7e\x00\x03end")
+	s, sent := receiving(fromServer(opText, long) + fromServer(finalBit|opPing, "hi") + "\x80\x7e\x00\x03end")
 	if got, err := s.read(); err != nil || string(got) != long+"end" {
 		t.Fatalf("read %q, %v", got, err)
 	}
-	if !strings.HasPrefix(said.String(), "\x8a\x82") {
-		t.Errorf("the ping was answered with %q", said)
+	if !strings.HasPrefix(sent.String(), "\x8a\x82") {
+		t.Errorf("the ping was answered with %q", sent)
 	}
 }
 
@@ -64,7 +64,7 @@ func TestBadFramesAreErrors(t *testing.T) {
 		"\x81\x05ab":    "unexpected EOF",
 		"\x88\x00":      "EOF",
 	} {
-		s, _ := hearing(stream)
+		s, _ := receiving(stream)
 		if _, err := s.read(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v, want %q", stream, err, want)
 		}
@@ -86,8 +86,8 @@ func replying(messages ...string) (*daemon, *bytes.Buffer) {
 	for _, m := range messages {
 		stream.WriteString(fromServer(finalBit|opText, m))
 	}
-	s, said := hearing(stream.String())
-	return &daemon{ctx: context.Background(), ws: s}, said
+	s, sent := receiving(stream.String())
+	return &daemon{ctx: context.Background(), ws: s}, sent
 }
 
 func TestACallTakesOnlyItsOwnReply(t *testing.T) {
@@ -110,7 +110,7 @@ func FuzzDaemonReplies(f *testing.F) {
 		fromServer(finalBit|opText, `{"id":2,"result":{"thread":{"id":"a","status":{"type":"idle"}},"readState":null}}`))
 	f.Add("\x89\x00\x01\x7e\x00\x01{\x80\x01}")
 	f.Fuzz(func(t *testing.T, stream string) {
-		s, _ := hearing(stream)
+		s, _ := receiving(stream)
 		d := daemon{ctx: t.Context(), ws: s}
 		if found, err := d.threads(); err != nil && found != nil {
 			t.Fatalf("both %+v and %v", found, err)

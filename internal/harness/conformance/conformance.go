@@ -14,7 +14,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/testing/rig/model"
 )
 
-// A Driver works one open conversation, in the sandbox's Work folder. Its
+// A Driver operates one open conversation, in the sandbox's Work folder. Its
 // methods end the test when they fail.
 type Driver interface {
 	// Model returns the mock that the conversation talks to, with its own answers.
@@ -27,7 +27,7 @@ type Driver interface {
 	Files() []string
 	// Connect does what the output of `add` has told the user to do, if
 	// anything, and returns the conversation's id.
-	Connect(said string) (session string)
+	Connect(addOutput string) (session string)
 	// Kill ends the conversation as a crash would.
 	Kill()
 }
@@ -42,8 +42,9 @@ type Terminal interface {
 	// OpenDialog has the model ask to run a command, and leaves the dialog open.
 	// It returns a file that comes to exist only if that is approved.
 	OpenDialog() (approved string)
-	// RefuseDialog fails unless the dialog is still open. It refuses it, and
-	// does what else a user must before the conversation takes messages again.
+	// RefuseDialog fails the test unless the dialog is still open. It refuses the
+	// dialog, and does whatever else is needed for the conversation to take messages
+	// again.
 	RefuseDialog()
 }
 
@@ -57,12 +58,15 @@ func Run(t *testing.T, h harness.Harness, open func(*rig.Sandbox) Driver) {
 	driver := open(sandbox)
 	s := &suite{Sandbox: sandbox, t: t, traits: h.Traits(), driver: driver, model: driver.Model()}
 	s.terminal, _ = driver.(Terminal)
-	_, s.hosted = h.(harness.Host)
+	_, s.finder = h.(harness.Finder)
+	_, s.wirer = h.(harness.Wirer)
+	_, reviver := h.(harness.Reviver)
 	_, metered := h.(harness.Meter)
 	tmux := slices.Contains(s.traits.Routes, pane.RouteName)
 	onlyTmux := tmux && len(s.traits.Routes) == 1
 
-	// These are no subtests: each needs the ones before, and the sandbox ends t.
+	// The steps are not subtests, because each depends on the ones before it, and the
+	// sandbox reports its failures to t.
 	for _, step := range []struct {
 		shows   string
 		applies bool
@@ -76,8 +80,8 @@ func Run(t *testing.T, h harness.Harness, open func(*rig.Sandbox) Driver) {
 		{"a draft is kept", s.terminal != nil, func() { s.keepDraft(onlyTmux) }},
 		{"an open dialog is kept, and one beat follows it", s.terminal != nil, s.keepDialog},
 		{"the tmux route carries a long prompt, and keeps a draft", tmux && !onlyTmux, s.beatOverTmux},
-		{"a killed conversation is gone", true, s.die},
-		{"revive brings the same conversation back", s.hosted, s.revive},
+		{"a killed conversation is gone", true, s.kill},
+		{"revive brings the same conversation back", reviver, s.revive},
 		{"remove leaves the harness's files as they were", true, s.remove},
 	} {
 		if !step.applies {

@@ -16,11 +16,11 @@ import (
 func (s *suite) adopt() {
 	s.before = s.files()
 	s.Write(promptFile, longPrompt("The first prompt"))
-	said := s.Must("heartbeat", append([]string{"add", agent, "--every", cadence.String(), "--prompt", promptFile}, s.driver.AddArgs()...)...)
-	if !strings.Contains(said, "Added "+agent+": "+s.traits.Name+" in ") {
-		s.t.Fatalf("add did not recognise %s:\n%s", s.traits.Name, said)
+	output := s.Must("heartbeat", append([]string{"add", agent, "--every", cadence.String(), "--prompt", promptFile}, s.driver.AddArgs()...)...)
+	if !strings.Contains(output, "Added "+agent+": "+s.traits.Name+" in ") {
+		s.t.Fatalf("add did not recognise %s:\n%s", s.traits.Name, output)
 	}
-	if s.hosted && maps.Equal(s.files(), s.before) {
+	if s.wirer && maps.Equal(s.files(), s.before) {
 		s.t.Fatalf("add changed none of %q", s.driver.Files())
 	}
 	s.set("timezone", rig.Midday())
@@ -28,8 +28,8 @@ func (s *suite) adopt() {
 	s.pause()
 	s.Start("heartbeat", "run")
 	s.Start("watchdog", "run")
-	s.session = s.driver.Connect(said)
-	if s.hosted {
+	s.session = s.driver.Connect(output)
+	if s.finder {
 		s.WaitStatus(agent, "the owner "+s.session, func(a rig.AgentStatus) bool { return a.Owner.Session == s.session })
 	}
 	if a := s.StatusOf(agent); !a.LastTick.IsZero() {
@@ -40,12 +40,12 @@ func (s *suite) adopt() {
 func (s *suite) tickOnLongPrompt() {
 	s.nextTick()
 	s.model.WaitPrompt(s.Read(promptFile))
-	s.rest()
+	s.drain()
 }
 
 func (s *suite) testWake() {
 	last := s.StatusOf(agent).LastTick
-	s.rest()
+	s.drain()
 	if now := s.StatusOf(agent).LastTick; !now.Equal(last) {
 		s.t.Fatalf("a test moved the tick from %v to %v", last, now)
 	}
@@ -74,10 +74,11 @@ func (s *suite) failAndRecover() {
 	s.WaitVerdict(agent, "failing")
 	s.model.Recover()
 	s.nextTick()
-	s.rest()
+	s.drain()
 }
 
-// keepDraft shows that beats go round a draft, or wait if they are typed.
+// keepDraft checks that beats leave a draft alone: they bypass it, or wait if they
+// would be typed.
 func (s *suite) keepDraft(typed bool) {
 	const draft = "Zq, half a thought"
 	p := s.terminal.Pane()
@@ -87,7 +88,7 @@ func (s *suite) keepDraft(typed bool) {
 		s.staysBlocked("draft")
 	} else {
 		s.nextTick()
-		s.rest()
+		s.drain()
 	}
 	p.WaitScreen(draft)
 	if len(s.model.Prompted(draft)) > 0 {
@@ -103,13 +104,13 @@ func (s *suite) keepDialog() {
 	s.staysBlocked("dialog")
 	s.terminal.RefuseDialog()
 
-	// While its answer is held back, the first beat keeps the next one out.
+	// The first beat's answer is held back, so that its open turn keeps a second beat out.
 	s.model.Hold()
 	s.resume()
 	s.Eventually("a beat after the dialog", func() bool { return s.beats() > before })
 	s.pause()
 	s.model.Release()
-	s.rest()
+	s.drain()
 	if n := s.beats() - before; n != 1 {
 		s.t.Fatalf("%d beats followed the dialog, want 1", n)
 	}
@@ -125,11 +126,11 @@ func (s *suite) beatOverTmux() {
 	s.Write(promptFile, prompt)
 	s.nextTick()
 	s.model.WaitPrompt(prompt)
-	s.rest()
+	s.drain()
 	s.set("route", "auto")
 }
 
-func (s *suite) die() {
+func (s *suite) kill() {
 	s.driver.Kill()
 	s.resume()
 	s.WaitVerdict(agent, "gone")

@@ -24,15 +24,17 @@ const (
 	testMark   = "[test " + agent + " "
 )
 
-// A suite is one conversation on its way through the steps. Between two steps
-// it is idle and the agent is paused, so that no beat meets the test's own keys.
+// A suite takes one conversation through the steps. Between two steps the
+// conversation is idle and the agent is paused, so that no beat interferes with
+// the keys that the test presses.
 type suite struct {
 	*rig.Sandbox
 	t        *testing.T
 	traits   harness.Traits
-	hosted   bool
+	finder   bool // the harness is a harness.Finder
+	wirer    bool // the harness is a harness.Wirer
 	driver   Driver
-	terminal Terminal // nil if the driver is none
+	terminal Terminal // nil if the driver is not a Terminal
 	model    *model.Model
 
 	session string
@@ -56,9 +58,9 @@ func (s *suite) set(key string, value any) {
 func (s *suite) pause()  { s.Must("heartbeat", "pause", agent) }
 func (s *suite) resume() { s.Must("heartbeat", "resume", agent) }
 
-// rest stops the beats, and returns once a test has had its turn. Its receipt
-// shows that all sent before it have arrived.
-func (s *suite) rest() {
+// drain pauses the agent, sends a test wake and waits for the end of its turn. The
+// test's receipt shows that every earlier message has arrived.
+func (s *suite) drain() {
 	s.t.Helper()
 	s.pause()
 	tests := len(s.model.Prompted(testMark))
@@ -70,7 +72,8 @@ func (s *suite) rest() {
 		}
 		return r.Status == 0
 	})
-	// A receipt comes before the turn, and a screen looks idle until it draws that.
+	// The receipt comes before the turn starts, and the screen looks idle until it
+	// draws the turn.
 	s.Eventually("the test to reach the model", func() bool { return len(s.model.Prompted(testMark)) > tests })
 	if s.terminal != nil {
 		s.Eventually("the test's answer on the screen", func() bool {

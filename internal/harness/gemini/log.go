@@ -2,7 +2,6 @@ package gemini
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -16,9 +15,9 @@ const scanSize = 8 << 20
 
 // A record is a message in the log. When a message changes, it is appended again whole.
 type record struct {
-	ID      string  `json:"id"`
-	Type    string  `json:"type"`
-	Content content `json:"content"`
+	ID      string              `json:"id"`
+	Type    string              `json:"type"`
+	Content harness.Parts[part] `json:"content"`
 	// Tokens is missing from the copies that a compaction makes.
 	Tokens *struct {
 		Input    int64 `json:"input"` // with Cached
@@ -30,28 +29,17 @@ type record struct {
 	} `json:"tokens"`
 }
 
-// content is written as a list of parts, or as one string.
-type content []part
-
 type part struct {
 	Text   string    `json:"text"`
 	Result *struct{} `json:"functionResponse"`
 }
 
-func (c *content) UnmarshalJSON(data []byte) error {
-	var text string
-	if json.Unmarshal(data, &text) == nil {
-		*c = content{{Text: text}}
-		return nil
-	}
-	return json.Unmarshal(data, (*[]part)(c))
-}
-
-func (c content) text() string {
-	if len(c) == 0 {
+// text returns the first part of the content.
+func (r record) text() string {
+	if len(r.Content) == 0 {
 		return ""
 	}
-	return c[0].Text
+	return r.Content[0].Text
 }
 
 // A turn is what the log says about the last turn. Gemini CLI has written all of
@@ -69,9 +57,9 @@ func lastTurn(log string) (t turn) {
 	for r := range jsonl.Decode[record](jsonl.Tail(log, scanSize)) {
 		switch {
 		case r.Type == "error" && !t.answered && t.err == "":
-			t.err = r.Content.text()
+			t.err = r.text()
 		case r.Type == "user" && !slices.ContainsFunc(r.Content, func(p part) bool { return p.Result != nil }):
-			t.prompt, t.hasStart = r.Content.text(), true
+			t.prompt, t.hasStart = r.text(), true
 			return t
 		case r.Type == "gemini" && !counted[r.ID]:
 			t.answered = t.err == ""

@@ -231,7 +231,7 @@ func commandOf(hook *hujson.Value) (argv []string, line string) {
 }
 
 // commandLine returns h's command as one string. A command that is already
-// wired keeps its quoting, because Codex trusts a hook by a hash of its text.
+// wired keeps its quoting, because a harness may trust a hook by a hash of its text.
 func commandLine(h Hook, wired []entry) string {
 	for _, e := range wired {
 		if e.line != "" && e.Event == h.Event && slices.Equal(e.Argv, h.Argv) {

@@ -1,4 +1,5 @@
-// Package alert tells the human, by ways that need neither agent nor model.
+// Package alert notifies the user, through channels that need neither the agent
+// nor a model.
 //
 // Delivery is at least once: a crash between sending an alert and recording
 // that sends it again. Only the watchdog binary links this package.
@@ -24,7 +25,7 @@ const (
 	Trouble  Kind = "trouble"   // something needs attention
 	AllClear Kind = "all-clear" // it no longer does
 	Notice   Kind = "notice"    // worth knowing, and no all-clear follows
-	Test     Kind = "test"      // asked for, to try the channels
+	Test     Kind = "test"      // the user asked for it, to try the channels
 )
 
 // An Alert is one message to the human.
@@ -40,7 +41,7 @@ type Alert struct {
 // maxDetail keeps a message within what the strictest services accept.
 const maxDetail = 700
 
-// Title returns one line that is enough on a lock screen.
+// Title returns a one-line summary that fits on a lock screen.
 func (a Alert) Title() string {
 	subject := cmp.Or(a.Agent, "Heartbeat") + " on " + host()
 	var title string
@@ -93,7 +94,7 @@ func (a Alert) MarshalJSON() ([]byte, error) {
 	}{1, fields(a), a.Time.UTC().Format("2006-01-02T15:04:05.000Z"), host(), a.Title(), a.Body()})
 }
 
-// dated returns a, with the present time if it has none.
+// dated returns a, with the current time if it has none.
 func (a Alert) dated() Alert {
 	if a.Time.IsZero() {
 		a.Time = time.Now()

@@ -27,10 +27,10 @@ type Outbox struct {
 
 	once  sync.Once
 	store *spool.Store
-	put   chan struct{} // fires when fresh has grown
+	put   chan struct{} // signalled when unseen has grown
 
-	mu    sync.Mutex
-	fresh []string // agents with an alert that Run has not seen
+	mu     sync.Mutex
+	unseen []string // agents with an alert that Run has not seen
 }
 
 func (o *Outbox) open() {
@@ -51,7 +51,7 @@ func (o *Outbox) Put(id string, a Alert) error {
 	}
 	err = o.store.Update(a.Agent, func(q *spool.Queue) { q.Add(id, object, time.Now()) })
 	o.mu.Lock()
-	o.fresh = append(o.fresh, a.Agent)
+	o.unseen = append(o.unseen, a.Agent)
 	o.mu.Unlock()
 	select {
 	case o.put <- struct{}{}:
@@ -60,52 +60,52 @@ func (o *Outbox) Put(id string, a Alert) error {
 	return err
 }
 
-func (o *Outbox) takeFresh() (agents []string) {
+func (o *Outbox) takeUnseen() (agents []string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	agents, o.fresh = o.fresh, nil
+	agents, o.unseen = o.unseen, nil
 	return agents
 }
 
 // Run delivers alerts until ctx ends. It calls report after each try. Both
 // functions are called from Run's own goroutine, and may call Put.
 func (o *Outbox) Run(ctx context.Context, channels func(agent string) Channels, report func(Alert, Result)) {
-	c := o.courier(channels, report)
-	defer c.watch()()
-	c.run(ctx)
+	d := o.dispatcher(channels, report)
+	defer d.watch()()
+	d.run(ctx)
 }
 
 // Flush is Run for a process that is about to exit. It sends what is waiting,
 // without a pause between tries, and leaves a channel at its first failure. It
 // returns an error if anything stays undelivered.
 //
-// A Run in another process does not send the same alerts again, and cannot
-// keep them from Flush by being frozen.
+// A Run in another process does not send the same alerts again. If that process is
+// frozen, Flush takes its alerts over.
 func (o *Outbox) Flush(ctx context.Context, channels func(agent string) Channels, report func(Alert, Result)) error {
 	var failure error
-	c := o.courier(channels, func(a Alert, r Result) {
+	d := o.dispatcher(channels, func(a Alert, r Result) {
 		if r.Err != nil {
 			failure = errors.Join(failure, r.failure())
 		}
 		report(a, r)
 	})
-	c.once = true
-	defer c.watch()()
-	c.run(ctx)
+	d.flushing = true
+	defer d.watch()()
+	d.run(ctx)
 	return cmp.Or(failure, ctx.Err())
 }
 
-// watch has the courier hear of changes by other processes. Where it cannot,
-// they are seen with the agent's next alert or at the next start.
-func (c *courier) watch() (stop func()) {
+// watch subscribes the dispatcher to changes that other processes make. If that
+// fails, they are noticed with the agent's next alert, or at the next start.
+func (d *dispatcher) watch() (stop func()) {
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
 		return func() {}
 	}
-	c.changes, c.missed = watcher.Events, watcher.Errors
-	c.rewatch = func() {
-		if os.MkdirAll(c.outbox.Dir, 0o700) == nil {
-			_ = watcher.Add(c.outbox.Dir)
+	d.changes, d.watchErrors = watcher.Events, watcher.Errors
+	d.rewatch = func() {
+		if os.MkdirAll(d.outbox.Dir, 0o700) == nil {
+			_ = watcher.Add(d.outbox.Dir)
 		}
 	}
 	return func() { watcher.Close() }

@@ -44,7 +44,7 @@ func tell(t *testing.T, notify []string, play func(s *story)) {
 // run is Run without file events, which a simulated clock cannot wait for.
 func (s *story) run() {
 	ctx, cancel := context.WithCancel(s.Context())
-	c := s.outbox.courier(func(string) Channels {
+	c := s.outbox.dispatcher(func(string) Channels {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		return Channels{Notify: s.notify}

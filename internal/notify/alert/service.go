@@ -34,7 +34,7 @@ func (s serviceURL) name() string {
 }
 
 func (s serviceURL) check() error {
-	return s.use(func(service types.Service, u *url.URL) error {
+	return s.withService(func(service types.Service, u *url.URL) error {
 		if _, ok := service.(*matrix.Service); ok {
 			return new(matrix.Config).SetURL(u) // Initialize would log in
 		}
@@ -45,7 +45,7 @@ func (s serviceURL) check() error {
 func (s serviceURL) send(ctx context.Context, a Alert) error {
 	done := make(chan error, 1)
 	go func() {
-		done <- s.use(func(service types.Service, u *url.URL) error { return deliver(service, u, a) })
+		done <- s.withService(func(service types.Service, u *url.URL) error { return deliver(service, u, a) })
 	}()
 	select {
 	case err := <-done:
@@ -58,10 +58,10 @@ func (s serviceURL) send(ctx context.Context, a Alert) error {
 	}
 }
 
-// use calls do with a new service and its URL. It is the only way into
-// shoutrrr, so that neither a secret nor a panic comes out. It stands in for
+// withService calls do with a new service and its URL. All use of shoutrrr goes
+// through it, so that no secret reaches an error and no panic escapes. It replaces
 // the library's router, whose errors show the URL and hide the cause.
-func (s serviceURL) use(do func(types.Service, *url.URL) error) (err error) {
+func (s serviceURL) withService(do func(types.Service, *url.URL) error) (err error) {
 	u, err := url.Parse(string(s))
 	if err != nil {
 		return fault.New("not a valid URL").Try("percent-encode special characters in passwords and tokens")
@@ -115,7 +115,7 @@ func deliver(service types.Service, u *url.URL, a Alert) error {
 // takesTitle reports whether the service shows a title and the user has set
 // none. Some others drop a title, and some refuse the whole message for it.
 func takesTitle(u *url.URL) bool {
-	options, _ := url.ParseQuery(strings.ToLower(u.RawQuery)) // Initialize has judged it
+	options, _ := url.ParseQuery(strings.ToLower(u.RawQuery)) // Initialize has validated it
 	switch u.Scheme {
 	case "bark", "gotify", "ntfy", "pushbullet", "pushover", "smtp":
 		return !options.Has("title") && !options.Has("subject")

@@ -1,6 +1,6 @@
 // Package desktop shows a notification on the user's screen.
 //
-// It cannot know that anyone saw it. It is apart from package alert so that
+// It cannot know that anyone saw it. It is separate from package alert so that
 // status can ask about it without linking the notification services.
 package desktop
 
@@ -22,8 +22,8 @@ type Note struct {
 	Urgent      bool // stays until dismissed, where the desktop allows
 }
 
-// Available returns nil if there is a program to show notes with and, on Linux,
-// a session bus for it to talk to. It runs nothing.
+// Available returns nil if there is a program to show notifications with and, on
+// Linux, a session bus for it. It runs nothing.
 func Available() error {
 	program := Note{}.argv(runtime.GOOS)[0]
 	if (command.Command{Argv: []string{program}}).Find() != nil {
@@ -35,7 +35,7 @@ func Available() error {
 	return nil
 }
 
-// Show hands the note to the desktop.
+// Show passes the notification to the desktop.
 func (n Note) Show(ctx context.Context) error {
 	if err := Available(); err != nil {
 		return err
@@ -70,8 +70,8 @@ func (n Note) argv(system string) []string {
 
 const busVariable = "DBUS_SESSION_BUS_ADDRESS"
 
-// bus returns the address of the user's session bus, or "". A system service
-// is told of none, so it looks where systemd keeps that of its own user.
+// bus returns the address of the user's session bus, or "". A system service is
+// not given one, so it falls back to the path where systemd puts its user's bus.
 func bus() string {
 	if address := os.Getenv(busVariable); address != "" {
 		return address

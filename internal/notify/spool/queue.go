@@ -1,7 +1,7 @@
-// Package spool keeps the alerts that are on their way, one file an agent.
+// Package spool stores undelivered alerts, in one file for each agent.
 //
-// It decides what is due and sends nothing, so that status can read it without
-// linking the notification services. It knows a channel only by a digest.
+// It decides what is due but sends nothing, so that status can read it without
+// linking the notification services. It identifies a channel only by a digest.
 package spool
 
 import (
@@ -12,14 +12,14 @@ import (
 )
 
 const (
-	firstPause, maxPause = 5 * time.Second, 10 * time.Minute
+	minBackoff, maxBackoff = 5 * time.Second, 10 * time.Minute
 
-	// A channel is given up on after both this long and this many tries. The
-	// count lets the network come back after a long sleep.
-	patience, minTries = 24 * time.Hour, 5
+	// A channel is given up on only after both this much time and this many tries. The
+	// count gives the network time to come back after a long sleep.
+	retryFor, minTries = 24 * time.Hour, 5
 
-	// remembered is how long the id of a finished alert stays taken.
-	remembered = 30 * 24 * time.Hour
+	// idRetention is how long the id of a finished alert cannot be used again.
+	idRetention = 30 * 24 * time.Hour
 )
 
 // A Queue holds the alerts of one agent.
@@ -41,8 +41,8 @@ type Item struct {
 type Delivery struct {
 	Done  bool `json:"done,omitempty"` // delivered, or given up on
 	Tries int  `json:"tries,omitempty"`
-	// Nothing is sent from Since until Until: a try is under way if Claimed,
-	// and otherwise one has failed.
+	// Nothing is sent between Since and Until. If Claimed is set, that is because a
+	// try is under way, and otherwise it is the backoff after a failure.
 	Since   time.Time `json:"since,omitzero"`
 	Until   time.Time `json:"until,omitzero"`
 	Claimed bool      `json:"claimed,omitempty"`
@@ -91,7 +91,7 @@ func (q *Queue) first(match func(*Item) bool) *Item {
 // Settle finishes the alerts that all of channels are done with, and forgets
 // the failures of channels that are no longer among them.
 func (q *Queue) Settle(channels []string, now time.Time) {
-	maps.DeleteFunc(q.Finished, func(_ string, at time.Time) bool { return now.Sub(at) > remembered })
+	maps.DeleteFunc(q.Finished, func(_ string, at time.Time) bool { return now.Sub(at) > idRetention })
 	q.Pending = slices.DeleteFunc(q.Pending, func(it *Item) bool {
 		maps.DeleteFunc(it.Deliveries, func(channel string, d Delivery) bool {
 			return !d.Done && !slices.Contains(channels, channel)
@@ -107,8 +107,8 @@ func (q *Queue) Settle(channels []string, now time.Time) {
 	})
 }
 
-// Claim keeps other processes off channel for limit, or releases it if that is
-// 0. Unlike a lock, a claim runs out when its holder is frozen.
+// Claim reserves channel for this process for limit, or releases it if limit is 0.
+// Unlike a lock, a claim expires even if its holder is frozen.
 func (it *Item) Claim(channel string, now time.Time, limit time.Duration) {
 	d := it.Deliveries[channel]
 	d.Since, d.Until, d.Claimed = now, now.Add(limit), limit > 0
@@ -121,8 +121,8 @@ func (it *Item) Record(channel string, err error, now time.Time) Delivery {
 	d := Delivery{Done: true, Tries: before.Tries + 1}
 	if err != nil {
 		d.Error = err.Error()
-		d.Done = before.Done || (now.Sub(it.Queued) >= patience && d.Tries >= minTries)
-		d.Since, d.Until = now, now.Add(min(firstPause<<min(before.Tries, 16), maxPause))
+		d.Done = before.Done || (now.Sub(it.Queued) >= retryFor && d.Tries >= minTries)
+		d.Since, d.Until = now, now.Add(min(minBackoff<<min(before.Tries, 16), maxBackoff))
 	}
 	it.set(channel, d)
 	return d

@@ -24,15 +24,15 @@ import (
 const (
 	format = 1
 
-	// A process that holds the lock for longer is taken to be frozen, which may
-	// be the very thing that we have to report.
-	lockPatience = time.Second
+	// A process that holds the lock for longer is assumed to be frozen, and that may
+	// be exactly what the alert has to report.
+	lockTimeout = time.Second
 
 	machineFile, agentPrefix, suffix = "machine.json", "agent-", ".json"
 )
 
-// A Store is a folder of queues that several processes may share. What it
-// cannot write it keeps in memory: a full disk is when alerts matter most.
+// A Store is a folder of queues that several processes may share. It keeps in
+// memory what it cannot write, so that alerts still go out when the disk is full.
 type Store struct {
 	dir string
 
@@ -43,8 +43,9 @@ type Store struct {
 // New returns the store in dir, which is made when first needed.
 func New(dir string) *Store { return &Store{dir: dir, unsaved: map[string]*Queue{}} }
 
-// Update applies change to the queue of an agent, or with "" of the machine.
-// It always does: an error only means that the result is not on disk.
+// Update applies change to the queue of an agent, or for "" to that of the
+// machine. The change always takes effect. An error only means that it was not
+// saved.
 func (s *Store) Update(agent string, change func(*Queue)) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -72,11 +73,11 @@ func (s *Store) Update(agent string, change func(*Queue)) error {
 	return nil
 }
 
-// lock excludes other processes if it can. Without it the worst outcome is a
-// lost update, and with no alert at all it is certain.
+// lock excludes other processes if it can, and otherwise carries on unlocked. That
+// risks a lost update, whereas giving up would certainly lose the alert.
 func (s *Store) lock() (unlock func()) {
 	_ = os.MkdirAll(s.dir, 0o700)
-	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
 	defer cancel()
 	file := flock.New(filepath.Join(s.dir, "lock"))
 	_, _ = file.TryLockContext(ctx, 2*time.Millisecond)
@@ -88,7 +89,7 @@ func (s *Store) Agents() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	agents := slices.Collect(maps.Keys(s.unsaved))
-	files, _ := os.ReadDir(s.dir) // then Update fails too, and says why
+	files, _ := os.ReadDir(s.dir) // if this fails, so does Update, which reports it
 	for _, file := range files {
 		if agent, ok := AgentOf(file.Name()); ok {
 			agents = append(agents, agent)
@@ -123,17 +124,17 @@ func load(path string) (q *Queue, data []byte, err error) {
 		err = nil
 	}
 	q = new(Queue)
-	damage := json.Unmarshal(data, q)
+	parseErr := json.Unmarshal(data, q)
 	if q.Format > format {
 		err = fmt.Errorf("%s has format %d, and this version reads format %d", path, q.Format, format)
 	}
-	if damage != nil || q.Format != format || slices.Contains(q.Pending, nil) {
+	if parseErr != nil || q.Format != format || slices.Contains(q.Pending, nil) {
 		q = &Queue{Format: format}
 	}
 	return q, data, err
 }
 
-// save writes only a change, because each write wakes whoever watches.
+// save skips an unchanged queue, because each write wakes every watcher.
 func save(path string, q *Queue, before []byte) error {
 	data, err := json.Marshal(q)
 	if err != nil || bytes.Equal(data, before) || (before == nil && len(q.Pending)+len(q.Finished) == 0) {

@@ -33,8 +33,8 @@ func (c *Claude) Attach(r Report) *Session {
 	return c.await(c.sandbox.Pane("claude", "attach", r.Job), r.PID)
 }
 
-// stopService ends the sandbox's background service and its conversations,
-// which no terminal takes with it.
+// stopService ends the sandbox's background service and its conversations, which
+// outlive the terminals.
 func (c *Claude) stopService() {
 	if c.sandbox.Exists(filepath.Join(c.Config, "jobs")) {
 		c.sandbox.Run("claude", "daemon", "stop", "--any")

@@ -18,7 +18,7 @@ type Claude struct {
 	Config string // the user's Claude Code folder, ~/.claude
 
 	sandbox *rig.Sandbox
-	calls   int // keeps the prompts that ask for tools apart
+	calls   int // numbers the prompts that ask for a tool, so that each is unique
 }
 
 // New sets Claude Code up in the sandbox, or skips the test. Every folder in
@@ -37,7 +37,7 @@ func New(s *rig.Sandbox) *Claude {
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
 		"DISABLE_TELEMETRY":                        "1",
 		"DISABLE_AUTOUPDATER":                      "1",
-		"IS_SANDBOX":                               "1", // or root is refused bypass-permissions mode
+		"IS_SANDBOX":                               "1", // without it, root cannot use bypass-permissions mode
 	} {
 		s.Setenv(name, value)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/testing/rig/model"
 )
 
@@ -26,28 +27,20 @@ type request struct {
 	} `json:"messages"`
 }
 
-// content is written as a list of blocks, or as one string.
-type content []block
+type content = harness.Parts[block]
 
 type block struct {
-	Type    string  `json:"type"`
-	Text    string  `json:"text"`
-	Content content `json:"content"` // of a tool's result
+	Type    string               `json:"type"`
+	Text    string               `json:"text"`
+	Content harness.Parts[block] `json:"content"` // of a tool's result
 }
 
-func (c *content) UnmarshalJSON(data []byte) error {
-	if data[0] != '"' {
-		return json.Unmarshal(data, (*[]block)(c))
-	}
-	*c = content{{Type: "text"}}
-	return json.Unmarshal(data, &(*c)[0].Text)
-}
-
-func (c content) messages(role model.Role) []model.Message {
+// flatten returns one message for each block of text.
+func flatten(c content, role model.Role) []model.Message {
 	var messages []model.Message
 	for _, b := range c {
 		if b.Type == "tool_result" {
-			messages = append(messages, b.Content.messages(model.Tool)...)
+			messages = append(messages, flatten(b.Content, model.Tool)...)
 		} else {
 			messages = append(messages, model.Message{Role: role, Text: b.Text})
 		}
@@ -65,9 +58,9 @@ func (dialect) Decode(r *model.Request) error {
 		return err
 	}
 	r.Side = len(body.Tools) == 0
-	r.Messages = body.System.messages(model.System)
+	r.Messages = flatten(body.System, model.System)
 	for _, m := range body.Messages {
-		r.Messages = append(r.Messages, m.Content.messages(m.Role)...)
+		r.Messages = append(r.Messages, flatten(m.Content, m.Role)...)
 	}
 	return nil
 }
@@ -107,16 +100,12 @@ func (dialect) Answer(w http.ResponseWriter, r model.Request, reply model.Reply)
 		return
 	}
 
-	send := func(name string, event object) {
-		event["type"] = name
-		model.WriteEvent(w, name, event)
-	}
-	send("message_start", object{"message": message})
-	send("content_block_start", object{"index": 0, "content_block": start})
-	send("content_block_delta", object{"index": 0, "delta": delta})
-	send("content_block_stop", object{"index": 0})
-	send("message_delta", object{"delta": object{"stop_reason": stop}, "usage": usage})
-	send("message_stop", object{})
+	model.WriteTypedEvent(w, "message_start", object{"message": message})
+	model.WriteTypedEvent(w, "content_block_start", object{"index": 0, "content_block": start})
+	model.WriteTypedEvent(w, "content_block_delta", object{"index": 0, "delta": delta})
+	model.WriteTypedEvent(w, "content_block_stop", object{"index": 0})
+	model.WriteTypedEvent(w, "message_delta", object{"delta": object{"stop_reason": stop}, "usage": usage})
+	model.WriteTypedEvent(w, "message_stop", object{})
 }
 
 func (dialect) Fail(w http.ResponseWriter, status int) {

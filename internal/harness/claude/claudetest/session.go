@@ -153,9 +153,9 @@ func (s *Session) Choose(item string) {
 // WaitText is WaitScreen for text that may be wrapped over several lines.
 func (s *Session) WaitText(text string) {
 	s.claude.sandbox.TB().Helper()
-	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
+	removeSpace := func(text string) string { return strings.Join(strings.Fields(text), "") }
 	s.claude.sandbox.Eventually(fmt.Sprintf("%q on the screen", text), func() bool {
-		return strings.Contains(squeeze(s.Screen()), squeeze(text))
+		return strings.Contains(removeSpace(s.Screen()), removeSpace(text))
 	})
 }
 
@@ -165,8 +165,8 @@ func (s *Session) WaitSaved() {
 	s.claude.WaitSaved(s.SessionID())
 }
 
-// WaitSaved waits until a conversation's log holds the end of its last turn. It is
-// written a little behind the screen, and a fork or a resume starts from it.
+// WaitSaved waits until a conversation's log holds the end of its last turn. The
+// log lags behind the screen, and a fork or a resume starts from the log.
 func (c *Claude) WaitSaved(id string) {
 	c.sandbox.TB().Helper()
 	c.sandbox.Eventually("the log to be written", func() bool {

@@ -2,7 +2,6 @@ package claudetest
 
 import (
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -64,11 +63,7 @@ func (s *Session) DeleteTimers() int {
 func (s *Session) OpenDialog() (approved string) {
 	c := s.claude
 	c.sandbox.TB().Helper()
-	c.calls++
-	name := fmt.Sprint("approved-", c.calls)
-	approved = filepath.Join(c.sandbox.Work, name)
-	prompt := "please create " + name
-	c.Model.CallOnce(prompt, "Bash", object{"command": "touch " + approved, "description": "Create a file"})
+	prompt, approved := c.Model.CallTouch(c.sandbox.Work, "Bash", "command", object{"description": "Create a file"})
 	s.Submit(prompt)
 	s.WaitScreen(DialogText)
 	s.WaitState("waiting")

@@ -47,16 +47,16 @@ func (f furnished) compact() {
 	f.session.WaitState("idle")
 }
 
-// wantRecall requires all that a fold must give back, with nothing cut.
+// wantRecall requires all that must be restored after a compaction, with nothing cut.
 func (f furnished) wantRecall(r model.Request) {
 	f.t.Helper()
 	briefing := strings.TrimSpace(f.Must("heartbeat", "room", "brief"))
 	if n := len([]rune(briefing)); n < 8400 {
 		f.t.Fatalf("the briefing has only %d characters", n)
 	}
-	_, text, folded := strings.Cut(r.Text(), "This session is being continued")
-	if !folded {
-		f.t.Fatal("the request does not follow a fold")
+	_, text, compacted := strings.Cut(r.Text(), "This session is being continued")
+	if !compacted {
+		f.t.Fatal("the request does not follow a compaction")
 	}
 	for what, want := range map[string]string{
 		"prompt": f.prompt, "baton": strings.ReplaceAll(f.baton, "\n", "\n> "), "briefing": briefing, "five things": "settle five things",
@@ -83,13 +83,13 @@ func TestAfterACompactionABeatHasPromptBatonAndBriefing(t *testing.T) {
 	f.wantRecall(f.lastRequest())
 }
 
-func TestAFoldInsideATurnGivesAllBackToThatTurn(t *testing.T) {
+func TestACompactionInsideATurnRestoresEverythingInThatTurn(t *testing.T) {
 	f := newFurnished(t)
 	f.model.SetUsage(model.Usage{Cached: 190_000, Output: 5})
 	f.model.CallOnce("a long job", "Read", map[string]any{"file_path": f.Write("big.txt", "x")})
 	before := len(f.model.Requests())
 	f.session.Submit("a long job")
-	f.Eventually("the turn to go on after its fold", func() bool {
+	f.Eventually("the turn to go on after its compaction", func() bool {
 		for _, r := range f.model.Requests()[before:] {
 			if strings.Contains(r.Text(), "This session is being continued") {
 				f.wantRecall(r)
@@ -100,7 +100,7 @@ func TestAFoldInsideATurnGivesAllBackToThatTurn(t *testing.T) {
 	})
 }
 
-func TestTheBatonIsAskedForOnceBeforeTheFold(t *testing.T) {
+func TestTheBatonIsAskedForOnceBeforeACompaction(t *testing.T) {
 	f := newFurnished(t)
 	const foldsAt = 167_000
 	asked := func() int { return strings.Count(f.session.Say("go on").Text(), batonAsked) }

@@ -13,7 +13,7 @@ func TestWhenTheSchedulerDiesOnlyARealBeatEndsTheIncident(t *testing.T) {
 	w.scheduler.Kill()
 	w.drain(session)
 	last, mark := w.status().LastTick, w.mark()
-	session.Say("chat before the line")
+	session.Say("chat before the deadline")
 	w.WaitVerdict(name, "stale")
 	wake := w.model.WaitPrompt(wakeMark).Prompt()
 	w.contains("the wake", wake, "Your heartbeat has stopped.")

@@ -77,22 +77,22 @@ func TestATimerThatTheAgentArmedItselfTicksInTheBackground(t *testing.T) {
 	w.none(0, "wake", "stray")
 }
 
-func TestAForkLosesItsTimerWhileTheOldOneTicksOnAndBothAreMended(t *testing.T) {
+func TestAForkLosesItsTimerWhileTheOldOneTicksOnAndBothAreRepaired(t *testing.T) {
 	t.Parallel()
 	t.Run("in a second terminal", func(t *testing.T) {
 		w := newWorld(t)
 		parent, _ := w.keepByTimer()
-		w.mendFork(parent, w.fork(parent))
+		w.repairFork(parent, w.fork(parent))
 	})
 	t.Run("in the background", func(t *testing.T) {
 		w := newWorld(t)
 		parent, _ := w.keepByTimer()
 		parent.Submit("/fork")
-		w.mendFork(parent, w.claude.Attach(w.claude.WaitBackground()))
+		w.repairFork(parent, w.claude.Attach(w.claude.WaitBackground()))
 	})
 }
 
-func (w *world) mendFork(parent, child *claudetest.Session) {
+func (w *world) repairFork(parent, child *claudetest.Session) {
 	w.t.Helper()
 	mark := w.mark()
 	child.Say("let us go on here")

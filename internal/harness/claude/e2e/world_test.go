@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 const name = "brian"
 
 // Settings for the agent. Where time plays no part, beats are asked for one by
-// one, and the line is hours away.
+// one, and the deadline is hours away.
 const (
 	hourly = `every = "1h"`
 	brisk  = "every = \"3s\"\ngrace = \"6s\""

@@ -49,7 +49,6 @@ type Codex struct {
 	Home  string // ~/.codex
 
 	sandbox *rig.Sandbox
-	dialogs int
 }
 
 // New sets Codex up in the sandbox, or skips the test.
@@ -88,8 +87,8 @@ func (c *Codex) KillAll() {
 	})
 }
 
-// Daemon returns the pid of the daemon that was started last. Its record is not
-// there all the while that one starts.
+// Daemon returns the pid of the daemon that was started last. It waits, because
+// the pid file is missing while a daemon starts.
 func (c *Codex) Daemon() int {
 	c.sandbox.TB().Helper()
 	var record struct{ PID int }

@@ -64,14 +64,10 @@ func (dialect) Answer(w http.ResponseWriter, _ model.Request, reply model.Reply)
 	if call := reply.Call; call != nil {
 		item = object{"type": "function_call", "call_id": fmt.Sprint("call_", reply.N), "name": call.Tool, "arguments": model.JSON(call.Input)}
 	}
-	send := func(name string, event object) {
-		event["type"] = name
-		model.WriteEvent(w, name, event)
-	}
 	id, u := fmt.Sprint("resp_", reply.N), reply.Usage
-	send("response.created", object{"response": object{"id": id}})
-	send("response.output_item.done", object{"item": item})
-	send("response.completed", object{"response": object{"id": id, "usage": object{
+	model.WriteTypedEvent(w, "response.created", object{"response": object{"id": id}})
+	model.WriteTypedEvent(w, "response.output_item.done", object{"item": item})
+	model.WriteTypedEvent(w, "response.completed", object{"response": object{"id": id, "usage": object{
 		"input_tokens": u.Input + u.Cached, "input_tokens_details": object{"cached_tokens": u.Cached},
 		"output_tokens": u.Output, "total_tokens": u.Input + u.Cached + u.Output,
 	}}})

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/internal/testing/rig"
 	"github.com/heartbeat/heartbeat/internal/testing/rig/model"
@@ -66,9 +67,9 @@ func (s *Session) Quit() {
 
 // Thread returns the id of the newest thread that a terminal has opened.
 func (s *Session) Thread() (id string) {
-	box := s.codex.sandbox
-	box.TB().Helper()
-	box.Eventually("a thread", func() bool {
+	sandbox := s.codex.sandbox
+	sandbox.TB().Helper()
+	sandbox.Eventually("a thread", func() bool {
 		locks, _ := filepath.Glob(filepath.Join(s.codex.Home, "thread-writer-locks", "*-*.lock"))
 		if len(locks) > 0 {
 			id = strings.TrimSuffix(filepath.Base(slices.Max(locks)), ".lock")
@@ -105,13 +106,14 @@ func (s *Session) Submit(text string) {
 
 // WaitIdle waits until no turn is open.
 func (s *Session) WaitIdle() {
-	box := s.codex.sandbox
-	box.TB().Helper()
-	box.Eventually("Codex to be idle", func() bool { return !s.codex.inTurn() && s.showsEnd() })
+	sandbox := s.codex.sandbox
+	sandbox.TB().Helper()
+	sandbox.Eventually("Codex to be idle", func() bool { return !s.codex.inTurn() && s.showsEnd() })
 }
 
 // WaitAnswer waits until the screen shows the model's answer to its latest
-// request, and the end of that turn. A screen that lags looks idle too.
+// request, and the end of that turn. WaitIdle alone can return on a screen that
+// has not drawn the turn yet.
 func (s *Session) WaitAnswer() {
 	c := s.codex
 	c.sandbox.TB().Helper()
@@ -135,14 +137,7 @@ func (c *Codex) inTurn() bool {
 	if len(logs) == 0 {
 		return false
 	}
-	written := func(path string) int64 {
-		info, err := os.Stat(path)
-		if err != nil {
-			return 0
-		}
-		return info.ModTime().UnixNano()
-	}
-	text := c.sandbox.Read(slices.MaxFunc(logs, func(a, b string) int { return int(written(a) - written(b)) }))
+	text := c.sandbox.Read(slices.MaxFunc(logs, func(a, b string) int { return files.ModTime(a).Compare(files.ModTime(b)) }))
 	return strings.LastIndex(text, `"task_started"`) > max(strings.LastIndex(text, `"task_complete"`), strings.LastIndex(text, `"turn_aborted"`))
 }
 
@@ -158,9 +153,9 @@ func (s *Session) Say(text string) model.Request {
 
 // Interrupt presses Esc in an open turn or on its dialog.
 func (s *Session) Interrupt() {
-	box := s.codex.sandbox
-	box.TB().Helper()
-	box.Eventually("a turn to interrupt", func() bool { return s.shows(working) || s.shows(DialogText) })
+	sandbox := s.codex.sandbox
+	sandbox.TB().Helper()
+	sandbox.Eventually("a turn to interrupt", func() bool { return s.shows(working) || s.shows(DialogText) })
 	s.Press("Escape")
 	s.WaitIdle()
 }
@@ -170,18 +165,14 @@ func (s *Session) Interrupt() {
 func (s *Session) OpenDialog() (approved string) {
 	c := s.codex
 	c.sandbox.TB().Helper()
-	c.dialogs++
-	name := fmt.Sprint("approved-", c.dialogs)
-	approved = filepath.Join(c.sandbox.Work, name)
-	prompt := "please create " + name
-	c.Model.CallOnce(prompt, "exec_command", object{"cmd": "touch " + approved, "sandbox_permissions": "require_escalated", "justification": "A test asks."})
+	prompt, approved := c.Model.CallTouch(c.sandbox.Work, "exec_command", "cmd", object{"sandbox_permissions": "require_escalated", "justification": "A test asks."})
 	s.Submit(prompt)
 	s.WaitScreen(DialogText)
 	return approved
 }
 
-// Rewind takes the last prompt back, which starts with text, and clears it from
-// the input box.
+// Rewind undoes the last prompt, which starts with text, and clears it from the
+// input box.
 func (s *Session) Rewind(text string) {
 	s.codex.sandbox.TB().Helper()
 	s.Press("Escape")

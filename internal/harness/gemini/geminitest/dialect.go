@@ -65,7 +65,7 @@ func (dialect) Answer(w http.ResponseWriter, r model.Request, reply model.Reply)
 	}
 	switch {
 	case streams(r):
-		model.WriteEvent(w, "", response)
+		model.WriteEvent(w, response)
 	case strings.HasSuffix(r.Path, ":countTokens"):
 		model.WriteJSON(w, http.StatusOK, object{"totalTokens": prompt})
 	default:

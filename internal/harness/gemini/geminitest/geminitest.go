@@ -28,7 +28,6 @@ type Gemini struct {
 	Config string // the user's Gemini folder, ~/.gemini
 
 	sandbox *rig.Sandbox
-	dialogs int
 }
 
 // New sets Gemini CLI up in the sandbox, or skips the test. Every folder in the
@@ -78,7 +77,7 @@ func (g *Gemini) open(args []string, loaded string) *Session {
 	s := &Session{Pane: g.sandbox.Pane("gemini", args...), gemini: g}
 	s.WaitScreen(loaded)
 	s.WaitScreen(EmptyBox)
-	// The box is drawn before it keeps what it is given, and before commands are known.
+	// The box is drawn before it accepts keys, and before the slash commands are loaded.
 	g.sandbox.Eventually("gemini to take a key", func() bool {
 		s.Type("x")
 		return s.holds("x")
@@ -112,7 +111,8 @@ func (s *Session) WaitIdle() {
 }
 
 // WaitAnswer waits until the screen shows the model's answer to its latest
-// request, and the end of that turn. A title that lags says "Ready" too.
+// request, and the end of that turn. WaitIdle alone can return before the title
+// has changed.
 func (s *Session) WaitAnswer() {
 	g := s.gemini
 	g.sandbox.TB().Helper()
@@ -152,12 +152,10 @@ func (s *Session) Say(text string) model.Request {
 func (s *Session) OpenDialog() (approved string) {
 	g := s.gemini
 	g.sandbox.TB().Helper()
-	g.dialogs++
-	name := fmt.Sprint("approved-", g.dialogs)
-	g.Model.CallOnce(name, "run_shell_command", object{"command": "touch " + name, "description": "Create a file"})
-	s.Submit("please create " + name)
+	prompt, approved := g.Model.CallTouch(g.sandbox.Work, "run_shell_command", "command", object{"description": "Create a file"})
+	s.Submit(prompt)
 	s.WaitScreen(DialogText)
-	return filepath.Join(g.sandbox.Work, name)
+	return approved
 }
 
 // Quit ends the conversation on purpose, and returns its id.

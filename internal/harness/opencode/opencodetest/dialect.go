@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/testing/rig/model"
 )
 
@@ -13,25 +14,12 @@ type dialect struct{}
 
 type object = map[string]any
 
-// texts is the content of a message, which is one string or a list of parts.
-type texts []struct {
-	Text string `json:"text"`
-}
-
-func (t *texts) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' {
-		data = fmt.Appendf(nil, `[{"text":%s}]`, data)
-	}
-	type list texts
-	return json.Unmarshal(data, (*list)(t))
-}
-
 func (dialect) Decode(r *model.Request) error {
 	var body struct {
 		Tools    []json.RawMessage `json:"tools"`
 		Messages []struct {
-			Role    model.Role `json:"role"`
-			Content texts      `json:"content"`
+			Role    model.Role                           `json:"role"`
+			Content harness.Parts[struct{ Text string }] `json:"content"`
 		} `json:"messages"`
 	}
 	if err := json.Unmarshal(r.Body, &body); err != nil {
@@ -57,8 +45,8 @@ func (dialect) Answer(w http.ResponseWriter, _ model.Request, reply model.Reply)
 		finish = "tool_calls"
 	}
 	id, u := fmt.Sprint("chatcmpl-", reply.N), reply.Usage
-	model.WriteEvent(w, "", object{"id": id, "choices": []object{{"index": 0, "delta": delta}}})
-	model.WriteEvent(w, "", object{
+	model.WriteEvent(w, object{"id": id, "choices": []object{{"index": 0, "delta": delta}}})
+	model.WriteEvent(w, object{
 		"id": id, "choices": []object{{"index": 0, "delta": object{}, "finish_reason": finish}},
 		"usage": object{"prompt_tokens": u.Input + u.Cached, "completion_tokens": u.Output, "prompt_tokens_details": object{"cached_tokens": u.Cached}},
 	})

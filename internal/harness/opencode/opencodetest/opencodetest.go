@@ -31,7 +31,6 @@ type OpenCode struct {
 	Config string // the user's OpenCode folder
 
 	sandbox *rig.Sandbox
-	dialogs int
 }
 
 // New sets OpenCode up in the sandbox, or skips the test.
@@ -72,8 +71,9 @@ func (o *OpenCode) Start(args ...string) *Terminal {
 	return t
 }
 
-// WaitCursor waits until the keyboard is in a row that holds text. Old prompts
-// are drawn like the input box, and a picker is drawn before it takes keys.
+// WaitCursor waits until the cursor is in a row that holds text. The text alone is
+// not enough: old prompts look like the input box, and a picker is drawn before it
+// takes keys.
 func (t *Terminal) WaitCursor(text string) {
 	t.opencode.sandbox.TB().Helper()
 	t.opencode.sandbox.Eventually(fmt.Sprintf("the cursor in a row with %q", text), func() bool {
@@ -118,12 +118,10 @@ func (t *Terminal) WaitIdle() {
 func (t *Terminal) OpenDialog() (approved string) {
 	o := t.opencode
 	o.sandbox.TB().Helper()
-	o.dialogs++
-	file := fmt.Sprint("approved-", o.dialogs)
-	o.Model.CallOnce(file, "bash", object{"command": "touch " + file, "description": "Create a file"})
-	t.Submit("please create " + file)
+	prompt, approved := o.Model.CallTouch(o.sandbox.Work, "bash", "command", object{"description": "Create a file"})
+	t.Submit(prompt)
 	t.WaitScreen(DialogText)
-	return filepath.Join(o.sandbox.Work, file)
+	return approved
 }
 
 // RefuseDialog rejects the open permission dialog.
@@ -141,8 +139,8 @@ func (t *Terminal) Quit() {
 	t.opencode.sandbox.Eventually("opencode to exit", t.Dead)
 }
 
-// SessionID returns the session that last called the model, by OpenCode's own
-// word and not by the plugin under test.
+// SessionID returns the session that last called the model. It comes from the
+// request itself, and not from the plugin under test.
 func (o *OpenCode) SessionID() string {
 	o.sandbox.TB().Helper()
 	return Sent(o.Model.Requests()[len(o.Model.Requests())-1]).Session

@@ -87,13 +87,17 @@ type Call struct {
 // Usage is the token count of one reply. Input does not include Cached.
 type Usage struct{ Input, Cached, Output int }
 
-// WriteEvent writes one server-sent event, whose name may be empty.
-func WriteEvent(w http.ResponseWriter, name string, data any) {
+// WriteEvent writes one server-sent event with no name.
+func WriteEvent(w http.ResponseWriter, data any) {
 	w.Header().Set("Content-Type", "text/event-stream")
-	if name != "" {
-		fmt.Fprintf(w, "event: %s\n", name)
-	}
 	fmt.Fprintf(w, "data: %s\n\n", JSON(data))
+}
+
+// WriteTypedEvent writes one server-sent event whose name is also its "type".
+func WriteTypedEvent(w http.ResponseWriter, name string, event map[string]any) {
+	event["type"] = name
+	w.Header().Set("Content-Type", "text/event-stream")
+	fmt.Fprintf(w, "event: %s\ndata: %s\n\n", name, JSON(event))
 }
 
 // WriteJSON writes a whole response.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -66,6 +67,17 @@ func (m *Model) SetUsage(u Usage) { m.locked(func() { m.usage = u }) }
 // CallOnce answers the next prompt that contains match by calling a tool.
 func (m *Model) CallOnce(match, tool string, input map[string]any) {
 	m.locked(func() { m.calls = append(m.calls, scriptedCall{match, Call{tool, input}}) })
+}
+
+// CallTouch scripts one call of a shell tool, with a command under key in its
+// input that creates a new file in dir. It returns the prompt that causes the
+// call, and the file.
+func (m *Model) CallTouch(dir, tool, key string, input map[string]any) (prompt, file string) {
+	name := fmt.Sprint("approved-", len(m.Requests()))
+	prompt, file = "please create "+name, filepath.Join(dir, name)
+	input[key] = "touch " + file
+	m.CallOnce(prompt, tool, input)
+	return prompt, file
 }
 
 // Fail answers with an HTTP status until [Model.Recover].

@@ -18,16 +18,16 @@ import (
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// A view is one look at the pane.
+// A view is one observation of the pane.
 type view struct {
 	route Tmux
 	// unusable is set if no screen could make the pane safe. The rest is then zero.
 	unusable *BlockedError
 
 	Reading
-	guard string // what guardFormat expanded to
-	note  note
-	ours  bool // the box holds what we left there, and nothing else
+	guard  string // what guardFormat expanded to
+	record pasteRecord
+	ours   bool // the box holds what we left there, and nothing else
 }
 
 // obstacle returns what keeps a message out, or nil.
@@ -48,34 +48,35 @@ func (v view) obstacle() *BlockedError {
 	return nil
 }
 
-func (t Tmux) look(ctx context.Context) view {
+func (t Tmux) observe(ctx context.Context) view {
 	p, blocked := t.usablePane(ctx)
 	if blocked != nil {
 		return view{route: t, unusable: blocked}
 	}
-	v := view{route: t, Reading: t.Screen(p.screen), guard: p.guard, note: p.note}
-	v.ours = v.Input != "" && p.note.describes(t.Owner, v.Input)
+	v := view{route: t, Reading: t.Screen(p.screen), guard: p.guard, record: p.record}
+	v.ours = v.Input != "" && p.record.describes(t.Owner, v.Input)
 	return v
 }
 
-// validate also keeps anything but a pane id out of tmux's commands.
+// validate checks the fields of t. It also ensures that Pane is safe to put into a
+// tmux command.
 func (t Tmux) validate() *BlockedError {
 	number, isID := strings.CutPrefix(t.Pane, "%")
 	_, err := strconv.ParseUint(number, 10, 32)
-	var fault string
+	var detail string
 	switch {
 	case t.Socket == "" || t.Pane == "":
-		fault = "the conversation is not in tmux; resume it in a tmux pane"
+		detail = "the conversation is not in tmux; resume it in a tmux pane"
 	case !isID || err != nil:
-		fault = fmt.Sprintf("%q is not the id of a tmux pane; use the value of $TMUX_PANE, such as %%3", t.Pane)
+		detail = fmt.Sprintf("%q is not the id of a tmux pane; use the value of $TMUX_PANE, such as %%3", t.Pane)
 	case t.Owner.PID == 0:
-		fault = "the conversation's process is not known, so no tmux pane can be shown to hold it"
+		detail = "the conversation's process is not known, so no tmux pane can be shown to hold it"
 	case t.Screen == nil:
-		fault = "the tmux route has nothing to read the screen with"
+		detail = "the tmux route has nothing to read the screen with"
 	default:
 		return nil
 	}
-	return &BlockedError{Reason: tick.NoRoute, Detail: fault}
+	return &BlockedError{Reason: tick.NoRoute, Detail: detail}
 }
 
 // usablePane captures the pane, if keys sent to it would reach the owner alone.
@@ -84,9 +85,9 @@ func (t Tmux) usablePane(ctx context.Context) (pane, *BlockedError) {
 		return pane{}, blocked
 	}
 	p, err := t.capture(ctx)
-	// The process comes second, so that it is known to have outlived the capture.
+	// The process is checked after the capture, to prove that it was alive during it.
 	owner, ownerErr := proc.Find(t.Owner.PID, t.Owner.Started)
-	var refusal *exec.ExitError
+	var exitErr *exec.ExitError
 	switch {
 	case errors.Is(ownerErr, proc.ErrGone):
 		return p, t.blocked(tick.ProcessEnded, "held process %d, which has ended; resume the conversation", t.Owner.PID)
@@ -94,7 +95,7 @@ func (t Tmux) usablePane(ctx context.Context) (pane, *BlockedError) {
 		return p, t.blocked(tick.Unreadable, "cannot be checked: %v", ownerErr)
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
 		return p, t.blocked(tick.NoProgram, "cannot be checked: %v; put tmux on the PATH", err)
-	case errors.As(err, &refusal):
+	case errors.As(err, &exitErr):
 		return p, t.blocked(tick.NoRoute, "cannot be reached: %v; resume the conversation in tmux", err)
 	case err != nil:
 		return p, t.blocked(tick.Unreadable, "cannot be checked: %v", err)
@@ -119,21 +120,21 @@ func (t Tmux) usablePane(ctx context.Context) (pane, *BlockedError) {
 	return p, nil
 }
 
-// checkTerminal proves that the owner is what reads the pane's terminal. A pane
-// id proves nothing: a new server counts from %0 again.
+// checkTerminal verifies that the owner is the process reading the pane's
+// terminal. The pane id is not enough, because a new server counts from %0 again.
 func (t Tmux) checkTerminal(path string) *BlockedError {
 	tty, err := os.OpenFile(path, os.O_RDONLY|unix.O_NOCTTY|unix.O_NONBLOCK, 0)
 	if err != nil {
 		return t.blocked(tick.Unreadable, "cannot be checked: %v", err)
 	}
 	defer tty.Close()
-	inFront, frontErr := proc.InForeground(t.Owner.PID, tty)
+	inForeground, foregroundErr := proc.InForeground(t.Owner.PID, tty)
 	modes, modesErr := unix.IoctlGetTermios(int(tty.Fd()), getTermios)
 	args, argsErr := proc.Args(t.Owner.PID)
-	switch err := cmp.Or(frontErr, modesErr, argsErr); {
+	switch err := cmp.Or(foregroundErr, modesErr, argsErr); {
 	case err != nil:
 		return t.blocked(tick.Unreadable, "cannot be checked: %v", err)
-	case !inFront:
+	case !inForeground:
 		return t.blocked(tick.NoRoute, "does not have process %d in its foreground; bring the conversation back to it", t.Owner.PID)
 	case len(args) > 0 && isShell(args[0]):
 		return t.blocked(tick.NoRoute, "holds a shell, which would run the message; start the agent in it")
