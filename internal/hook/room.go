@@ -26,7 +26,7 @@ func attendRoom(ctx context.Context, a *agent.Agent, e harness.Event, reply *har
 	}
 	ctx, cancel := context.WithTimeout(ctx, inquiryLimit)
 	defer cancel()
-	return briefing.Attend(ctx, a, e, reply)
+	return briefing.Handle(ctx, a, e, reply)
 }
 
 // ServePart answers one of the further calls that a harness makes for a fold;

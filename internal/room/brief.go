@@ -15,7 +15,7 @@ type Briefing struct {
 	// Budget is the most characters that it may have, as [Length] counts them.
 	Budget    int
 	Heartbeat string   // the heartbeat's state
-	Warnings  []string // from a [Survey]
+	Warnings  []string // from a [Scan]
 	Help      string   // how to add notes
 	Extras    []Section
 }
@@ -47,17 +47,17 @@ func (r Room) Brief(b Briefing) string {
 	return fit(head, sections, b.Budget)
 }
 
-// Marks returns a text that changes when any page of the briefing does, or any
+// Fingerprint returns a text that changes when any page of the briefing does, or any
 // of the other files. It reads none of them.
-func (r Room) Marks(others ...string) string {
-	marks := []string{string(r)}
+func (r Room) Fingerprint(others ...string) string {
+	parts := []string{string(r)}
 	for p := range Identity { // the pages of LIVE
-		marks = append(marks, markOf(r.Path(p)))
+		parts = append(parts, fingerprint(r.Path(p)))
 	}
 	for _, path := range others {
-		marks = append(marks, path, markOf(path))
+		parts = append(parts, path, fingerprint(path))
 	}
-	return strings.Join(marks, "\n")
+	return strings.Join(parts, "\n")
 }
 
 // fit drops sections from the end until the rest fit with a fair share each,

@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 )
 
-func (f fixture) furnish() {
+func (f fixture) populate() {
 	f.add(Now, "importing → batch 7 🙂")
 	f.add(Owed, "the report")
 	f.add(Awaited, "a decision")
@@ -24,7 +24,7 @@ func (f fixture) furnish() {
 
 func TestTheBriefingSaysWhereTheAgentWas(t *testing.T) {
 	f := newRoom(t)
-	f.furnish()
+	f.populate()
 	f.close(f.add(Todo, "a finished one"), "")
 	text := f.brief()
 	rest := text
@@ -64,7 +64,7 @@ func TestTheLeastImportantSectionsGoFirstAndAreNamed(t *testing.T) {
 
 func TestOneLongListPushesNothingOut(t *testing.T) {
 	f := newRoom(t)
-	f.furnish()
+	f.populate()
 	var list strings.Builder
 	for i := range 1000 {
 		fmt.Fprintf(&list, "- [ ] debt %d\n", i)
@@ -89,8 +89,8 @@ func TestAHostileFileCostsOnlyItsOwnSection(t *testing.T) {
 	}
 	const unreadable = "Could not be read: Last diary entry (LIVE/diary.md: "
 	for name, c := range map[string]struct {
-		spoil func(fixture)
-		want  string
+		damage func(fixture)
+		want   string
 	}{
 		"invalid UTF-8":      {func(f fixture) { f.write(diary, "## 2026-01-01\nbad \xff\xc3\n→ good") }, "bad ÿÃ\n> → good"},
 		"terminal escapes":   {func(f fixture) { f.write(diary, "a\x1b[2Jb\x00c") }, "a\ufffd[2Jbc"},
@@ -105,12 +105,12 @@ func TestAHostileFileCostsOnlyItsOwnSection(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newRoom(t)
-			f.furnish()
+			f.populate()
 			f.must(os.Remove(f.at(diary)))
-			c.spoil(f)
+			c.damage(f)
 			wantIn(t, f.brief(), c.want, "importing → batch 7 🙂", "the report", "a chore")
-			if survey := f.Survey(t.Context(), noon); (len(survey.Warnings) > 0) != (name == "invalid UTF-8") {
-				t.Errorf("warnings %q", survey.Warnings)
+			if scan := f.Scan(t.Context(), noon); (len(scan.Warnings) > 0) != (name == "invalid UTF-8") {
+				t.Errorf("warnings %q", scan.Warnings)
 			}
 			if err := f.Check(); (err != nil) != strings.HasPrefix(c.want, unreadable) {
 				t.Errorf("the check gives %v", err)

@@ -10,8 +10,8 @@ import (
 // headSize is enough of a file to hold its front matter.
 const headSize = 4 << 10
 
-// markOf returns a text that changes when the file does.
-func markOf(path string) string {
+// fingerprint returns a text that changes when the file does.
+func fingerprint(path string) string {
 	info, err := os.Stat(path)
 	if err != nil {
 		return cause(err).Error()

@@ -28,31 +28,31 @@ const (
 )
 
 // checkIndex returns what is wrong with a memory index, to follow its name.
-func checkIndex(path string) (faults []string) {
+func checkIndex(path string) (problems []string) {
 	const window = 256 << 10
 	head, err := textfile.Head(path, window)
 	if err != nil {
 		return []string{fmt.Sprintf("cannot be read: %s", fault.Sentence(cause(err)))}
 	}
 	if head.Warning != nil {
-		faults = append(faults, legacyWarning)
+		problems = append(problems, legacyWarning)
 	}
 	const shorten = "and what is past that is not loaded; move detail into other files"
 	if n := strings.Count(strings.TrimRight(head.Text, "\n"), "\n") + 1; head.Size >= indexBytes*9/10 {
-		faults = append(faults, fmt.Sprintf("has %d kB, of %d kB at most, %s", head.Size/1000, indexBytes/1000, shorten))
+		problems = append(problems, fmt.Sprintf("has %d kB, of %d kB at most, %s", head.Size/1000, indexBytes/1000, shorten))
 	} else if n >= indexLines*9/10 {
-		faults = append(faults, fmt.Sprintf("has %d lines, of %d at most, %s", n, indexLines, shorten))
+		problems = append(problems, fmt.Sprintf("has %d lines, of %d at most, %s", n, indexLines, shorten))
 	}
 
-	dead := slices.DeleteFunc(pointers(head.Text), func(target string) bool { return leadsSomewhere(filepath.Dir(path), target) })
-	if len(dead) > 0 {
-		faults = append(faults, fmt.Sprintf("has dead pointers (%d): %s; mend or remove them", len(dead), Clip(strings.Join(dead, ", "), 200)))
+	broken := slices.DeleteFunc(links(head.Text), func(target string) bool { return linkExists(filepath.Dir(path), target) })
+	if len(broken) > 0 {
+		problems = append(problems, fmt.Sprintf("has broken links (%d): %s; fix or remove them", len(broken), Clip(strings.Join(broken, ", "), 200)))
 	}
-	return faults
+	return problems
 }
 
-// pointers returns the files that Markdown links and [[wiki links]] name, outside code.
-func pointers(markdown string) (targets []string) {
+// links returns the files that Markdown links and [[wiki links]] name, outside code.
+func links(markdown string) (targets []string) {
 	source, seen := []byte(markdown), map[string]bool{"": true}
 	const beforeLinks = 199 // goldmark's own link parser has priority 200
 	document := parser.New(parser.WithInlineParsers(util.Prioritized[parser.InlineParser](wikiLinks{}, beforeLinks))).Parse(source)
@@ -93,8 +93,9 @@ func (wikiLinks) Parse(_ ast.Node, block text.Reader, _ parser.Context) ast.Node
 	return ast.NewLink(text.NewSingleLineValueFromString(target, text.IdentityDecoder))
 }
 
-// leadsSomewhere gives a pointer the benefit of each way to read it.
-func leadsSomewhere(folder, target string) bool {
+// linkExists reports whether target names a file as written, with ".md" added,
+// or with its %-escapes decoded.
+func linkExists(folder, target string) bool {
 	if rest, ok := strings.CutPrefix(target, "~/"); ok {
 		folder, _ = os.UserHomeDir()
 		target = rest

@@ -78,8 +78,8 @@ func percent(value string) float64 {
 	return n
 }
 
-// faults returns what is wrong with a project, to follow its name.
-func (p project) faults(now time.Time) []string {
+// problems returns what is wrong with a project, to follow its name.
+func (p project) problems(now time.Time) []string {
 	ended := []string{"done", "complete", "completed", "closed", "finished", "shipped", "archived", "abandoned", "dropped", "cancelled", "canceled"}
 	if word, _, _ := strings.Cut(p["status"], " "); slices.Contains(ended, strings.TrimRight(word, ",.;:")) {
 		return nil

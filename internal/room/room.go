@@ -88,11 +88,11 @@ func (r Room) Path(p Page) string {
 		return path
 	}
 	folder, name := filepath.Split(layouts[p].file)
-	return spelt(spelt(string(r), filepath.Clean(folder)), name)
+	return matchCase(matchCase(string(r), filepath.Clean(folder)), name)
 }
 
-// spelt returns the path of name in folder, in the case that it has there.
-func spelt(folder, name string) string {
+// matchCase returns the path of name in folder, in the case that it has there.
+func matchCase(folder, name string) string {
 	path := filepath.Join(folder, name)
 	if _, err := os.Lstat(path); err == nil {
 		return path
@@ -126,10 +126,10 @@ func (r Room) Init() (created []string, err error) {
 	return created, nil
 }
 
-// Begun reports whether the folder already has either half of a room.
-func (r Room) Begun() bool {
-	return slices.ContainsFunc([]string{selfFolder, liveFolder}, func(half string) bool {
-		info, err := os.Stat(filepath.Join(string(r), half))
+// Exists reports whether the folder already has SELF or LIVE.
+func (r Room) Exists() bool {
+	return slices.ContainsFunc([]string{selfFolder, liveFolder}, func(folder string) bool {
+		info, err := os.Stat(filepath.Join(string(r), folder))
 		return err == nil && info.IsDir()
 	})
 }
@@ -162,12 +162,12 @@ func create(path, text string) (made bool, err error) {
 	return true, errors.Join(err, f.Close())
 }
 
-// maxIdentityFiles is more than an agent can be asked to read after each fold.
+// maxIdentityFiles is more than an agent can be asked to read after each compaction.
 const maxIdentityFiles = 40
 
 // IdentityFiles lists the Markdown files in SELF that hold more than a title.
 func (r Room) IdentityFiles() []string {
-	folder := spelt(string(r), selfFolder)
+	folder := matchCase(string(r), selfFolder)
 	found, _ := os.ReadDir(folder) // with no folder there is nothing to read
 	var paths []string
 	for _, entry := range found {

@@ -315,7 +315,7 @@ func FuzzANoteIsOneItemAndOneEntry(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		text, err := tidy(text)
+		text, err := cleanNote(text)
 		if err != nil {
 			return
 		}
@@ -340,7 +340,7 @@ func FuzzClosingClosesOneItemAndOnlyAdds(f *testing.F) {
 			return
 		}
 		id, _ := before[0].identify(Todo)
-		edited, _, err := tickOff([]byte(page), Todo, id, "Done.")
+		edited, _, err := closeItem([]byte(page), Todo, id, "Done.")
 		if err == nil && (len(edited) <= len(page) || len(open(string(edited))) != len(before)-1) {
 			t.Errorf("%q became %q", page, edited)
 		}

@@ -114,13 +114,13 @@ func (r Room) facts(title string) Section {
 	return s
 }
 
-// Letter returns the newest baton, or "" if there is none.
-func (r Room) Letter() (string, error) {
+// LastBaton returns the newest baton, or "" if there is none.
+func (r Room) LastBaton() (string, error) {
 	s := r.latest(Baton, "")
 	return s.Text, s.Err
 }
 
-// batonNotice points to the letter, for an agent that has started with no fold.
+// batonNotice points to the letter, for an agent that has started with no compaction.
 func (r Room) batonNotice() Section {
 	s := r.latest(Baton, "Baton")
 	if first, _, _ := strings.Cut(s.Text, "\n"); isDated(first) {

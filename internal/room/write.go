@@ -29,7 +29,7 @@ const maxRewrite = 64 << 20
 // Add puts a dated note at the end of a page. It returns the note's ID if the
 // page is one whose items are closed with [Room.Close].
 func (r Room) Add(ctx context.Context, p Page, text string, now time.Time) (id string, err error) {
-	if text, err = tidy(text); err != nil {
+	if text, err = cleanNote(text); err != nil {
 		return "", err
 	}
 	err = r.locked(ctx, func() error {
@@ -51,7 +51,7 @@ func (r Room) Add(ctx context.Context, p Page, text string, now time.Time) (id s
 	return id, err
 }
 
-func tidy(text string) (string, error) {
+func cleanNote(text string) (string, error) {
 	if len(text) > MaxNote {
 		return "", fault.Usage("the text is longer than %d bytes", MaxNote).Try("save it as a file, and note where that is")
 	}
@@ -138,7 +138,7 @@ func gap(page, block string) string {
 	return "\n\n"[min(ends, 2):]
 }
 
-// Close ticks an open item, notes the day and the receipt below it, and returns
+// Close checks off an open item, notes the day and the receipt below it, and returns
 // the item's text. Something owed closes only with a receipt.
 func (r Room) Close(ctx context.Context, id, receipt string, now time.Time) (text string, err error) {
 	id = strings.ToLower(strings.Trim(id, "() "))
@@ -148,7 +148,7 @@ func (r Room) Close(ctx context.Context, id, receipt string, now time.Time) (tex
 	}
 	note := "Done " + now.Format(time.DateOnly) + "."
 	if strings.TrimSpace(receipt) != "" {
-		if receipt, err = tidy(receipt); err != nil {
+		if receipt, err = cleanNote(receipt); err != nil {
 			return "", err
 		}
 		note += " Receipt: " + asItem(receipt)
@@ -160,7 +160,7 @@ func (r Room) Close(ctx context.Context, id, receipt string, now time.Time) (tex
 	path := r.Path(p)
 	err = r.locked(ctx, func() error {
 		return rewrite(ctx, path, func(data []byte) (edited []byte, err error) {
-			edited, text, err = tickOff(data, p, id, note)
+			edited, text, err = closeItem(data, p, id, note)
 			return edited, err
 		})
 	})
@@ -172,8 +172,8 @@ func (r Room) Close(ctx context.Context, id, receipt string, now time.Time) (tex
 
 var errNoItem = errors.New("no such item")
 
-// tickOff changes no byte of the page but for the box, and the note that it adds.
-func tickOff(data []byte, p Page, id, note string) (edited []byte, text string, err error) {
+// closeItem changes only the item's box, and adds the note below it.
+func closeItem(data []byte, p Page, id, note string) (edited []byte, text string, err error) {
 	page, form, err := textfile.Unpack(data)
 	if err != nil {
 		return nil, "", err
@@ -222,7 +222,7 @@ func tryRewrite(path string, edit func([]byte) ([]byte, error)) (done bool, err 
 	if _, err := next.Write(edited); err != nil {
 		return false, err
 	}
-	if err := next.Sync(); err != nil { // the slow step comes before the last look
+	if err := next.Sync(); err != nil { // the slow step comes before the last check
 		return false, err
 	}
 	if now, err := readWhole(path); err != nil || !bytes.Equal(now, before) {
@@ -244,15 +244,15 @@ func readWhole(path string) ([]byte, error) {
 // locked runs write while no other writer of ours can. The lock is on the
 // folder itself, so the room holds no file of ours.
 func (r Room) locked(ctx context.Context, write func() error) error {
-	const patience = 30 * time.Second
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	const timeout = 30 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	lock := flock.New(string(r), flock.SetFlag(os.O_RDONLY|syscall.O_DIRECTORY))
 	switch _, err := lock.TryLockContext(ctx, 2*time.Millisecond); {
 	case errors.Is(err, fs.ErrNotExist):
 		return fault.New("the room %s is gone", r).Try("`heartbeat room init` creates it")
 	case errors.Is(err, context.DeadlineExceeded):
-		return fault.New("another writer has held the room %s for %s", r, patience).Try("look for a stopped `heartbeat room` process")
+		return fault.New("another writer has held the room %s for %s", r, timeout).Try("look for a stopped `heartbeat room` process")
 	case err != nil:
 		return err
 	}

@@ -23,14 +23,14 @@ func parseNotify(value any) ([]string, error) {
 	}
 	targets, ok := parseList(value)
 	if !ok {
-		return nil, refuse("must be a list of text", example)
+		return nil, newError("must be a list of text", example)
 	}
 	for i, target := range targets {
 		targets[i] = strings.TrimSpace(target)
 		if strings.EqualFold(targets[i], Desktop) {
 			targets[i] = Desktop
 		} else if _, ok := parseURL(targets[i]); !ok {
-			return nil, refuse(fmt.Sprintf("entry %d is neither %q nor a URL", i+1, Desktop), example)
+			return nil, newError(fmt.Sprintf("entry %d is neither %q nor a URL", i+1, Desktop), example)
 		}
 	}
 	return targets, nil
@@ -42,7 +42,7 @@ func parsePing(text string) (string, error) {
 	}
 	u, ok := parseURL(text)
 	if !ok || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.Contains(text, " ") {
-		return "", refuse("not an http or https URL", `write the check's whole address, starting with "https://"`)
+		return "", newError("not an http or https URL", `write the check's whole address, starting with "https://"`)
 	}
 	return text, nil
 }
@@ -61,11 +61,11 @@ func parseListen(value any) (string, error) {
 		return "", err
 	}
 	if isPort(text) {
-		return "", refuse("no host", fmt.Sprintf(`write "127.0.0.1:%s"`, text))
+		return "", newError("no host", fmt.Sprintf(`write "127.0.0.1:%s"`, text))
 	}
 	host, port, err := net.SplitHostPort(text)
 	if err != nil || !isPort(port) || strings.ContainsAny(host, "/@ ") {
-		return "", refuse("not a host and a port", `write an address such as "127.0.0.1:8080"`)
+		return "", newError("not a host and a port", `write an address such as "127.0.0.1:8080"`)
 	}
 	return text, nil
 }
@@ -78,7 +78,7 @@ func isPort(text string) bool {
 // parseToken accepts what can travel unchanged in an HTTP header.
 func parseToken(text string) (string, error) {
 	if strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return "", refuse("holds a space, or a character outside ASCII", "use letters, digits and punctuation")
+		return "", newError("holds a space, or a character outside ASCII", "use letters, digits and punctuation")
 	}
 	return text, nil
 }

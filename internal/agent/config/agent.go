@@ -85,12 +85,12 @@ func ParseAgent(path, text string, harnesses []Harness) (Agent, error) {
 	if err != nil {
 		return Agent{}, err
 	}
-	d := newDraft(harnesses)
-	if err := doc.apply(d.settings(), new(Machine).settings(), "config.toml, in the folder above"); err != nil {
+	b := newBuilder(harnesses)
+	if err := doc.apply(b.settings(), new(Machine).settings(), "config.toml, in the folder above"); err != nil {
 		return Agent{}, err
 	}
-	if err := d.finish(doc); err != nil {
+	if err := b.finish(doc); err != nil {
 		return Agent{}, err
 	}
-	return d.Agent, nil
+	return b.Agent, nil
 }

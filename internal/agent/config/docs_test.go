@@ -11,7 +11,7 @@ func TestTheReferencePageHasEveryKey(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, s := range append(new(draft).settings(), new(Machine).settings()...) {
+	for _, s := range append(new(builder).settings(), new(Machine).settings()...) {
 		if !strings.Contains(string(page), "\n| `"+s.key+"` |") {
 			t.Errorf("no row for %s", s.key)
 		}

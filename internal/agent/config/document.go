@@ -70,8 +70,8 @@ func (d *document) add(node *unstable.Node) error {
 }
 
 func (d *document) find(key string) (entry, bool) {
-	key = fold(key)
-	i := slices.IndexFunc(d.entries, func(e entry) bool { return fold(e.key) == key })
+	key = normalize(key)
+	i := slices.IndexFunc(d.entries, func(e entry) bool { return normalize(e.key) == key })
 	if i < 0 {
 		return entry{}, false
 	}
@@ -82,24 +82,24 @@ func (d *document) errorAt(line int, cause, fix string) error {
 	return &Error{File: d.path, Line: line, Cause: printable(cause), Fix: printable(fix)}
 }
 
-// blame places err on the line that sets key, and quotes the value if it is
-// fit to show.
-func (d *document) blame(key string, err error) error {
+// errorFor reports err at the line that sets key, and quotes the value if it is
+// safe to show.
+func (d *document) errorFor(key string, err error) error {
 	e, _ := d.find(key)
-	if value := d.text[e.start:e.end]; fitToShow(key, value) {
+	if value := d.text[e.start:e.end]; safeToShow(key, value) {
 		key += " = " + value
 	}
 	return d.errorAt(e.line, key+": "+err.Error(), fault.Hint(err))
 }
 
-// fitToShow reports whether a value is short and unlikely to be a secret. Lists
+// safeToShow reports whether a value is short and unlikely to be a secret. Lists
 // are commands or URLs, and either may hold one.
-func fitToShow(key, value string) bool {
+func safeToShow(key, value string) bool {
 	return !isSecret(key) && len(value) <= 80 && !strings.ContainsAny(value, "\n[{") && !strings.Contains(value, "://")
 }
 
 func isSecret(key string) bool {
-	return slices.Contains([]string{"notify", "ping", "token"}, fold(key))
+	return slices.Contains([]string{"notify", "ping", "token"}, normalize(key))
 }
 
 // A setting is a key, and the way to read its value.
@@ -120,7 +120,7 @@ func into[T any](field *T, parse func(any) (T, error)) func(any) error {
 // other kind of file, and where they belong, make for a better hint.
 func (d *document) apply(settings, others []setting, elsewhere string) error {
 	for _, e := range d.entries {
-		matches := func(s setting) bool { return fold(s.key) == fold(e.key) }
+		matches := func(s setting) bool { return normalize(s.key) == normalize(e.key) }
 		switch {
 		case slices.ContainsFunc(settings, matches):
 		case slices.ContainsFunc(others, matches):
@@ -136,7 +136,7 @@ func (d *document) apply(settings, others []setting, elsewhere string) error {
 	for _, s := range settings {
 		if e, ok := d.find(s.key); ok {
 			if err := s.read(e.value); err != nil {
-				return d.blame(s.key, err)
+				return d.errorFor(s.key, err)
 			}
 		}
 	}

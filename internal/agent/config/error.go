@@ -7,11 +7,11 @@ import (
 	"unicode"
 )
 
-// An Error is a fault in a settings file. It never holds a token or a URL from
+// An Error is a mistake in a settings file. It never holds a token or a URL from
 // the file, so it is safe to log and to show.
 type Error struct {
 	File  string
-	Line  int // from 1; 0 if the fault is on no one line
+	Line  int // from 1; 0 if no single line is wrong
 	Cause string
 	Fix   string
 }
@@ -31,8 +31,8 @@ func (e *Error) Error() string {
 // Hint returns the fix.
 func (e *Error) Hint() string { return e.Fix }
 
-// refuse returns an error that does not know its place yet.
-func refuse(cause, fix string) error { return &Error{Cause: cause, Fix: fix} }
+// newError returns an error that has no file or line yet.
+func newError(cause, fix string) error { return &Error{Cause: cause, Fix: fix} }
 
 // printable escapes whatever in text a terminal would act on or hide.
 func printable(text string) string {

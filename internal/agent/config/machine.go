@@ -27,7 +27,7 @@ func ParseMachine(path, text string) (Machine, error) {
 		return Machine{}, err
 	}
 	var m Machine
-	if err := doc.apply(m.settings(), new(draft).settings(), "the agent's own file, agents/NAME.toml"); err != nil {
+	if err := doc.apply(m.settings(), new(builder).settings(), "the agent's own file, agents/NAME.toml"); err != nil {
 		return Machine{}, err
 	}
 	return m, nil

@@ -29,7 +29,7 @@ func CheckName(name string) error {
 	if example == "" || len(example) > maxName {
 		example = "my-agent"
 	}
-	return refuse(fmt.Sprintf("the agent name %.80q %s", name, cause), fmt.Sprintf("use a name such as %q", example))
+	return newError(fmt.Sprintf("the agent name %.80q %s", name, cause), fmt.Sprintf("use a name such as %q", example))
 }
 
 func isBareKey(text string) bool {

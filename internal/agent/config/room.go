@@ -38,7 +38,7 @@ const (
 func parseBudget(value any) (int64, error) {
 	n, ok := value.(int64)
 	if !ok || n < minBudget || n > maxBudget {
-		return 0, refuse(fmt.Sprintf("must be a whole number from %d to %d", minBudget, maxBudget), "write a count of characters with no quotes, such as 4000")
+		return 0, newError(fmt.Sprintf("must be a whole number from %d to %d", minBudget, maxBudget), "write a count of characters with no quotes, such as 4000")
 	}
 	return n, nil
 }
@@ -46,17 +46,17 @@ func parseBudget(value any) (int64, error) {
 func parseRoomTimeout(value any) (time.Duration, error) {
 	limit, err := parseDuration(value)
 	if err == nil && limit > maxRoomTimeout {
-		return 0, refuse(fmt.Sprintf("longer than %s, and every prompt would wait for it", maxRoomTimeout), "have a slow command write a file, and name that in room_files")
+		return 0, newError(fmt.Sprintf("longer than %s, and every prompt would wait for it", maxRoomTimeout), "have a slow command write a file, and name that in room_files")
 	}
 	return limit, err
 }
 
-func (d *draft) parseFiles(value any) ([]string, error) {
+func (b *builder) parseFiles(value any) ([]string, error) {
 	return parseExtras(value, `write paths in quotes, such as ["NOTES.md"]`, fromText(func(path string) (string, error) {
 		if path == "" {
-			return "", refuse("holds an empty path", "remove it")
+			return "", newError("holds an empty path", "remove it")
 		}
-		return d.parsePath(path)
+		return b.parsePath(path)
 	}))
 }
 
@@ -73,9 +73,9 @@ func parseExtras[T any](value any, example string, parse func(any) (T, error)) (
 	items, ok := value.([]any)
 	switch {
 	case !ok:
-		return nil, refuse("must be a list", example)
+		return nil, newError("must be a list", example)
 	case len(items) > maxExtras:
-		return nil, refuse(fmt.Sprintf("has more than %d entries", maxExtras), "join some of them")
+		return nil, newError(fmt.Sprintf("has more than %d entries", maxExtras), "join some of them")
 	}
 	for _, item := range items {
 		one, err := parse(item)

@@ -8,16 +8,16 @@ import (
 // suggest returns the fix for a word that is not among the choices: the one
 // that was probably meant, or else all of them.
 func suggest(word string, choices []string) string {
-	word = fold(word)
-	// One slip in every three letters still leaves a word recognisable.
+	word = normalize(word)
+	// One typo in every three letters still leaves a word recognisable.
 	best, fewest := "", max(len(word)/3, 1)+1
 	for _, choice := range choices {
-		slips := editDistance(word, fold(choice))
-		if len(word) >= 3 && (strings.HasPrefix(fold(choice), word) || strings.HasPrefix(word, fold(choice))) {
-			slips = min(slips, 1)
+		distance := editDistance(word, normalize(choice))
+		if len(word) >= 3 && (strings.HasPrefix(normalize(choice), word) || strings.HasPrefix(word, normalize(choice))) {
+			distance = min(distance, 1)
 		}
-		if slips < fewest {
-			best, fewest = choice, slips
+		if distance < fewest {
+			best, fewest = choice, distance
 		}
 	}
 	if best != "" {
@@ -26,9 +26,9 @@ func suggest(word string, choices []string) string {
 	return "use one of: " + strings.Join(choices, ", ")
 }
 
-// fold removes the differences that do not matter in a key or a name: case,
+// normalize removes the differences that do not matter in a key or a name: case,
 // and how its words are joined.
-func fold(name string) string {
+func normalize(name string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '-' || r == '_' || r == ' ' {
 			return -1

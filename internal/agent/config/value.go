@@ -18,11 +18,11 @@ const maxOpening = 200
 func parseText(value any) (string, error) {
 	text, ok := value.(string)
 	if !ok {
-		return "", refuse("must be text", "write one value, in double quotes")
+		return "", newError("must be text", "write one value, in double quotes")
 	}
 	text = strings.TrimSpace(text)
 	if strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\t' }) {
-		return "", refuse("must be one line, with no control characters", `remove the line break or the escape; a plain backslash is \\`)
+		return "", newError("must be one line, with no control characters", `remove the line break or the escape; a plain backslash is \\`)
 	}
 	return text, nil
 }
@@ -43,20 +43,20 @@ func oneOf[T ~string](choices ...T) func(any) (T, error) {
 	return fromText(func(text string) (T, error) {
 		names := make([]string, len(choices))
 		for i, choice := range choices {
-			if names[i] = string(choice); fold(names[i]) == fold(text) {
+			if names[i] = string(choice); normalize(names[i]) == normalize(text) {
 				return choice, nil
 			}
 		}
-		return "", refuse("unknown value", suggest(text, names))
+		return "", newError("unknown value", suggest(text, names))
 	})
 }
 
 func parseOpening(text string) (string, error) {
 	if utf8.RuneCountInString(text) > maxOpening {
-		return "", refuse(fmt.Sprintf("longer than %d characters", maxOpening), "move the rest to the prompt file")
+		return "", newError(fmt.Sprintf("longer than %d characters", maxOpening), "move the rest to the prompt file")
 	}
 	if strings.HasPrefix(text, ">") {
-		return "", refuse("would make every beat read as a quotation, which does not count", `leave out the ">"`)
+		return "", newError("would make every beat read as a quotation, which does not count", `leave out the ">"`)
 	}
 	return text, nil
 }
@@ -73,9 +73,9 @@ func parseCount(value any) (int64, error) {
 	n, ok := value.(int64)
 	switch {
 	case !ok:
-		return 0, refuse("not a whole number", "write digits with no quotes, such as 200_000")
+		return 0, newError("not a whole number", "write digits with no quotes, such as 200_000")
 	case n <= 0:
-		return 0, refuse("must be above zero", "for no limit, remove the line")
+		return 0, newError("must be above zero", "for no limit, remove the line")
 	}
 	return n, nil
 }
@@ -91,7 +91,7 @@ func parseZone(name string) (*time.Location, error) {
 			return loc, nil
 		}
 	}
-	return nil, refuse("unknown time zone", `write a name such as "Asia/Shanghai" or "UTC"; if it is right, install the tzdata package`)
+	return nil, newError("unknown time zone", `write a name such as "Asia/Shanghai" or "UTC"; if it is right, install the tzdata package`)
 }
 
 func titleCase(name string) string {
@@ -112,15 +112,15 @@ func resolvePath(base, path string) (string, error) {
 	case filepath.IsAbs(path):
 		return filepath.Clean(path), nil
 	case first == "$HOME" || first == "${HOME}":
-		return "", refuse("variables are not expanded", `write "~" for the home folder`)
+		return "", newError("variables are not expanded", `write "~" for the home folder`)
 	case first != "~" && strings.HasPrefix(first, "~"):
-		return "", refuse(`"~" stands only for your own home folder`, `write "~/" and the rest, or the whole path`)
+		return "", newError(`"~" stands only for your own home folder`, `write "~/" and the rest, or the whole path`)
 	case first != "~":
 		return resolvePath("", base+"/"+path)
 	}
 	home, err := os.UserHomeDir()
 	if err != nil || !filepath.IsAbs(home) {
-		return "", refuse("the home folder is unknown, because HOME is not set to a whole path", "set HOME, or write whole paths for dir and the rest")
+		return "", newError("the home folder is unknown, because HOME is not set to a whole path", "set HOME, or write whole paths for dir and the rest")
 	}
 	return filepath.Join(home, path[1:]), nil
 }
@@ -145,21 +145,21 @@ func parseCommand(value any) ([]string, error) {
 	const example = `write the program and each argument in quotes, such as ["my-program", "--port", "80"]`
 	if text, ok := value.(string); ok {
 		fix := example
-		if words := strings.Fields(text); len(words) > 0 && fitToShow("", text) && !strings.ContainsAny(text, `"'|&;<>$\`) {
+		if words := strings.Fields(text); len(words) > 0 && safeToShow("", text) && !strings.ContainsAny(text, `"'|&;<>$\`) {
 			fix = "write " + quoteList(words)
 		}
-		return nil, refuse("must be a list, because no shell is there to split it", fix)
+		return nil, newError("must be a list, because no shell is there to split it", fix)
 	}
 	argv, ok := parseList(value)
 	switch {
 	case !ok:
-		return nil, refuse("must be a list of text", example)
+		return nil, newError("must be a list of text", example)
 	case len(argv) == 0:
 		return nil, nil
 	case strings.TrimSpace(argv[0]) == "":
-		return nil, refuse("the program's name is empty", example)
+		return nil, newError("the program's name is empty", example)
 	case strings.Contains(strings.Join(argv, ""), "\x00"):
-		return nil, refuse("holds a NUL character, which no program can be given", "remove it")
+		return nil, newError("holds a NUL character, which no program can be given", "remove it")
 	case strings.HasPrefix(argv[0], "~/"):
 		var err error
 		argv[0], err = resolvePath("~", argv[0])
@@ -173,7 +173,7 @@ func parseRevive(value any) (Revive, error) {
 		return Revive{On: on}, nil
 	}
 	if _, ok := value.([]any); !ok {
-		return Revive{}, refuse("must be true, false or a list", `write true with no quotes, or a command such as ["my-program", "--resume"]`)
+		return Revive{}, newError("must be true, false or a list", `write true with no quotes, or a command such as ["my-program", "--resume"]`)
 	}
 	argv, err := parseCommand(value)
 	return Revive{On: argv != nil, Command: argv}, err

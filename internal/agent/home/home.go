@@ -1,4 +1,4 @@
-// Package home knows where things lie in the heartbeat's home folder.
+// Package home gives the paths in the home folder, and lists its agents.
 package home
 
 import (

@@ -25,9 +25,9 @@ reply with a word and end your turn. Do not invent work.`
 // ErrEmpty is returned for a prompt file with no text in it.
 var ErrEmpty = errors.New("it is empty")
 
-// quiet is how long a file must be left alone before it counts as saved. An
+// settleTime is how long a file must be left alone before it counts as saved. An
 // editor that writes in place shows an empty or partial file in between.
-const quiet = time.Second
+const settleTime = time.Second
 
 // Read returns the text of a prompt file, or the built-in text if path is "".
 // If the file may be half written, wait says how long to give it.
@@ -41,8 +41,8 @@ func Read(path string) (text string, wait time.Duration, err error) {
 	if err != nil {
 		return "", 0, err
 	}
-	if age := time.Since(info.ModTime()); age.Abs() < quiet {
-		wait = quiet - age
+	if age := time.Since(info.ModTime()); age.Abs() < settleTime {
+		wait = settleTime - age
 	}
 	return file.Text, wait, nil
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 )
 
-// room checks that the briefing can be made, and looks for rot. It only finds
+// room checks that the briefing can be made, and looks for stale memory. It only finds
 // the user's commands, since running one may change something.
 func (e *exam) room(ctx context.Context, a *agent.Agent) {
 	r, wanted := room.Room(a.Settings.Room), a.Settings.Briefing
@@ -36,7 +36,7 @@ func (e *exam) room(ctx context.Context, a *agent.Agent) {
 	if budget := briefing.Budget(a); budget < int(wanted.Budget) {
 		e.warn("room", "%s passes on a briefing of %d characters at most; lower room_budget", a.Settings.Harness, budget)
 	}
-	for _, warning := range briefing.Survey(ctx, a).Warnings {
+	for _, warning := range briefing.Scan(ctx, a).Warnings {
 		e.warn("memory", "%s", warning)
 	}
 }

@@ -121,7 +121,7 @@ func roomSetting(a *agent.Agent, dir string) (string, error) {
 		return dir + "/", err
 	case a.Settings.Room != "":
 		return "", nil
-	case room.Room(a.Settings.Dir).Begun():
+	case room.Room(a.Settings.Dir).Exists():
 		return ".", nil
 	}
 	return "room", nil

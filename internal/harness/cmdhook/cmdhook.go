@@ -68,7 +68,7 @@ func (o Output) Write(output io.Writer) error {
 // File returns the agent's share of the settings file at path. For shell, see
 // [hookfile.File.Shell].
 func File(site harness.Site, path string, shell bool) hookfile.File {
-	return hookfile.File{Path: path, Shell: shell, Agent: site.Agent, Home: site.Home, Memo: filepath.Join(site.State, "wiring.json")}
+	return hookfile.File{Path: path, Shell: shell, Agent: site.Agent, Home: site.Home, UndoFile: filepath.Join(site.State, "wiring.json")}
 }
 
 // Wire adds hooks to file and then checks them with w. It returns the notes for

@@ -45,7 +45,7 @@ func (f File) Check(wanted []Hook) []tick.Problem {
 
 // Unreadable is the problem of a settings file that the harness cannot load.
 func Unreadable(err error) tick.Problem {
-	return tick.Problem{Reason: tick.Unreadable, Detail: fmt.Sprintf("%v; mend that file, or its hooks will not run", err)}
+	return tick.Problem{Reason: tick.Unreadable, Detail: fmt.Sprintf("%v; fix that file, or its hooks will not run", err)}
 }
 
 // Obstacles puts the problems of hooks that were just wired into sentences.

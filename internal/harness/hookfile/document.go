@@ -34,7 +34,7 @@ func (e *SyntaxError) Error() string {
 }
 
 // Hint says what to do next.
-func (e *SyntaxError) Hint() string { return "mend the file and try again; it has not been changed" }
+func (e *SyntaxError) Hint() string { return "fix the file and try again; it has not been changed" }
 
 // A document is a settings file in memory. Edits splice its text, and root is
 // parsed anew after each, so that its offsets are always those of text.
@@ -91,15 +91,15 @@ func syntaxError(path string, err error) error {
 
 func (d *document) checkShape() error {
 	if d.root.Value.Kind() != '{' {
-		return d.wrong(&d.root, "the settings are not a JSON object")
+		return d.errorAt(&d.root, "the settings are not a JSON object")
 	}
 	if hooks := d.at("hooks"); hooks != nil && hooks.Value.Kind() != '{' {
-		return d.wrong(hooks, `"hooks" is not an object`)
+		return d.errorAt(hooks, `"hooks" is not an object`)
 	}
 	return nil
 }
 
-func (d *document) wrong(v *hujson.Value, cause string) error {
+func (d *document) errorAt(v *hujson.Value, cause string) error {
 	return &SyntaxError{Path: d.path, Line: 1 + strings.Count(d.text[:v.StartOffset], "\n"), Cause: cause}
 }
 

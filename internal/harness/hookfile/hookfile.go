@@ -31,9 +31,9 @@ import (
 type File struct {
 	Path        string
 	Agent, Home string
-	// Memo is a file of our own, in which Add notes what was there but empty,
+	// UndoFile is a file of our own, in which Add notes what was there but empty,
 	// so that Remove can tell it from what Add made.
-	Memo string
+	UndoFile string
 	// Shell is set for a harness that takes a command only as one string.
 	Shell bool
 }
@@ -49,17 +49,17 @@ type Hook struct {
 
 // Add makes hooks the agent's only entries. It creates the file if need be.
 func (f File) Add(hooks []Hook) error {
-	return f.add(func(doc *document, kept *memo) error {
+	return f.add(func(doc *document, kept *undo) error {
 		places := [][]string{{"hooks"}}
 		for _, h := range hooks {
 			places = append(places, []string{"hooks", h.Event})
 			if list := doc.at("hooks", h.Event); list != nil && list.Value.Kind() != '[' {
-				return doc.wrong(list, fmt.Sprintf("the hooks for %q are not a list", h.Event))
+				return doc.errorAt(list, fmt.Sprintf("the hooks for %q are not a list", h.Event))
 			}
 		}
 		wired := f.entries(doc)
 		if len(wired) == 0 {
-			kept.note(doc, places)
+			kept.record(doc, places)
 		}
 		f.strip(doc, *kept)
 		for _, h := range hooks {
@@ -69,9 +69,9 @@ func (f File) Add(hooks []Hook) error {
 	})
 }
 
-// add runs an edit that adds to the file, and saves the memo before the file.
-func (f File) add(edit func(*document, *memo) error) error {
-	kept, err := readMemo(f.Memo)
+// add runs an edit that adds to the file, and saves the undo record before the file.
+func (f File) add(edit func(*document, *undo) error) error {
+	kept, err := readUndo(f.UndoFile)
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (f File) add(edit func(*document, *memo) error) error {
 		if err := edit(doc, &kept); err != nil {
 			return err
 		}
-		if err := kept.write(f.Memo); err != nil {
+		if err := kept.write(f.UndoFile); err != nil {
 			return err
 		}
 		return doc.save()
@@ -96,7 +96,7 @@ func (f File) add(edit func(*document, *memo) error) error {
 // Remove takes the agent's entries out, and with them each list, file and
 // folder that was there only to hold them.
 func (f File) Remove() error {
-	return f.remove(func(doc *document, kept memo) bool {
+	return f.remove(func(doc *document, kept undo) bool {
 		found := len(f.entries(doc)) > 0
 		f.strip(doc, kept)
 		return found
@@ -104,8 +104,8 @@ func (f File) Remove() error {
 }
 
 // remove runs an edit that reports whether it took anything out.
-func (f File) remove(edit func(*document, memo) bool) error {
-	kept, err := readMemo(f.Memo)
+func (f File) remove(edit func(*document, undo) bool) error {
+	kept, err := readUndo(f.UndoFile)
 	if err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func (f File) remove(edit func(*document, memo) bool) error {
 			return err
 		}
 		if !kept.Folder {
-			// Unlike os.Remove, this spares a link to a folder. It fails, as it
+			// Unlike os.Remove, this does not remove a link to a folder. It fails, as it
 			// should, if anything else is inside.
 			_ = syscall.Rmdir(filepath.Dir(f.Path))
 		}
@@ -135,7 +135,7 @@ func (f File) remove(edit func(*document, memo) bool) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return memo{}.write(f.Memo)
+	return undo{}.write(f.UndoFile)
 }
 
 // Find returns the agent's entries. A missing file has none.
@@ -259,7 +259,7 @@ func (f File) group(h Hook, wired []entry) json.RawMessage {
 
 // strip removes the agent's entries, and whatever that leaves empty, unless it
 // was there and empty before.
-func (f File) strip(doc *document, kept memo) {
+func (f File) strip(doc *document, kept undo) {
 	for found := f.entries(doc); len(found) > 0 && doc.err == nil; found = f.entries(doc) {
 		e := found[0]
 		group := items(doc.at("hooks", e.Event))[e.group].value

@@ -29,12 +29,12 @@ func newFile(t *testing.T) File {
 	return File{
 		Path:  filepath.Join(dir, ".app", "settings.json"),
 		Agent: "brian", Home: awkward,
-		Memo: filepath.Join(dir, "state", "brian.json"),
+		UndoFile: filepath.Join(dir, "state", "brian.json"),
 	}
 }
 
 func (f File) as(agent string) File {
-	f.Agent, f.Memo = agent, filepath.Join(filepath.Dir(f.Memo), agent+".json")
+	f.Agent, f.UndoFile = agent, filepath.Join(filepath.Dir(f.UndoFile), agent+".json")
 	return f
 }
 
@@ -169,7 +169,7 @@ func TestWhatAddCreatedIsRemovedAndNoMore(t *testing.T) {
 		must(t, f.Add(f.hooks("/bin/hb")))
 		must(t, f.Remove())
 		must(t, f.Remove())
-		for _, path := range []string{f.Path, f.Memo} {
+		for _, path := range []string{f.Path, f.UndoFile} {
 			if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
 				t.Errorf("%s: %s is left", name, path)
 			}

@@ -10,22 +10,22 @@ import (
 type Listing struct {
 	Path       string
 	Key, Value string
-	Memo       string // as in [File]
+	UndoFile   string // as in [File]
 }
 
-func (l Listing) file() File { return File{Path: l.Path, Memo: l.Memo} }
+func (l Listing) file() File { return File{Path: l.Path, UndoFile: l.UndoFile} }
 
 // Add puts the value in the list. It creates the list and the file if need be.
 func (l Listing) Add() error {
-	return l.file().add(func(doc *document, kept *memo) error {
+	return l.file().add(func(doc *document, kept *undo) error {
 		list := doc.at(l.Key)
 		if list != nil && list.Value.Kind() != '[' {
-			return doc.wrong(list, fmt.Sprintf("%q is not a list", l.Key))
+			return doc.errorAt(list, fmt.Sprintf("%q is not a list", l.Key))
 		}
 		if l.index(doc) >= 0 {
 			return nil
 		}
-		kept.note(doc, [][]string{{l.Key}})
+		kept.record(doc, [][]string{{l.Key}})
 		if list == nil {
 			doc.push(doc.at(), string(encode(l.Key))+": ", []byte("[]"))
 		}
@@ -36,7 +36,7 @@ func (l Listing) Add() error {
 
 // Remove undoes [Listing.Add].
 func (l Listing) Remove() error {
-	return l.file().remove(func(doc *document, kept memo) bool {
+	return l.file().remove(func(doc *document, kept undo) bool {
 		i := l.index(doc)
 		if i >= 0 {
 			doc.cut(doc.at(l.Key), i)

@@ -12,7 +12,7 @@ import (
 func newListing(t *testing.T) Listing {
 	t.Helper()
 	f := newFile(t)
-	return Listing{Path: f.Path, Memo: f.Memo, Key: "plugin", Value: awkward}
+	return Listing{Path: f.Path, UndoFile: f.UndoFile, Key: "plugin", Value: awkward}
 }
 
 func TestAListingComesAndGoesWithoutATrace(t *testing.T) {

@@ -52,7 +52,7 @@ func (p plugin) screenFile() string { return p.id() + ".screen.mjs" }
 func (p plugin) listing() hookfile.Listing {
 	return hookfile.Listing{
 		Path: filepath.Join(p.Config, "tui.json"), Key: "plugin", Value: "./plugins/" + p.screenFile(),
-		Memo: filepath.Join(p.site.State, "wiring.json"),
+		UndoFile: filepath.Join(p.site.State, "wiring.json"),
 	}
 }
 

@@ -22,8 +22,8 @@ import (
 // beside a briefing.
 const reserve = 1200
 
-// surveyLimit bounds the search for rot, which a prompt may have to wait for.
-const surveyLimit = time.Second
+// scanLimit bounds the scan for stale memory, which a prompt may have to wait for.
+const scanLimit = time.Second
 
 // Budget returns the size of the agent's briefing: the setting, unless the
 // harness would not pass that much on.
@@ -37,32 +37,32 @@ func Budget(a *agent.Agent) int {
 
 // Current returns the briefing as it stands, and records nothing.
 func Current(ctx context.Context, a *agent.Agent) string {
-	b, owner := outline(a, Survey(ctx, a))
+	b, owner := baseBriefing(a, Scan(ctx, a))
 	return compose(ctx, a, b, owner, "")
 }
 
-// Survey looks for rot in the room, and in the harness's own memory.
-func Survey(ctx context.Context, a *agent.Agent) room.Survey {
-	ctx, cancel := context.WithTimeout(ctx, surveyLimit)
+// Scan looks for stale memory in the room, and in the harness's own memory.
+func Scan(ctx context.Context, a *agent.Agent) room.Scan {
+	ctx, cancel := context.WithTimeout(ctx, scanLimit)
 	defer cancel()
 	var others []string
-	if keeper, ok := a.Harness.(harness.MemoryLocator); ok {
+	if locator, ok := a.Harness.(harness.MemoryLocator); ok {
 		lease, _ := a.Store.Lease() // with no owner, there is no such folder
-		if folder := keeper.MemoryFolder(lease.Owner); folder != "" {
+		if folder := locator.MemoryFolder(lease.Owner); folder != "" {
 			others = append(others, folder)
 		}
 	}
-	return room.Room(a.Settings.Room).Survey(ctx, a.Now().Wall, others...)
+	return room.Room(a.Settings.Room).Scan(ctx, a.Now().Wall, others...)
 }
 
-// outline returns the parts of a briefing that come from neither a page nor the user.
-func outline(a *agent.Agent, survey room.Survey) (room.Briefing, tick.Owner) {
-	b := room.Briefing{Budget: Budget(a), Heartbeat: "Its state cannot be read.", Warnings: survey.Warnings, Help: a.Writer().RoomHelp()}
-	state, err := a.Store.Load()
+// baseBriefing returns the parts of a briefing that come from neither a page nor the user.
+func baseBriefing(a *agent.Agent, scan room.Scan) (room.Briefing, tick.Owner) {
+	b := room.Briefing{Budget: Budget(a), Heartbeat: "Its state cannot be read.", Warnings: scan.Warnings, Help: a.Writer().RoomHelp()}
+	s, err := a.Store.Load()
 	if err == nil {
-		b.Heartbeat = describe(a, state)
+		b.Heartbeat = describe(a, s)
 	}
-	return b, state.Lease.Owner
+	return b, s.Lease.Owner
 }
 
 // compose returns the briefing for a turn that starts with prompt.
@@ -71,20 +71,20 @@ func compose(ctx context.Context, a *agent.Agent, b room.Briefing, owner tick.Ow
 	return room.Room(a.Settings.Room).Brief(b)
 }
 
-// describe gives the heartbeat's state in words that hold still from beat to
-// beat, or each would bring a new briefing.
+// describe gives the heartbeat's state in words that stay the same from beat
+// to beat, or each would bring a new briefing.
 func describe(a *agent.Agent, s tick.State) string {
-	state := "No fault is known."
+	health := "No fault is known."
 	switch j := tick.Judge(s, a.Policy(), tick.Presence{}, a.Now()); j.Verdict {
 	case tick.Paused:
-		state = "It is paused."
+		health = "It is paused."
 	case tick.Failing:
-		state = fmt.Sprintf("The turn of the last beat failed (%s).", j.Reason)
+		health = fmt.Sprintf("The turn of the last beat failed (%s).", j.Reason)
 	case tick.Stale:
-		state = fmt.Sprintf("Beats are overdue (%s). To check, run: %s", j.Reason, a.Writer().Command("status"))
+		health = fmt.Sprintf("Beats are overdue (%s). To check, run: %s", j.Reason, a.Writer().Command("status"))
 	default:
 	}
-	return fmt.Sprintf("%s, %s; generation %d, prompt %s. %s", a.Name, a.Settings.Schedule, s.Lease.Generation, s.Lease.Prompt, state)
+	return fmt.Sprintf("%s, %s; generation %d, prompt %s. %s", a.Name, a.Settings.Schedule, s.Lease.Generation, s.Lease.Prompt, health)
 }
 
 // extras returns the user's own sections. The commands run side by side, each

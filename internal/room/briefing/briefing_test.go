@@ -193,7 +193,7 @@ func TestRotShowsInTheBriefingAndInDoctorUntilItIsMended(t *testing.T) {
 	u.prompt()
 	u.Write("room/projects/move.md", "---\nstatus: blocked\n---\n")
 	u.Write(u.Root+"/logs/memory/MEMORY.md", "- [Taxes](taxes.md)\n")
-	warnings := []string{"projects/move.md is blocked", "MEMORY.md has dead pointers (1): taxes.md"}
+	warnings := []string{"projects/move.md is blocked", "MEMORY.md has broken links (1): taxes.md"}
 	u.want(u.prompt(), warnings...)
 	u.want(u.Run("watchdog", "doctor").Stdout, warnings...)
 

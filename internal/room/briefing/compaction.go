@@ -8,11 +8,11 @@ import (
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 )
 
-// recall returns what a fold may have taken from the agent. Each text says
+// reminder returns what a compaction may have taken from the agent. Each text says
 // where its source is before it quotes it, so it can be cut short.
-func recall(a *agent.Agent) (baton, prompt string) {
+func reminder(a *agent.Agent) (baton, prompt string) {
 	r, w := room.Room(a.Settings.Room), a.Writer()
-	letter, err := r.Letter()
+	letter, err := r.LastBaton()
 	baton = w.AfterCompaction(r.Path(room.Baton), room.Quote(letter), err)
 
 	lease, err := a.Store.Lease()
@@ -26,17 +26,17 @@ func recall(a *agent.Agent) (baton, prompt string) {
 	return baton, w.PromptAgain(text)
 }
 
-// recallWithin returns the recall for a harness that takes it in one reply,
+// reminderWithin returns the reminder for a harness that takes it in one reply,
 // beside other text. The prompt gives way first, since the next beat brings it.
-func recallWithin(a *agent.Agent, limit int, other string) string {
-	text := paragraphs(recall(a))
+func reminderWithin(a *agent.Agent, limit int, other string) string {
+	text := paragraphs(reminder(a))
 	if limit == 0 {
 		return text
 	}
 	return room.Clip(text, limit-reserve-room.Length(other))
 }
 
-// CompactionPart returns one of the further replies to a fold, counted from 1, or "".
+// CompactionPart returns one of the further replies to a compaction, counted from 1, or "".
 // The calls run side by side, so each works out all the parts from the files
 // and writes nothing.
 func CompactionPart(a *agent.Agent, part int) string {
@@ -46,7 +46,7 @@ func CompactionPart(a *agent.Agent, part int) string {
 		return ""
 	}
 	space := traits.ContextLimit - label
-	baton, prompt := recall(a)
+	baton, prompt := reminder(a)
 	pieces := room.Split(baton, space)
 	pieces = append(keep(pieces, traits.CompactionParts/2, space), room.Split(prompt, space)...)
 	if pieces = keep(pieces, traits.CompactionParts, space); part > len(pieces) {

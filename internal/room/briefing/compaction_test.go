@@ -12,7 +12,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/room/briefing"
 )
 
-// A plainHarness has one hook for a fold, and reports no reads.
+// A plainHarness has one hook for a compaction, and reports no reads.
 type plainHarness struct {
 	harness.Harness
 	limit int
@@ -34,7 +34,7 @@ func (u user) attend(ctx context.Context, limit int, kinds ...harness.EventKind)
 	a.Harness = plainHarness{a.Harness, limit}
 	for _, kind := range kinds {
 		var reply harness.Reply
-		if err := briefing.Attend(ctx, a, harness.Event{Kind: kind}, &reply); err != nil {
+		if err := briefing.Handle(ctx, a, harness.Event{Kind: kind}, &reply); err != nil {
 			u.t.Fatal(err)
 		}
 		if limit > 0 && room.Length(reply.Context) > limit {

@@ -19,20 +19,20 @@ import (
 // batonAt is how full the context is when the baton is asked for, in percent.
 const batonAt = 85
 
-// surveyAge is how long rot may go unseen while turns go on.
-const surveyAge = 10 * time.Minute
+// scanAge is how long stale memory may go unreported while turns go on.
+const scanAge = 10 * time.Minute
 
-// Attend adds the room's part to the reply to an event in the owner. The error
+// Handle adds the room's part to the reply to an event in the owner. The error
 // is only that of keeping the record; the reply is good without it.
-func Attend(ctx context.Context, a *agent.Agent, e harness.Event, reply *harness.Reply) error {
+func Handle(ctx context.Context, a *agent.Agent, e harness.Event, reply *harness.Reply) error {
 	switch e.Kind {
 	case harness.Started, harness.Compacted, harness.Prompted:
 		return brief(ctx, a, e, reply)
 	case harness.Answered:
 		return endTurn(ctx, a, e, reply)
 	case harness.FileRead:
-		if m, _ := load(a); len(unread(m.Unread, e.Path)) < len(m.Unread) {
-			return update(ctx, a, func(m *memo) { m.Unread = unread(m.Unread, e.Path) })
+		if s, _ := load(a); len(unread(s.Unread, e.Path)) < len(s.Unread) {
+			return update(ctx, a, func(s *state) { s.Unread = unread(s.Unread, e.Path) })
 		}
 	default:
 	}
@@ -40,57 +40,57 @@ func Attend(ctx context.Context, a *agent.Agent, e harness.Event, reply *harness
 }
 
 func brief(ctx context.Context, a *agent.Agent, e harness.Event, reply *harness.Reply) error {
-	was, _ := load(a) // update reports it
-	m, traits, r := was, a.Harness.Traits(), room.Room(a.Settings.Room)
-	anew := e.Kind != harness.Prompted
-	if anew || m.Survey.Outdated() {
-		m.Survey = Survey(ctx, a)
+	saved, _ := load(a) // update reports it
+	s, traits, r := saved, a.Harness.Traits(), room.Room(a.Settings.Room)
+	newContext := e.Kind != harness.Prompted
+	if newContext || s.Scan.Outdated() {
+		s.Scan = Scan(ctx, a)
 	}
 	if e.Kind == harness.Compacted {
-		m.Unread = r.IdentityFiles()
+		s.Unread = r.IdentityFiles()
 		if traits.CompactionParts == 0 {
-			reply.Context = paragraphs(reply.Context, recallWithin(a, traits.ContextLimit, reply.Context))
+			reply.Context = paragraphs(reply.Context, reminderWithin(a, traits.ContextLimit, reply.Context))
 		}
 	}
-	if files := unread(m.Unread, ""); len(files) > 0 {
+	if files := unread(s.Unread, ""); len(files) > 0 {
 		reply.Context = paragraphs(reply.Context, a.Writer().Unread(string(r), names(r, files)))
 	}
-	m.offer(ctx, a, e, reply)
+	s.addBriefing(ctx, a, e, reply)
 
-	if !anew && m.Briefed == was.Briefed && m.Sources == was.Sources && m.Survey.At.Equal(was.Survey.At) {
+	if !newContext && s.Briefed == saved.Briefed && s.Sources == saved.Sources && s.Scan.At.Equal(saved.Scan.At) {
 		return nil
 	}
-	return update(ctx, a, func(saved *memo) {
-		saved.Briefed, saved.Sources, saved.Survey = m.Briefed, m.Sources, m.Survey
+	return update(ctx, a, func(next *state) {
+		next.Briefed, next.Sources, next.Scan = s.Briefed, s.Sources, s.Scan
 		if e.Kind == harness.Compacted {
-			saved.Asked, saved.Unread = "", nil
+			next.Asked, next.Unread = "", nil
 			if traits.Reads { // or they would be named for ever
-				saved.Unread = m.Unread
+				next.Unread = s.Unread
 			}
 		}
 	})
 }
 
-// offer adds the briefing to the reply if it is due, and notes that.
-func (m *memo) offer(ctx context.Context, a *agent.Agent, e harness.Event, reply *harness.Reply) {
+// addBriefing adds the briefing to the reply if it is due, and notes that.
+func (s *state) addBriefing(ctx context.Context, a *agent.Agent, e harness.Event, reply *harness.Reply) {
 	wanted := a.Settings.Briefing
 	due := e.Kind != harness.Prompted || wanted.When == config.BriefAlways
-	b, owner := outline(a, m.Survey)
-	// The marks are taken first, so a page that changes from here on is read again.
-	sources := digest(e.From.Session, b, wanted.Commands, room.Room(a.Settings.Room).Marks(wanted.Files...))
-	if !due && sources == m.Sources && len(wanted.Commands) == 0 {
+	b, owner := baseBriefing(a, s.Scan)
+	// The fingerprint is taken first, so a page that changes from here on is read again.
+	sources := digest(e.From.Session, b, wanted.Commands, room.Room(a.Settings.Room).Fingerprint(wanted.Files...))
+	if !due && sources == s.Sources && len(wanted.Commands) == 0 {
 		return
 	}
 
 	text := compose(ctx, a, b, owner, e.Text)
 	all, limit := paragraphs(reply.Context, text), a.Harness.Traits().ContextLimit
 	switch briefed := digest(e.From.Session, text); {
-	case !due && briefed == m.Briefed:
-		m.Sources = sources
+	case !due && briefed == s.Briefed:
+		s.Sources = sources
 	case limit > 0 && room.Length(all) > limit:
-		m.Briefed, m.Sources = 0, 0 // it goes with the next prompt
+		s.Briefed, s.Sources = 0, 0 // it goes with the next prompt
 	default:
-		reply.Context, m.Briefed, m.Sources = all, briefed, sources
+		reply.Context, s.Briefed, s.Sources = all, briefed, sources
 	}
 }
 
@@ -102,15 +102,15 @@ func digest(parts ...any) uint64 {
 
 // endTurn does what no prompt should wait for, and asks for the baton.
 func endTurn(ctx context.Context, a *agent.Agent, e harness.Event, reply *harness.Reply) error {
-	m, _ := load(a) // update reports it
-	if a.Now().Wall.Sub(m.Survey.At).Abs() >= surveyAge {
-		survey := Survey(ctx, a)
-		if err := update(ctx, a, func(m *memo) { m.Survey = survey }); err != nil {
+	s, _ := load(a) // update reports it
+	if a.Now().Wall.Sub(s.Scan.At).Abs() >= scanAge {
+		scan := Scan(ctx, a)
+		if err := update(ctx, a, func(s *state) { s.Scan = scan }); err != nil {
 			return err
 		}
 	}
 	meter, metered := a.Harness.(harness.Meter)
-	if !metered || m.Asked == e.From.ID {
+	if !metered || s.Asked == e.From.ID {
 		return nil
 	}
 	usage, ok := meter.Usage(ctx, e)
@@ -118,7 +118,7 @@ func endTurn(ctx context.Context, a *agent.Agent, e harness.Event, reply *harnes
 		return nil
 	}
 	// The request starts another turn, so without the record it would never end.
-	if err := update(ctx, a, func(m *memo) { m.Asked = e.From.ID }); err != nil {
+	if err := update(ctx, a, func(s *state) { s.Asked = e.From.ID }); err != nil {
 		return err
 	}
 	reply.Continue = paragraphs(reply.Continue, a.Writer().AskBaton(room.Room(a.Settings.Room).Path(room.Baton)))

@@ -6,14 +6,14 @@ import (
 	"testing"
 )
 
-func TestRotIsFound(t *testing.T) {
+func TestAScanFindsStaleMemory(t *testing.T) {
 	for _, c := range []struct{ file, text, want string }{
 		{"MEMORY.md", strings.Repeat("- a\n", 179), ""},
 		{"MEMORY.md", strings.Repeat("- a\r\n", 180), "MEMORY.md has 180 lines, of 200"},
 		{"deep/memory.md", strings.Repeat("x", 22_000), "deep/memory.md has 22 kB, of 24 kB"},
 		{"MEMORY.md", `[a](LIVE/now.md#top "title") [[SELF/wins|w]] [b](https://example.org/x) [c](#here) [d](a%20(b).md)`, ""},
 		{"MEMORY.md", "`[a](lost.md)`\n```\n[[lost]]\n```\n", ""},
-		{"MEMORY.md", "[a](lost.md) [b](lost.md) [[gone]]", "dead pointers (2): lost.md, gone;"},
+		{"MEMORY.md", "[a](lost.md) [b](lost.md) [[gone]]", "broken links (2): lost.md, gone;"},
 		{"p.md", "---\nstatus: active\ncompletion: 79%\nlast_touched: 2026-02-18\n---\n", ""},
 		{"p.md", "---\nlast_touched: '2026-02-17T09:00:00Z'\n---\n", "p.md is untouched since 2026-02-17"},
 		{"p.md", "\ufeff---\r\nStatus: \"Blocked\" # on legal\r\ncompletion: 0.8\r\n---\r\n", "p.md is blocked, and is 80% done and still open"},
@@ -34,37 +34,37 @@ func TestRotIsFound(t *testing.T) {
 		f := newRoom(t)
 		f.write("a (b).md", "")
 		f.write(c.file, c.text)
-		if got := strings.Join(f.Survey(t.Context(), noon).Warnings, "\n"); !strings.Contains(got, c.want) || c.want == "" && got != "" {
+		if got := strings.Join(f.Scan(t.Context(), noon).Warnings, "\n"); !strings.Contains(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("%s with %.80q gives %q, want %q", c.file, c.text, got, c.want)
 		}
 	}
 }
 
-func TestASurveyKnowsWhenRotWasMended(t *testing.T) {
+func TestAScanKnowsWhenAProblemWasFixed(t *testing.T) {
 	f := newRoom(t)
 	f.write("projects/p.md", "---\nstatus: blocked\n---\n")
-	survey := f.Survey(t.Context(), noon)
-	if f.add(Diary, "a note"); survey.Outdated() {
-		t.Error("a note calls for a new survey")
+	scan := f.Scan(t.Context(), noon)
+	if f.add(Diary, "a note"); scan.Outdated() {
+		t.Error("a note calls for a new scan")
 	}
-	if f.write("projects/p.md", "---\nstatus: done\n---\n"); !survey.Outdated() {
-		t.Error("the mend went unnoticed")
+	if f.write("projects/p.md", "---\nstatus: done\n---\n"); !scan.Outdated() {
+		t.Error("the change went unnoticed")
 	}
 }
 
-func TestASurveyThatStopsShortSaysSo(t *testing.T) {
+func TestAScanThatStopsShortSaysSo(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	wantIn(t, strings.Join(newRoom(t).Survey(ctx, noon).Warnings, "\n"), "not all were checked")
+	wantIn(t, strings.Join(newRoom(t).Scan(ctx, noon).Warnings, "\n"), "not all were checked")
 }
 
-func FuzzPointersAndProjectsComeFromTheText(f *testing.F) {
+func FuzzLinksAndProjectsComeFromTheText(f *testing.F) {
 	f.Add("---\nstatus: blocked\ncompletion: NaN\n---\n[a](b(c)) [[d|e]] ](")
 	f.Add("---\nm: {status: &a [b, *a], ? c : !!str d}\ncompletion: >-\n  0.8\n- 'e'\n---\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, target := range pointers(text) {
+		for _, target := range links(text) {
 			if target == "" || !strings.Contains(text, target) && !strings.ContainsAny(text, "\\&\x00") { // escapes are decoded
-				t.Errorf("a pointer to %q", target)
+				t.Errorf("a link to %q", target)
 			}
 		}
 		p, _ := parseProject(text)

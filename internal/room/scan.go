@@ -14,49 +14,50 @@ import (
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
 
-// indexName is the name of a memory index: a page of pointers to other notes.
+// indexName is the name of a memory index: a page of links to other notes.
 const indexName = "MEMORY.md"
 
-// Bounds on a survey, which may run inside a hook, in a room of any size.
+// Bounds on a scan, which may run inside a hook, in a room of any size.
 const (
-	maxSurveyed = 20_000
+	maxScanned  = 20_000
 	maxWarnings = 50
-	maxMarks    = 16
+	maxWatched  = 16
 )
 
-// A Survey is the result of a search for memory that rots in silence.
-type Survey struct {
+// A Scan is the result of a search for memory that has gone stale, or that a
+// harness would not load.
+type Scan struct {
 	At       time.Time `json:"at"`
 	Warnings []string  `json:"warnings,omitempty"`
-	// Marks has the state of a few paths whose change calls for a new survey.
-	Marks map[string]string `json:"marks,omitempty"`
+	// Watched has the fingerprints of a few paths whose change calls for a new scan.
+	Watched map[string]string `json:"marks,omitempty"`
 }
 
-// Outdated reports whether a marked path has changed. It costs a few system
+// Outdated reports whether a watched path has changed. It costs a few system
 // calls however many notes there are, and so it can miss a change.
-func (s Survey) Outdated() bool {
-	for path, was := range s.Marks {
-		if markOf(path) != was {
+func (s Scan) Outdated() bool {
+	for path, was := range s.Watched {
+		if fingerprint(path) != was {
 			return true
 		}
 	}
-	return len(s.Marks) == 0
+	return len(s.Watched) == 0
 }
 
-// A surveyor gathers a survey.
-type surveyor struct {
-	Survey
+// A scanner gathers a scan.
+type scanner struct {
+	Scan
 	room    Room
 	visited int
 }
 
-// Survey checks every memory index and project file in the room, and in other
+// Scan checks every memory index and project file in the room, and in other
 // folders of notes, which need not exist.
-func (r Room) Survey(ctx context.Context, now time.Time, others ...string) Survey {
-	s := surveyor{Survey: Survey{At: now, Marks: map[string]string{}}, room: r}
+func (r Room) Scan(ctx context.Context, now time.Time, others ...string) Scan {
+	s := scanner{Scan: Scan{At: now, Watched: map[string]string{}}, room: r}
 	folders := append([]string{string(r)}, others...)
 	for _, folder := range folders {
-		s.mark(folder)
+		s.watch(folder)
 	}
 	s.checkPages()
 	for i, folder := range folders {
@@ -73,15 +74,15 @@ func (r Room) Survey(ctx context.Context, now time.Time, others ...string) Surve
 	if extra := len(s.Warnings) - maxWarnings; extra > 0 {
 		s.Warnings = append(s.Warnings[:maxWarnings], fmt.Sprintf("there are %d more warnings", extra))
 	}
-	return s.Survey
+	return s.Scan
 }
 
 var legacyWarning = "is " + fault.Sentence(textfile.ErrLegacy)
 
 var errTooMany = errors.New("too many files")
 
-func (s *surveyor) visit(ctx context.Context, path string, entry fs.DirEntry, err error) error {
-	if s.visited++; s.visited > maxSurveyed || ctx.Err() != nil {
+func (s *scanner) visit(ctx context.Context, path string, entry fs.DirEntry, err error) error {
+	if s.visited++; s.visited > maxScanned || ctx.Err() != nil {
 		return errTooMany
 	}
 	if err != nil {
@@ -92,8 +93,8 @@ func (s *surveyor) visit(ctx context.Context, path string, entry fs.DirEntry, er
 		return fs.SkipDir
 	case entry.IsDir() || !isMarkdown(name):
 	case strings.EqualFold(name, indexName):
-		s.mark(path)
-		s.mark(filepath.Dir(path))
+		s.watch(path)
+		s.watch(filepath.Dir(path))
 		s.Warnings = slices.Insert(s.Warnings, 0, s.name(path, checkIndex(path))...)
 	default:
 		s.checkNote(path)
@@ -102,7 +103,7 @@ func (s *surveyor) visit(ctx context.Context, path string, entry fs.DirEntry, er
 }
 
 // checkNote checks a Markdown file that may be a project file.
-func (s *surveyor) checkNote(path string) {
+func (s *scanner) checkNote(path string) {
 	head, err := textfile.Head(path, headSize) // what cannot be opened is no project file
 	if errors.Is(err, textfile.ErrNoMark) {
 		s.warn(path, fault.Sentence(cause(err)))
@@ -111,14 +112,14 @@ func (s *surveyor) checkNote(path string) {
 	case err != nil:
 		s.warn(path, "has a status, completion or last_touched that is not valid YAML; put the value in quotes")
 	case len(p) > 0:
-		s.mark(filepath.Dir(path))
-		s.warn(path, p.faults(s.At)...)
+		s.watch(filepath.Dir(path))
+		s.warn(path, p.problems(s.At)...)
 	}
 }
 
 // checkPages names the pages that are not UTF-8, at the start or in the most
 // that a briefing reads of the end.
-func (s *surveyor) checkPages() {
+func (s *scanner) checkPages() {
 	for p := range pageCount {
 		path := s.room.Path(p)
 		head, _ := textfile.Head(path, headSize) // the briefing names the pages that cannot be read
@@ -129,22 +130,22 @@ func (s *surveyor) checkPages() {
 	}
 }
 
-func (s *surveyor) warn(path string, faults ...string) {
-	if len(faults) > 0 {
-		s.mark(path)
-		s.Warnings = append(s.Warnings, s.name(path, faults)...)
+func (s *scanner) warn(path string, problems ...string) {
+	if len(problems) > 0 {
+		s.watch(path)
+		s.Warnings = append(s.Warnings, s.name(path, problems)...)
 	}
 }
 
-func (s *surveyor) mark(path string) {
-	if _, marked := s.Marks[path]; !marked && len(s.Marks) < maxMarks {
-		s.Marks[path] = markOf(path)
+func (s *scanner) watch(path string) {
+	if _, watched := s.Watched[path]; !watched && len(s.Watched) < maxWatched {
+		s.Watched[path] = fingerprint(path)
 	}
 }
 
-func (s *surveyor) name(path string, faults []string) []string {
-	for i, problem := range faults {
-		faults[i] = s.room.Name(path) + " " + problem
+func (s *scanner) name(path string, problems []string) []string {
+	for i, problem := range problems {
+		problems[i] = s.room.Name(path) + " " + problem
 	}
-	return faults
+	return problems
 }

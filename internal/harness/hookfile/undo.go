@@ -12,9 +12,9 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-// A memo lists what was there, but empty, before Add. In the usual case that
-// is nothing, and no memo is kept.
-type memo struct {
+// An undo lists what was there, but empty, before Add. In the usual case that
+// is nothing, and no file is written.
+type undo struct {
 	Folder bool `json:"folder,omitempty"`
 	// Blank is the text of a file that held only white space.
 	Blank *string `json:"blank,omitempty"`
@@ -25,38 +25,38 @@ type memo struct {
 
 func key(path []string) string { return strings.Join(path, "/") }
 
-// note records whether doc is empty, and which of the places in it are.
-func (m *memo) note(doc *document, places [][]string) {
-	m.Blank, m.Empty = doc.blank, map[string]string{}
+// record notes whether doc is empty, and which of the places in it are.
+func (u *undo) record(doc *document, places [][]string) {
+	u.Blank, u.Empty = doc.blank, map[string]string{}
 	if doc.saved == nil {
 		return
 	}
 	for _, path := range append(places, nil) {
 		if v := doc.at(path...); v != nil && isEmpty(v) {
-			m.Empty[key(path)] = doc.inside(v)
+			u.Empty[key(path)] = doc.inside(v)
 		}
 	}
 }
 
-func readMemo(path string) (memo, error) {
-	var m memo
+func readUndo(path string) (undo, error) {
+	var u undo
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return m, nil
+		return u, nil
 	}
 	if err != nil {
-		return m, fmt.Errorf("read the record of the hooks: %w", err)
+		return u, fmt.Errorf("read the record of the hooks: %w", err)
 	}
-	// The text in a memo goes back into the user's file, so a damaged one is
+	// The text in the record goes back into the user's file, so a damaged one is
 	// dropped whole. That costs an empty pair of brackets at most.
-	if json.Unmarshal(data, &m) != nil {
-		return memo{}, nil
+	if json.Unmarshal(data, &u) != nil {
+		return undo{}, nil
 	}
-	return m, nil
+	return u, nil
 }
 
-func (m memo) write(path string) error {
-	if !m.Folder && len(m.Empty) == 0 {
+func (u undo) write(path string) error {
+	if !u.Folder && len(u.Empty) == 0 {
 		if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -65,5 +65,5 @@ func (m memo) write(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, encode(m), 0o600)
+	return renameio.WriteFile(path, encode(u), 0o600)
 }

@@ -1,0 +1,165 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/agent/schedule"
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
+)
+
+const (
+	defaultEvery   = 30 * time.Minute
+	defaultTimeout = 30 * time.Second
+	defaultOpening = "Nothing is required of this wake."
+	autoRoute      = "auto"
+
+	// With no grace set, a slow cadence still has its silence noticed soon.
+	maxDefaultGrace = time.Hour
+)
+
+// A builder collects an agent's settings while its file is read.
+type builder struct {
+	Agent
+	harnesses []Harness
+
+	// The parts of the schedule.
+	every time.Duration
+	cron  string
+	hours schedule.Hours
+	zone  *time.Location
+}
+
+func newBuilder(harnesses []Harness) *builder {
+	return &builder{
+		Agent: Agent{
+			Opening:  defaultOpening,
+			Timer:    TimerScheduler,
+			OnFork:   Follow,
+			Route:    autoRoute,
+			Timeout:  defaultTimeout,
+			Repeat:   RepeatShort,
+			Briefing: Briefing{Budget: defaultBudget, When: BriefChanged, Timeout: defaultRoomTimeout},
+		},
+		harnesses: harnesses,
+		every:     defaultEvery,
+	}
+}
+
+// settings is the table of an agent's keys. A row may use the rows above it.
+func (b *builder) settings() []setting {
+	return []setting{
+		{"harness", into(&b.Harness, oneOf(b.harnessNames()...))},
+		{"dir", into(&b.Dir, fromText(b.parsePath))},
+		{"every", into(&b.every, parseDuration)},
+		{"cron", into(&b.cron, parseText)},
+		{"grace", into(&b.Grace, parseDuration)},
+		{"hours", into(&b.hours, fromText(schedule.ParseHours))},
+		{"timezone", into(&b.zone, fromText(parseZone))},
+		{"prompt", into(&b.Prompt, fromText(b.parsePath))},
+		{"opening", into(&b.Opening, fromText(parseOpening))},
+		{"timer", into(&b.Timer, oneOf(TimerScheduler, TimerAgent))},
+		{"on_fork", into(&b.OnFork, oneOf(Follow, Stay))},
+		{"route", into(&b.Route, b.parseRoute)},
+		{"deliver", into(&b.Deliver, parseCommand)},
+		{"timeout", into(&b.Timeout, parseDuration)},
+		{"revive", into(&b.Revive, parseRevive)},
+		{"notify", into(&b.Notify, parseNotify)},
+		{"on_alert", into(&b.OnAlert, parseCommand)},
+		{"ping", into(&b.Ping, fromText(parsePing))},
+		{"repeat", into(&b.Repeat, oneOf(RepeatShort, RepeatFull))},
+		{"gate", into(&b.Gate, parseCommand)},
+		{"daily_tokens", into(&b.DailyTokens, parseCount)},
+		{"room", into(&b.Room, fromText(b.parsePath))},
+		{"room_budget", into(&b.Briefing.Budget, parseBudget)},
+		{"room_brief", into(&b.Briefing.When, oneOf(BriefChanged, BriefAlways))},
+		{"room_files", into(&b.Briefing.Files, b.parseFiles)},
+		{"room_commands", into(&b.Briefing.Commands, parseCommands)},
+		{"room_timeout", into(&b.Briefing.Timeout, parseRoomTimeout)},
+	}
+}
+
+func (b *builder) harnessNames() []string {
+	names := make([]string, len(b.harnesses))
+	for i, h := range b.harnesses {
+		names[i] = h.Name
+	}
+	return names
+}
+
+// harness returns the chosen harness, or the zero value if there is none.
+func (b *builder) harness() Harness {
+	if i := slices.Index(b.harnessNames(), b.Harness); i >= 0 {
+		return b.harnesses[i]
+	}
+	return Harness{}
+}
+
+func (b *builder) parseRoute(value any) (string, error) {
+	if b.Harness == "" {
+		return autoRoute, nil // the missing harness is the fault to report
+	}
+	return oneOf(append([]string{autoRoute}, b.harness().Routes...)...)(value)
+}
+
+func (b *builder) parsePath(path string) (string, error) {
+	if path == "" {
+		return "", nil
+	}
+	return resolvePath(cmp.Or(b.Dir, "~"), path)
+}
+
+// finish checks the keys against each other, and fills in the defaults that
+// depend on other keys.
+func (b *builder) finish(doc *document) error {
+	h := b.harness()
+	switch {
+	case b.Harness == "":
+		return doc.errorAt(0, "harness is not set", `add harness = "NAME", with one of: `+strings.Join(b.harnessNames(), ", "))
+	case h.NeedsDeliver && b.Deliver == nil:
+		return doc.errorFor("harness", newError("needs a deliver command", `add one that takes each message on its standard input, such as deliver = ["my-program", "--stdin"]`))
+	case !h.NeedsDeliver && b.Deliver != nil:
+		return doc.errorFor("deliver", newError(h.Name+" has its own routes, and would not run it", "remove the line, or change the harness"))
+	}
+
+	if b.Dir == "" {
+		home, err := b.parsePath("~")
+		if err != nil {
+			return doc.errorAt(0, err.Error(), fault.Hint(err))
+		}
+		b.Dir = home
+	}
+
+	if err := b.buildSchedule(doc); err != nil {
+		return err
+	}
+	b.Grace = cmp.Or(b.Grace, min(2*b.Schedule.Cadence(), maxDefaultGrace))
+
+	if b.Timer == TimerAgent && h.Timers {
+		if _, err := b.Schedule.CronLine(); err != nil {
+			return doc.errorFor("timer", err)
+		}
+	}
+	return nil
+}
+
+func (b *builder) buildSchedule(doc *document) (err error) {
+	every, hasEvery := doc.find("every")
+	key := "cron"
+	switch _, hasCron := doc.find(key); {
+	case hasCron && hasEvery:
+		err = newError(fmt.Sprintf("every is set too, on line %d", every.line), "remove one of the two")
+	case hasCron:
+		b.Schedule, err = schedule.Cron(b.cron, b.hours, b.zone)
+	default:
+		key = "every"
+		b.Schedule, err = schedule.Every(b.every, b.hours, b.zone)
+	}
+	if err != nil {
+		return doc.errorFor(key, err)
+	}
+	return nil
+}
