@@ -64,9 +64,9 @@ func (a *Agent) Past(now time.Time, found func(Spell)) *Past {
 }
 
 // Read takes in the line before the last one read.
-func (p *Past) Read(line journal.Line) {
-	at := line.Time
-	switch line.Event {
+func (p *Past) Read(e journal.Entry) {
+	at := e.Time
+	switch e.Event {
 	case journal.Tick:
 		p.found(Spell{Ticked, at, at})
 		p.arrivals, p.until = p.arrivals+1, at
@@ -81,7 +81,7 @@ func (p *Past) Read(line journal.Line) {
 		p.found(Spell{Missed, at, at})
 	case journal.Skip:
 		// A beat held back on purpose is no miss. If that lasts, there is an incident.
-		if line.Has("missed") {
+		if e.Reason == "missed" {
 			p.found(Spell{Missed, at, at})
 		}
 	case journal.Incident:
@@ -94,7 +94,7 @@ func (p *Past) Read(line journal.Line) {
 	default:
 	}
 	// Sleep is recorded after it, and began some time after the beat before.
-	if !p.woke.IsZero() && (line.Event == journal.Tick || line.Event == journal.Beat || line.Event == journal.Skip) {
+	if !p.woke.IsZero() && (e.Event == journal.Tick || e.Event == journal.Beat || e.Event == journal.Skip) {
 		p.found(Spell{Asleep, at, p.woke})
 		p.woke = time.Time{}
 	}
@@ -114,6 +114,6 @@ func (a *Agent) strip(log journal.Log, now time.Time) (strip Strip) {
 			strip[i] = strip[i].And(s.Pulse)
 		}
 	})
-	_ = log.Skim(start, past.Read) // no verdict rests on the journal; what can be read is shown
+	_ = log.Outline(start, past.Read) // no verdict rests on the journal; what can be read is shown
 	return strip
 }

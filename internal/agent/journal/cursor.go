@@ -39,7 +39,7 @@ func (c *Cursor) Next() ([]Entry, error) {
 
 // unread moves the cursor to the end, and returns the lines that it passed.
 func (c *Cursor) unread() (lines []byte, err error) {
-	current, err := openIfExists(c.log.path())
+	current, _, err := openIfExists(c.log.path())
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func (c *Cursor) unread() (lines []byte, err error) {
 
 // finish returns the unread lines of a, and leaves the cursor after it.
 func (c *Cursor) finish(a archive) (lines []byte, err error) {
-	f, err := openIfExists(a.path)
+	f, _, err := openIfExists(a.path)
 	if f != nil {
 		defer f.Close()
 		lines, err = c.advance(f)

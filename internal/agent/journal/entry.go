@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -86,16 +87,42 @@ func clip(text string) string {
 	return strings.ToValidUTF8(text[:maxText-len(more)], "") + more
 }
 
-// decode reads one line. A damaged line gives no entry and no error: it is
+// A decoder reads one line. A damaged line gives no entry and no error: it is
 // what a crash leaves behind, and nothing can be done about it.
+type decoder func(line []byte) (e Entry, ok bool, err error)
+
 func decode(line []byte) (e Entry, ok bool, err error) {
 	var stored struct {
 		Format int `json:"format"`
 		fields
 	}
-	damage := json.Unmarshal(lastEntry(line), &stored)
+	damage := json.Unmarshal(line, &stored)
+	if damage != nil {
+		// A whole entry may follow a torn one on the same line.
+		if last := bytes.LastIndex(line, []byte(opening)); last > 0 {
+			return decode(line[last:])
+		}
+	}
 	if stored.Format > format {
 		return Entry{}, false, fmt.Errorf("the journal has an entry in format %d, and this version reads format %d", stored.Format, format)
 	}
 	return Entry(stored.fields), damage == nil && stored.Format == format, nil
+}
+
+// decodeOutline is the decoder of [Log.Outline]. JSON escapes the quotes in
+// text, so no other entry can be mistaken for an answer.
+func decodeOutline(line []byte) (e Entry, ok bool, err error) {
+	if bytes.Contains(line, []byte(`"event":"`+Answer+`"`)) {
+		return Entry{}, false, nil
+	}
+	var stored struct {
+		Format int         `json:"format"`
+		Time   time.Time   `json:"time"`
+		Event  Event       `json:"event"`
+		Reason tick.Reason `json:"reason"`
+	}
+	if json.Unmarshal(line, &stored) != nil || stored.Format != format {
+		return decode(line)
+	}
+	return Entry{Time: stored.Time, Event: stored.Event, Reason: stored.Reason}, true, nil
 }

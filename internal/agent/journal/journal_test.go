@@ -37,12 +37,10 @@ func scribble(t *testing.T, l Log, text string) {
 	must(t, err)
 }
 
-func since(tb testing.TB, l Log, t time.Time) (entries []Entry) {
+func since(tb testing.TB, l Log, t time.Time) []Entry {
 	tb.Helper()
-	for e, err := range l.Since(t) {
-		must(tb, err)
-		entries = append(entries, e)
-	}
+	entries, err := l.Since(t)
+	must(tb, err)
 	return entries
 }
 
@@ -189,6 +187,18 @@ func TestSinceLooksPastAClockThatWasBrieflyWrong(t *testing.T) {
 	l, now := Log{t.TempDir()}, time.Now()
 	must(t, l.Append(Entry{Time: now, N: 1}, Entry{Time: time.Unix(0, 0)}, Entry{Time: now, N: 2}))
 	wantRun(t, since(t, l, now), 1, 2)
+}
+
+func TestAnOutlineHasEveryEventButAnswers(t *testing.T) {
+	l, at := Log{t.TempDir()}, time.Date(2026, 12, 25, 10, 30, 0, 0, time.UTC)
+	must(t, l.Append(Entry{Time: at, Event: Skip, Reason: "missed", Detail: `"event":"answer"`}, Entry{Time: at, Event: Answer}))
+	scribble(t, l, `{"format":1,"ti`)
+	must(t, l.Append(Entry{Time: at, Event: Tick, N: 7}))
+	var got []Entry
+	must(t, l.Outline(at, func(e Entry) { got = append(got, e) }))
+	if want := []Entry{{Time: at, Event: Tick}, {Time: at, Event: Skip, Reason: "missed"}}; !slices.Equal(got, want) {
+		t.Errorf("got %+v", got)
+	}
 }
 
 func TestAMissingJournalIsEmptyAndItsFolderIsNotMade(t *testing.T) {

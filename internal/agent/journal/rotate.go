@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
 
 const (
@@ -92,10 +94,10 @@ func (l Log) archives(current *os.File) ([]archive, error) {
 }
 
 // openIfExists returns a nil file where there is none.
-func openIfExists(path string) (*os.File, error) {
-	f, err := os.Open(path)
+func openIfExists(path string) (f *os.File, size int64, err error) {
+	f, size, err = textfile.Open(path, os.O_RDONLY)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return nil, 0, nil
 	}
-	return f, err
+	return f, size, err
 }

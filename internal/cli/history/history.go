@@ -99,11 +99,8 @@ func (q Query) gather(registry *agent.Registry, cursors map[string]*journal.Curs
 	for _, name := range names {
 		log := journal.Log{Dir: registry.Home.State(name)}
 		if !q.Follow {
-			for e, readErr := range log.Since(q.Since) {
-				if err = errors.Join(err, readErr); readErr == nil {
-					entries = append(entries, e)
-				}
-			}
+			past, readErr := log.Since(q.Since)
+			entries, err = append(entries, past...), errors.Join(err, readErr)
 			continue
 		}
 		// One cursor reads the past too, so that no entry falls between two readers.

@@ -40,32 +40,27 @@ func readHistory(log journal.Log, a *status.Agent, now time.Time, w window) *his
 			h.spells = append(h.spells, s)
 		}
 	})
-	keep := func(line journal.Line) {
-		if e, ok := line.Entry(); ok {
-			h.turns = append(h.turns, e)
-		}
-	}
 	named := false
 	// No verdict rests on the journal; what can be read is shown.
-	_ = log.Skim(slices.MinFunc([]time.Time{h.start, h.days[0].start}, time.Time.Compare), func(line journal.Line) {
-		past.Read(line)
-		h.began = line.Time
-		switch line.Event {
+	_ = log.Scan(slices.MinFunc([]time.Time{h.start, h.days[0].start}, time.Time.Compare), func(e journal.Entry) {
+		past.Read(e)
+		h.began = e.Time
+		switch e.Event {
 		case journal.Answer, journal.Failed:
-			if e, _ := line.Entry(); e.Tokens != nil {
+			if e.Tokens != nil {
 				h.days.add(e.Time, *e.Tokens)
 			}
 		case journal.Tick:
 			if !named {
-				keep(line)
+				h.turns = append(h.turns, e)
 			}
 			named = true
 		case journal.Handover, journal.Move:
-			keep(line)
+			h.turns = append(h.turns, e)
 			named = false
 		case journal.Arm, journal.Prompt, journal.Stray, journal.Wake, journal.Revive, journal.Alert, journal.Warning:
-			if !line.Time.Before(h.start) && (line.Event != journal.Warning || line.Has(tick.Copied)) {
-				keep(line)
+			if !e.Time.Before(h.start) && (e.Event != journal.Warning || e.Reason == tick.Copied) {
+				h.turns = append(h.turns, e)
 			}
 		default:
 		}

@@ -29,67 +29,21 @@ const block = 64 << 10
 
 // Head yields the lines in the first window bytes of the log, oldest first.
 // An error ends the sequence.
-func Head(path string, window int64) iter.Seq2[[]byte, error] {
-	return read(path, func(f io.ReaderAt, size int64, emit func([]byte) bool) error {
-		r := bufio.NewReaderSize(io.NewSectionReader(f, 0, min(size, window)), block)
-		var line []byte
-		for {
-			part, err := r.ReadSlice('\n')
-			if len(line) <= MaxLine {
-				line = append(line, part...)
-			}
-			switch {
-			case errors.Is(err, bufio.ErrBufferFull):
-				continue
-			case errors.Is(err, io.EOF):
-				return nil
-			case err != nil:
-				return err
-			case !emit(bytes.TrimSuffix(line, []byte{'\n'})):
-				return nil
-			}
-			line = line[:0]
-		}
-	})
-}
+func Head(path string, window int64) iter.Seq2[[]byte, error] { return open(path, window, head) }
 
 // Tail yields the lines in the last window bytes of the log, newest first.
 // An error ends the sequence.
-func Tail(path string, window int64) iter.Seq2[[]byte, error] {
-	return read(path, func(f io.ReaderAt, size int64, emit func([]byte) bool) error {
-		// The byte before the window tells whether its first line is whole.
-		start := max(size-window-1, 0)
-		var (
-			rest  []byte // the end of a line whose start is not read yet
-			ended bool   // a newline follows rest
-		)
-		for end := size; end > start; end -= block {
-			from := max(end-block, start)
-			buf := make([]byte, end-from)
-			if _, err := f.ReadAt(buf, from); err != nil {
-				return err
-			}
-			for i := bytes.LastIndexByte(buf, '\n'); i >= 0; i = bytes.LastIndexByte(buf, '\n') {
-				if ended && !emit(append(buf[i+1:], rest...)) {
-					return nil
-				}
-				buf, rest, ended = buf[:i], nil, true
-			}
-			if len(rest) <= MaxLine {
-				rest = slices.Concat(buf, rest)
-			}
-		}
-		if ended && size <= window {
-			emit(rest)
-		}
-		return nil
-	})
+func Tail(path string, window int64) iter.Seq2[[]byte, error] { return open(path, window, tail) }
+
+// TailFile is [Tail] for a log that is already open, and has this size.
+func TailFile(f *os.File, size, window int64) iter.Seq2[[]byte, error] {
+	return lines(f, size, window, tail)
 }
 
-// A scan passes each whole line of a file to emit, until emit returns false.
-type scan func(f io.ReaderAt, size int64, emit func(line []byte) bool) error
+// A scanner passes each whole line in the window to emit, until emit returns false.
+type scanner func(f io.ReaderAt, size, window int64, emit func(line []byte) bool) error
 
-func read(path string, lines scan) iter.Seq2[[]byte, error] {
+func open(path string, window int64, scan scanner) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		f, size, err := textfile.Open(path, os.O_RDONLY)
 		if err != nil {
@@ -97,11 +51,68 @@ func read(path string, lines scan) iter.Seq2[[]byte, error] {
 			return
 		}
 		defer f.Close()
-		err = lines(f, size, func(line []byte) bool {
+		lines(f, size, window, scan)(yield)
+	}
+}
+
+func lines(f *os.File, size, window int64, scan scanner) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		err := scan(f, size, window, func(line []byte) bool {
 			return len(line) > MaxLine || len(bytes.TrimSpace(line)) == 0 || yield(line, nil)
 		})
 		if err != nil {
-			yield(nil, fmt.Errorf("read %s: %w", path, err))
+			yield(nil, fmt.Errorf("read %s: %w", f.Name(), err))
 		}
 	}
+}
+
+func head(f io.ReaderAt, size, window int64, emit func([]byte) bool) error {
+	r := bufio.NewReaderSize(io.NewSectionReader(f, 0, min(size, window)), block)
+	var line []byte
+	for {
+		part, err := r.ReadSlice('\n')
+		if len(line) <= MaxLine {
+			line = append(line, part...)
+		}
+		switch {
+		case errors.Is(err, bufio.ErrBufferFull):
+			continue
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case !emit(bytes.TrimSuffix(line, []byte{'\n'})):
+			return nil
+		}
+		line = line[:0]
+	}
+}
+
+func tail(f io.ReaderAt, size, window int64, emit func([]byte) bool) error {
+	// The byte before the window tells whether its first line is whole.
+	start := max(size-window-1, 0)
+	var (
+		rest  []byte // the end of a line whose start is not read yet
+		ended bool   // a newline follows rest
+	)
+	for end := size; end > start; end -= block {
+		from := max(end-block, start)
+		buf := make([]byte, end-from)
+		if _, err := f.ReadAt(buf, from); err != nil {
+			return err
+		}
+		for i := bytes.LastIndexByte(buf, '\n'); i >= 0; i = bytes.LastIndexByte(buf, '\n') {
+			if ended && !emit(append(buf[i+1:], rest...)) {
+				return nil
+			}
+			buf, rest, ended = buf[:i], nil, true
+		}
+		if len(rest) <= MaxLine {
+			rest = slices.Concat(buf, rest)
+		}
+	}
+	if ended && size <= window {
+		emit(rest)
+	}
+	return nil
 }

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -16,9 +18,13 @@ import (
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// crowd fills the sandbox with copies of an agent that has had a beat every
-// 30 minutes for two days. It returns the files that status has to read.
-func crowd(b *testing.B, s *rig.Sandbox, agents int) (needed []string) {
+// The target: status of fleetSize agents takes at most statusTarget times as
+// long as cat takes to read the same files.
+const fleetSize, statusTarget = 1000, 2
+
+// cloneAgents fills the sandbox with copies of an agent that has had a beat
+// every 30 minutes for two days.
+func cloneAgents(b *testing.B, s *rig.Sandbox, agents int) {
 	b.Helper()
 	const model = "agent-model"
 	h := statustest.New(b)
@@ -30,53 +36,75 @@ func crowd(b *testing.B, s *rig.Sandbox, agents int) (needed []string) {
 		text, err := os.ReadFile(path)
 		for i := range agents {
 			rename := strings.NewReplacer(string(h.Home), s.HeartbeatHome(), model, fmt.Sprintf("agent-%05d", i))
-			copied := s.Write(rename.Replace(path), rename.Replace(string(text)))
-			if strings.Contains(filepath.Ext(path), ".json") || filepath.Dir(path) == h.Home.Agents() {
-				needed = append(needed, copied)
-			}
+			s.Write(rename.Replace(path), rename.Replace(string(text)))
 		}
 		return err
 	})
 	if err != nil {
 		b.Fatal(err)
 	}
-	return needed
 }
 
-// BenchmarkStatus times status for 1,000 agents, with both daemons running. Its
-// yardstick is cat, on the same files.
-func BenchmarkStatus(b *testing.B) {
-	const agents, target = 1000, 200 * time.Millisecond
-	s := rig.New(b)
-	files := crowd(b, s, agents)
+// homeFiles returns the files of a home folder that status reads.
+func homeFiles(s *rig.Sandbox) (files []string) {
+	for _, pattern := range []string{
+		"agents/*", "state/*/key.json", "state/*/lease.json", "state/*/tick.json", "state/*/ledger.json", "state/*/journal.jsonl",
+	} {
+		found, _ := filepath.Glob(filepath.Join(s.HeartbeatHome(), pattern)) // the pattern is valid
+		files = append(files, found...)
+	}
+	return files
+}
+
+// timeStatus starts both daemons, and then runs status in turn with cat,
+// which reads each file once. Status uses every core, so processor time is
+// reported too.
+func timeStatus(b *testing.B, s *rig.Sandbox, files []string) {
+	b.Helper()
+	const rounds = 15
 	s.Start("heartbeat", "run")
 	s.Start("watchdog", "run")
 	s.Eventually("every agent to be alive", func() bool {
-		return strings.HasPrefix(s.Run("watchdog", "status").Stdout, fmt.Sprintf("All %d agents are alive", agents))
+		return strings.HasPrefix(s.Run("watchdog", "status").Stdout, fmt.Sprintf("All %d agents are alive", fleetSize))
 	})
 	for name, args := range map[string][]string{"text": {"status"}, "json": {"status", "--json"}} {
 		b.Run(name, func(b *testing.B) {
-			var ours, yardstick []time.Duration
-			for b.Loop() {
-				yardstick = append(yardstick, Time(b, s.Command("cat", files...)))
-				ours = append(ours, Time(b, s.Command("watchdog", args...)))
+			var ours, baseline []time.Duration
+			var ourCPU, baselineCPU time.Duration
+			for range rounds {
+				cat, status := s.Command("cat", files...), s.Command("watchdog", args...)
+				baseline, ours = append(baseline, Time(b, cat)), append(ours, Time(b, status))
+				baselineCPU, ourCPU = baselineCPU+cpuTime(cat), ourCPU+cpuTime(status)
 			}
 			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(float64(len(files)), "files")
 			b.ReportMetric(Millis(Median(ours)), "ms")
-			b.ReportMetric(Millis(target), "ms-target")
-			b.ReportMetric(Millis(Median(yardstick)), "ms-cat")
-			b.ReportMetric(float64(Median(ours))/float64(Median(yardstick)), "x-cat")
+			b.ReportMetric(Millis(Median(baseline)), "ms-cat")
+			b.ReportMetric(float64(Median(ours))/float64(Median(baseline)), "x-cat")
+			b.ReportMetric(float64(ourCPU)/float64(baselineCPU), "x-cat-cpu")
+			b.ReportMetric(statusTarget, "x-target")
 		})
 	}
 }
 
-// BenchmarkStatusOfClaudeCode times status for 1,000 idle conversations, each with
+func cpuTime(cmd *exec.Cmd) time.Duration {
+	return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+}
+
+// BenchmarkStatus times status for agents of the command harness.
+func BenchmarkStatus(b *testing.B) {
+	s := rig.New(b)
+	cloneAgents(b, s, fleetSize)
+	timeStatus(b, s, homeFiles(s))
+}
+
+// BenchmarkStatusOfClaudeCode times status for idle conversations, each with
 // its own folder, hooks and process. The processes only sleep.
 func BenchmarkStatusOfClaudeCode(b *testing.B) {
-	const agents = 1000
 	f := newFleet(b, 0, "")
 	config := filepath.Join(f.Home, ".claude")
-	for i := range agents {
+	var files []string
+	for i := range fleetSize {
 		name := fmt.Sprint("agent-", i)
 		f.Write(f.registry.Home.AgentFile(name), fmt.Sprintf("harness = \"claude-code\"\ndir = %q\n", f.Mkdir(name)))
 		a, err := f.registry.Open(name)
@@ -85,27 +113,21 @@ func BenchmarkStatusOfClaudeCode(b *testing.B) {
 		f.must(err)
 		process, err := proc.Lookup(f.Start("sleep", "3600").PID)
 		f.must(err)
+		log := f.Write(name+".jsonl", `{"permissionMode":"default"}`+"\n")
 		_, err = a.Arm(b.Context(), agent.Arming{Owner: &tick.Owner{
 			Session: tick.Session{ID: name, PID: process.PID, Started: process.Started},
-			Address: tick.Address{"config": config, "log": f.Write(name+".jsonl", `{"permissionMode":"default"}`+"\n")},
+			Address: tick.Address{"config": config, "log": log},
 		}})
 		f.must(err)
 		f.tick(a, tick.Now())
 		ticks, _, _ := strings.Cut(process.Started, "@")
-		f.WriteJSON(filepath.Join(config, "sessions", fmt.Sprint(process.PID, ".json")), map[string]any{
+		session := f.WriteJSON(filepath.Join(config, "sessions", fmt.Sprint(process.PID, ".json")), map[string]any{
 			"pid": process.PID, "procStart": ticks, "sessionId": name, "status": "idle", "messagingSocketPath": "inbox",
 		})
+		files = append(files, log, session, filepath.Join(a.Settings.Dir, ".claude", "settings.local.json"))
+		if runtime.GOOS == "linux" {
+			files = append(files, fmt.Sprintf("/proc/%d/stat", process.PID), fmt.Sprintf("/proc/%d/cmdline", process.PID))
+		}
 	}
-	f.Start("heartbeat", "run")
-	f.Start("watchdog", "run")
-	f.Eventually("every agent to be alive", func() bool {
-		return strings.HasPrefix(f.Run("watchdog", "status").Stdout, fmt.Sprintf("All %d agents are alive", agents))
-	})
-	var times []time.Duration
-	for b.Loop() {
-		times = append(times, Time(b, f.Command("watchdog", "status")))
-	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(Millis(Median(times)), "ms")
-	b.ReportMetric(200, "ms-target")
+	timeStatus(b, f.Sandbox, append(files, homeFiles(f.Sandbox)...))
 }
