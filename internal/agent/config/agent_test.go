@@ -6,8 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	_ "time/tzdata" // for machines without a zone database
+
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 
 	"github.com/heartbeat/heartbeat/internal/agent/schedule"
 )
