@@ -77,15 +77,17 @@ func fit(head string, sections []Section, budget int) string {
 		}
 	}
 
+	const end = "\n\n" + briefingEnd
+	budget -= len(end)
 	var dropped []string
-	frame := func() []string {
-		return slices.Concat([]string{head}, texts, list("Dropped for length", dropped), list("Could not be read", unreadable), []string{briefingEnd})
+	join := func() string {
+		return strings.Join(slices.Concat([]string{head}, texts, list("Dropped for length", dropped), list("Could not be read", unreadable)), "\n\n")
 	}
-	spare := budget - Length(strings.Join(frame(), "\n\n"))
+	spare := budget - Length(join())
 	for spare < 0 && len(texts) > 0 {
 		texts = texts[:len(texts)-1]
 		dropped = slices.Insert(dropped, 0, line(shown[len(texts)].Title, 40))
-		spare = budget - Length(strings.Join(frame(), "\n\n"))
+		spare = budget - Length(join())
 	}
 	const worthwhile = 80 // about a line
 	for i, text := range texts {
@@ -95,7 +97,7 @@ func fit(head string, sections []Section, budget int) string {
 			spare -= Length(texts[i]) - had
 		}
 	}
-	return Clip(strings.Join(frame(), "\n\n"), budget)
+	return Clip(join(), budget) + end // the list of unreadable files alone may be too long
 }
 
 func list(label string, names []string) []string {

@@ -128,6 +128,7 @@ func FuzzABriefingIsBoundedCleanAndQuoted(f *testing.F) {
 	f.Add("# T\n<!-- c -->\n- [ ] a 🙂\n## 2026-01-01\n\xff\x1b", uint16(0))
 	f.Add("\xff\xfe-\x00 \x00a\x00", uint16(9000))
 	f.Add(strings.Repeat("- 🙂\n", 900), uint16(700))
+	f.Add("-\x00 \x00a\x00", uint16(0))
 	r := newRoom(f)
 	f.Fuzz(func(t *testing.T, page string, extra uint16) {
 		r := fixture{r.Room, t}
