@@ -16,7 +16,7 @@ const cronExample = `write minute, hour, day of month, month and weekday, such a
 type expression struct {
 	source string            // as the user wrote it, with single spaces
 	days   string            // the last three fields, in a form that any cron reads
-	spec   cron.SpecSchedule // matches faces
+	spec   cron.SpecSchedule // matches wall times
 }
 
 // parseExpression guards the library's parser, which panics on some input and
@@ -27,8 +27,9 @@ func parseExpression(expr string) (*expression, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i, f := range cronFields() {
-		if words[i], err = f.normalize(words[i]); err != nil {
+	fields := cronFields()
+	for i, f := range fields {
+		if words[i], err = f.rewrite(words[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -42,7 +43,13 @@ func parseExpression(expr string) (*expression, error) {
 	if err != nil {
 		return nil, fault.New("%v", err).Try(cronExample)
 	}
-	e := &expression{source: source, days: strings.Join(words[2:], " "), spec: *parsed.(*cron.SpecSchedule)}
+	spec := parsed.(*cron.SpecSchedule)
+	for i, set := range []uint64{spec.Minute, spec.Hour, spec.Dom, spec.Month, spec.Dow} {
+		if !strings.HasPrefix(words[i], "*") {
+			words[i] = fields[i].list(bitSet(set))
+		}
+	}
+	e := &expression{source: source, days: strings.Join(words[2:], " "), spec: *spec}
 	e.spec.Location = time.UTC
 	if e.spec.Next(beforeLeapYear()).IsZero() {
 		return nil, fault.New("never fires: that month has no such day").Try("check the third and fourth fields: the day of the month, then the month")
@@ -81,18 +88,18 @@ func splitFields(expr string) ([]string, error) {
 	return words, nil
 }
 
-// beforeLeapYear is a face from which every possible date is within a year.
+// beforeLeapYear is a wall time from which every possible date is within a year.
 func beforeLeapYear() time.Time {
 	return time.Date(2023, time.December, 31, 23, 59, 59, 0, time.UTC)
 }
 
 // nextMatch is spec.Next without its horizon of five years, which two leap
 // days can exceed.
-func nextMatch(spec *cron.SpecSchedule, face time.Time) time.Time {
-	if next := spec.Next(face); !next.IsZero() {
+func nextMatch(spec *cron.SpecSchedule, wall time.Time) time.Time {
+	if next := spec.Next(wall); !next.IsZero() {
 		return next
 	}
-	return spec.Next(face.AddDate(4, 0, 0))
+	return spec.Next(wall.AddDate(4, 0, 0))
 }
 
 // timesOfDay lists the minutes of a day at which e fires, in order.

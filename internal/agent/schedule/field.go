@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -29,64 +30,55 @@ func cronFields() [5]field {
 
 func (f field) size() int { return f.high - f.low + 1 }
 
-// normalize checks a field and rewrites it as "*", "*/N" or a list of numbers
-// and ranges. On the way it takes in what other crons allow and the library
-// does not: weekday 7, whole names, and ranges that wrap, such as "sat-sun".
-func (f field) normalize(text string) (string, error) {
-	if text == "*" || text == "?" || text == "*/1" {
+// wrap writes a value, which may be past the end of the field, as one inside it.
+func (f field) wrap(n int) string { return strconv.Itoa(f.low + (n-f.low)%f.size()) }
+
+// rewrite puts a field in the library's syntax, which lacks three things that
+// other crons allow: weekday 7, whole names, and ranges that wrap, such as "sat-sun".
+func (f field) rewrite(text string) (_ string, err error) {
+	if text == "?" || text == "*/1" {
 		return "*", nil
 	}
-	var set bitSet
-	for item := range strings.SplitSeq(text, ",") {
-		values, err := f.parseItem(item)
-		if err != nil {
+	items := strings.Split(text, ",")
+	for i, item := range items {
+		if items[i], err = f.rewriteItem(item); err != nil {
 			return "", err
 		}
-		set |= values
 	}
-	if step, ok := strings.CutPrefix(text, "*/"); ok && !strings.Contains(step, ",") {
-		return text, nil
+	if text = strings.Join(items, ","); len(items) > 1 {
+		// A star in a list of days would make the library require both day fields to match.
+		text = strings.ReplaceAll(text, "*", fmt.Sprintf("%d-%d", f.low, f.high))
 	}
-	return f.list(set), nil
+	return text, nil
 }
 
-// parseItem reads "*", "N" or "N-M", each with an optional "/STEP".
-func (f field) parseItem(item string) (bitSet, error) {
-	span, stepText, stepped := strings.Cut(item, "/")
-	first, last := f.low, f.high
-	var err error
-	if span != "*" {
-		from, to, ranged := strings.Cut(span, "-")
-		if first, err = f.parseValue(from); err != nil {
-			return 0, err
-		}
-		switch {
-		case ranged:
-			if last, err = f.parseValue(to); err != nil {
-				return 0, err
-			}
-		case !stepped:
-			last = first
-		}
-	}
-	step := 1
-	if stepped {
-		if step, err = f.parseStep(stepText, span == "*"); err != nil {
-			return 0, err
-		}
-	}
-
-	if last < first {
+// rewriteItem rewrites "*", "N" or "N-M", each with an optional "/STEP". It
+// checks each value, because the library skips an empty one and reads "*-5" as "*".
+func (f field) rewriteItem(item string) (string, error) {
+	span, _, _ := strings.Cut(item, "/")
+	from, to, ranged := strings.Cut(span, "-")
+	first, fromErr := f.number(from)
+	last, toErr := f.number(to)
+	step, stepErr := f.step(item)
+	switch err := cmp.Or(fromErr, toErr, stepErr); {
+	case span == "*":
+		return item, stepErr
+	case !ranged:
+		return f.wrap(first) + item[len(span):], cmp.Or(fromErr, stepErr)
+	case err != nil, first <= last && last <= f.high:
+		return fmt.Sprintf("%d-%d/%d", first, last, step), err
+	case last < first:
 		last += f.size()
 	}
-	var set bitSet
+	var wrapped []string
 	for n := first; n <= last; n += step {
-		set |= 1 << (f.low + (n-f.low)%f.size())
+		wrapped = append(wrapped, f.wrap(n))
 	}
-	return set, nil
+	return strings.Join(wrapped, ","), nil
 }
 
-func (f field) parseValue(text string) (int, error) {
+// number returns the value that digits or a name stand for.
+func (f field) number(text string) (int, error) {
 	n, ok := parseNumber(text)
 	if ok && f.low <= n && (n <= f.high || f.wraps && n == f.high+1) {
 		return n, nil
@@ -103,15 +95,19 @@ func (f field) parseValue(text string) (int, error) {
 	return 0, fault.New("%q is not a valid %s", text, f.name).Try("%s", fix)
 }
 
-// parseStep refuses the steps that read as a cadence and are not one: cron
-// counts afresh each hour, so "*/45" fires at :00 and :45, and "*/90" hourly.
-func (f field) parseStep(text string, wholeField bool) (int, error) {
+// step returns an item's step. It refuses one that reads as a cadence and is not:
+// cron counts afresh each hour, so "*/45" fires at :00 and :45, and "*/90" hourly.
+func (f field) step(item string) (int, error) {
+	span, text, stepped := strings.Cut(item, "/")
+	if !stepped {
+		return 1, nil
+	}
 	step, ok := parseNumber(text)
 	if !ok || step == 0 {
 		return 0, fault.New("%q is not a valid step", text).Try(`write a number above 0 after the "/"`)
 	}
-	lopsided := wholeField && f.unit != "" && f.size()/2 < step && step < f.size()
-	if step <= f.size() && !lopsided {
+	uneven := span == "*" && f.unit != "" && f.size()/2 < step && step < f.size()
+	if step <= f.size() && !uneven {
 		return step, nil
 	}
 	cause := fmt.Sprintf("a step of %d does not give even gaps, because the %s starts again after %d", step, f.name, f.high)

@@ -3,11 +3,11 @@ package schedule
 import "time"
 
 // The cron library skips and doubles firings where clocks change, so it only
-// ever sees a face: what a wall clock shows, held as a time in UTC. This file
-// turns faces into instants.
+// ever sees a wall time: what the zone's clock shows, held as a time in UTC.
+// This file turns wall times into instants.
 
-// clockFace returns what a clock in t's zone shows at t.
-func clockFace(t time.Time) time.Time {
+// wallTime returns what a clock in t's zone shows at t.
+func wallTime(t time.Time) time.Time {
 	_, offset := t.Zone()
 	return t.UTC().Add(time.Duration(offset) * time.Second)
 }
@@ -24,50 +24,50 @@ func offsetAt(t time.Time, loc *time.Location) time.Duration {
 }
 
 // nextFiring returns the first firing that is later than after and inside the
-// hours. Near a clock change, faces and instants are not in the same order, so
-// it looks on until no later face can give an earlier instant.
+// hours. Near a clock change, wall times and instants are not in the same order,
+// so it goes on until no later wall time can give an earlier instant.
 func (s Schedule) nextFiring(after time.Time) time.Time {
 	var best time.Time
-	face := after.UTC().Add(min(s.offsetsAround(after)))
+	wall := after.UTC().Add(min(s.offsetsAround(after)))
 	for {
-		face = s.nextFace(face)
-		for _, at := range s.instants(face) {
+		wall = s.nextWallTime(wall)
+		for _, at := range s.instants(wall) {
 			if at.After(after) && s.isOpen(at) && (best.IsZero() || at.Before(best)) {
 				best = at
 			}
 		}
-		if !best.IsZero() && !face.Add(-max(s.offsetsAround(best))).Before(best) {
+		if !best.IsZero() && !wall.Add(-max(s.offsetsAround(best))).Before(best) {
 			return best
 		}
 	}
 }
 
-// nextFace returns the first face after the given one that matches the
+// nextWallTime returns the first wall time after the given one that matches the
 // expression and is inside the hours. [Cron] has made sure that there is one.
-func (s Schedule) nextFace(face time.Time) time.Time {
+func (s Schedule) nextWallTime(wall time.Time) time.Time {
 	for {
-		face = nextMatch(&s.cron.spec, face)
-		if s.hours.contain(minuteOfDay(face)) {
-			return face
+		wall = nextMatch(&s.cron.spec, wall)
+		if s.hours.contain(minuteOfDay(wall)) {
+			return wall
 		}
-		face = s.hours.opening(face).Add(-time.Second)
+		wall = s.hours.opening(wall).Add(-time.Second)
 	}
 }
 
-// instants returns the times at which a matching face fires.
+// instants returns the times at which a matching wall time fires.
 //
-// A face that the clock skips fires when it would have without the change:
-// 02:30 becomes 03:30, where an interval has a firing anyway. A face that the
-// clock shows twice fires the first time, and again only within an interval.
-func (s Schedule) instants(face time.Time) []time.Time {
-	before, after := s.offsetsAround(face)
-	old, changed := face.Add(-before), face.Add(-after)
+// One that the clock skips fires when it would have without the change: 02:30
+// becomes 03:30, where an interval has a firing anyway. One that the clock
+// shows twice fires the first time, and again only within an interval.
+func (s Schedule) instants(wall time.Time) []time.Time {
+	before, after := s.offsetsAround(wall)
+	old, changed := wall.Add(-before), wall.Add(-after)
 	switch {
 	case before == after || offsetAt(changed, s.Location()) != after:
 		return []time.Time{old}
 	case offsetAt(old, s.Location()) != before:
 		return []time.Time{changed}
-	case s.cron.runsThrough(face.Hour()):
+	case s.cron.runsThrough(wall.Hour()):
 		return []time.Time{old, changed}
 	default:
 		return []time.Time{old}

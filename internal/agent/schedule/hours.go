@@ -124,10 +124,10 @@ func (h Hours) filter(times []int) []int {
 	return slices.DeleteFunc(times, func(t int) bool { return !h.contain(t) })
 }
 
-// opening returns the face at which the hours next open, given one outside them.
-func (h Hours) opening(face time.Time) time.Time {
-	wait := time.Duration(wrapDay(h.open-minuteOfDay(face))) * time.Minute
-	return face.Truncate(time.Minute).Add(wait)
+// opening returns the wall time at which the hours next open, given one outside them.
+func (h Hours) opening(wall time.Time) time.Time {
+	wait := time.Duration(wrapDay(h.open-minuteOfDay(wall))) * time.Minute
+	return wall.Truncate(time.Minute).Add(wait)
 }
 
 func minuteOfDay(t time.Time) int {

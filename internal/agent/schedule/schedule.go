@@ -68,8 +68,8 @@ func (s Schedule) Next(after time.Time) time.Time {
 func (s Schedule) Opens(t time.Time) time.Time {
 	for !s.isOpen(t) {
 		local := t.In(s.Location())
-		face := clockFace(local)
-		wait := s.hours.opening(face).Sub(face)
+		wall := wallTime(local)
+		wait := s.hours.opening(wall).Sub(wall)
 		// A clock change on the way moves the opening, or jumps into the hours.
 		if _, change := local.ZoneBounds(); change.After(t) {
 			wait = min(wait, change.Sub(t))
