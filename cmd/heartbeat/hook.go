@@ -103,7 +103,7 @@ func complain(command string, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	_ = guard(ctx, func() error {
-		cli.Complain(os.Stderr, command, err)
+		cli.PrintError(os.Stderr, command, err)
 		return nil
 	})
 }

@@ -53,7 +53,7 @@ func New(root *cobra.Command) *App {
 
 // Main runs the command that args name, and returns the exit status.
 func (app *App) Main(args []string) int {
-	app.finish(app.Root)
+	app.prepareHelp(app.Root)
 	app.checkHelpTopics()
 	ran := false
 	app.Root.PersistentPreRun = func(*cobra.Command, []string) { ran = true }
@@ -67,15 +67,15 @@ func (app *App) Main(args []string) int {
 	case !ran: // cobra refused the command line
 		err = fault.Usage("%w", err).Try("see `%s --help`", cmd.CommandPath())
 	}
-	Complain(cmd.ErrOrStderr(), app.Root.Name(), err)
+	PrintError(cmd.ErrOrStderr(), app.Root.Name(), err)
 	if fault.IsUsage(err) {
 		return exitUsage
 	}
 	return exitFailed
 }
 
-// Complain writes an error as its cause, and then its fix.
-func Complain(w io.Writer, program string, err error) {
+// PrintError writes an error as its cause, and then its fix.
+func PrintError(w io.Writer, program string, err error) {
 	fmt.Fprintf(w, "%s: %s\n", program, plain.Lines(installed.Spell(err.Error())))
 	if hint := fault.Hint(err); hint != "" {
 		fmt.Fprintf(w, "hint: %s\n", plain.Lines(installed.Spell(hint)))

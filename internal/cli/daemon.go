@@ -37,7 +37,7 @@ func (app *App) Daemon(cmd *cobra.Command, run func(context.Context, *agent.Regi
 		}
 		log, flush := newLog(out)
 		defer flush()
-		registry.Echo = func(e journal.Entry) { echo(log, e) }
+		registry.Echo = func(e journal.Entry) { logEntry(log, e) }
 		return run(cmd.Context(), registry, log)
 	}))
 	return cmd
@@ -52,7 +52,7 @@ func logOutput(file string) (io.Writer, error) {
 	var out io.Writer = struct{ io.Writer }{os.Stderr} // so that it is not closed
 	switch {
 	case file != "":
-		keepCrashes(file + ".crash")
+		logCrashes(file + ".crash")
 		out = &lumberjack.Logger{Filename: file, MaxSize: 10, MaxBackups: 1}
 		if _, err := out.Write(nil); err != nil { // it opens the file, and later errors go unseen
 			return nil, fault.Usage("--log-file: %w", err).Try("name a file that you can write")
@@ -86,9 +86,9 @@ func newLog(out io.Writer) (log zerolog.Logger, flush func()) {
 	}
 }
 
-// keepCrashes sends a panic to a file, since a daemon that logs to one may have
+// logCrashes sends a panic to a file, since a daemon that logs to one may have
 // no standard error. The file is emptied at the start once it is large.
-func keepCrashes(path string) {
+func logCrashes(path string) {
 	const large = 1 << 20
 	flags := os.O_WRONLY | os.O_CREATE | os.O_APPEND
 	if info, err := os.Stat(path); err == nil && info.Size() > large {
@@ -100,7 +100,7 @@ func keepCrashes(path string) {
 	}
 }
 
-func echo(log zerolog.Logger, e journal.Entry) {
+func logEntry(log zerolog.Logger, e journal.Entry) {
 	level := zerolog.InfoLevel
 	switch e.Event {
 	case journal.Failed, journal.Incident, journal.Alert, journal.Warning:

@@ -25,9 +25,9 @@ func version() string {
 	return "(devel)"
 }
 
-// finish gives cmd and those below it the installed names in their help, and
-// the completions that their usage lines imply.
-func (app *App) finish(cmd *cobra.Command) {
+// prepareHelp gives cmd and those below it the installed names in their help,
+// and the completions that their usage lines imply.
+func (app *App) prepareHelp(cmd *cobra.Command) {
 	cmd.Long, cmd.Example = installed.Spell(cmd.Long), installed.SpellExamples(cmd.Example)
 	switch {
 	case cmd.ValidArgsFunction != nil, cmd.ValidArgs != nil:
@@ -37,7 +37,7 @@ func (app *App) finish(cmd *cobra.Command) {
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
 	}
 	for _, sub := range cmd.Commands() {
-		app.finish(sub)
+		app.prepareHelp(sub)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
 	"github.com/heartbeat/heartbeat/internal/status"
@@ -48,18 +49,10 @@ func (s screen) style() status.Style {
 	}
 }
 
-// The terminal's commands.
-const (
-	spareScreen, mainScreen = "\x1b[?1049h", "\x1b[?1049l"
-	noWrap, wrap            = "\x1b[?7l", "\x1b[?7h"
-	topLeft                 = "\x1b[H"
-	clearLine, clearBelow   = "\x1b[2K", "\x1b[J"
-)
-
-// borrow switches to the terminal's spare screen, and returns the way back.
-func (s screen) borrow() (giveBack func()) {
-	fmt.Fprint(s, spareScreen)
-	return func() { fmt.Fprint(s, mainScreen) }
+// useAlternate switches to the terminal's alternate screen, and returns the way back.
+func (s screen) useAlternate() (restore func()) {
+	fmt.Fprint(s, ansi.SetModeAltScreenSaveCursor)
+	return func() { fmt.Fprint(s, ansi.ResetModeAltScreenSaveCursor) }
 }
 
 // frame returns the output that replaces the screen with as much of text as fits.
@@ -70,15 +63,16 @@ func (s screen) frame(text string) string {
 		shown := height - 2
 		lines = append(lines[:shown], fmt.Sprintf("and %d more lines", len(lines)-shown))
 	}
-	return noWrap + topLeft + clearLine + strings.Join(lines, "\n"+clearLine) + "\n" + clearBelow + wrap
+	rows := ansi.EraseEntireLine + strings.Join(lines, "\n"+ansi.EraseEntireLine) + "\n"
+	return ansi.ResetModeAutoWrap + ansi.CursorHomePosition + rows + ansi.EraseScreenBelow + ansi.SetModeAutoWrap
 }
 
 // escapeControls escapes the controls that JSON allows and a terminal may obey.
 func escapeControls(json string) string {
-	acts := func(r rune) bool { return r > '~' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) }
+	isControl := func(r rune) bool { return r > '~' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) }
 	var safe strings.Builder
 	for _, r := range json {
-		if acts(r) {
+		if isControl(r) {
 			fmt.Fprintf(&safe, `\u%04x`, r)
 		} else {
 			safe.WriteRune(r)

@@ -31,12 +31,12 @@ It works with both daemons dead, and exits 1 if anything needs attention.`,
 		Example: program + " status\n" + program + " status --watch\n" + program + " status brian --json",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) error {
-			debug.SetGCPercent(400) // a fleet's files make much garbage, and little that lives
+			debug.SetGCPercent(400) // reading many agents makes much garbage and keeps little
 			q := statusQuery{registry: registry, name: First(args), asJSON: asJSON, screen: newScreen(cmd.OutOrStdout())}
 			if watch {
 				return q.watch(cmd.Context())
 			}
-			text, healthy, err := q.look(cmd.Context())
+			text, healthy, err := q.render(cmd.Context())
 			if err != nil {
 				return err
 			}
@@ -58,7 +58,7 @@ type statusQuery struct {
 	screen   screen
 }
 
-func (q statusQuery) look(ctx context.Context) (text string, healthy bool, err error) {
+func (q statusQuery) render(ctx context.Context) (text string, healthy bool, err error) {
 	report, err := status.Collect(ctx, q.registry, q.name)
 	switch {
 	case err != nil:
@@ -74,8 +74,8 @@ func (q statusQuery) look(ctx context.Context) (text string, healthy bool, err e
 	return text, report.Healthy(), err
 }
 
-// watchPace is the rest between two looks.
-const watchPace = time.Second
+// watchInterval is the wait between two reports.
+const watchInterval = time.Second
 
 // watch redraws a terminal in place. Anything else gets one report after another.
 func (q statusQuery) watch(ctx context.Context) error {
@@ -83,12 +83,12 @@ func (q statusQuery) watch(ctx context.Context) error {
 	defer stop()
 	inPlace := q.screen.terminal != nil && !q.asJSON
 	if inPlace {
-		defer q.screen.borrow()()
+		defer q.screen.useAlternate()()
 	}
 	for {
-		text, _, err := q.look(ctx)
+		text, _, err := q.render(ctx)
 		switch {
-		case ctx.Err() != nil: // a look cut short may be wrong
+		case ctx.Err() != nil: // a report that was interrupted may be wrong
 			return nil
 		case err != nil:
 			return err
@@ -100,7 +100,7 @@ func (q statusQuery) watch(ctx context.Context) error {
 		if _, err := io.WriteString(q.screen, text); err != nil {
 			return err
 		}
-		if !clock.Sleep(ctx, watchPace) {
+		if !clock.Sleep(ctx, watchInterval) {
 			return nil
 		}
 	}

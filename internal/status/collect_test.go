@@ -37,9 +37,9 @@ func TestTheStripTellsTheDay(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			h := statustest.New(t)
 			c.story(h.Add("ada", "one", 26*hour))
-			s := newSheet(Style{})
-			if s.strip(collect(t, h).Agents[0].Strip[:]); s.text.String() != c.want {
-				t.Errorf("got  %s\nwant %s", s.text.String(), c.want)
+			p := newPrinter(Style{})
+			if p.strip(collect(t, h).Agents[0].Strip[:]); p.text.String() != c.want {
+				t.Errorf("got  %s\nwant %s", p.text.String(), c.want)
 			}
 		})
 	}

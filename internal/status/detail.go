@@ -83,7 +83,7 @@ func (r Report) nextStep(a *Agent) string {
 	case a.Verdict == tick.Gone:
 		return fmt.Sprintf("resume the conversation, or give the heartbeat to another with `heartbeat arm %s --session ID`", a.Name)
 	case a.Verdict == tick.Failing:
-		return fmt.Sprintf("mend the cause, then try a beat with `heartbeat now %s`", a.Name)
+		return fmt.Sprintf("fix the cause, then try a beat with `heartbeat now %s`", a.Name)
 	case a.Verdict == tick.Blocked, a.Reason == tick.Stuck:
 		return "look at the conversation; nothing is sent until it is free"
 	case a.Verdict != tick.Unknown && len(missing) > 0:
@@ -101,41 +101,41 @@ func (r Report) nextStep(a *Agent) string {
 // Detail returns all that the report knows about each of its agents.
 func (r Report) Detail(style Style) string {
 	const margin = indent + len("tokens today  ")
-	s := newSheet(style)
+	p := newPrinter(style)
 	label := func(text string) {
-		s.tab(indent)
-		s.put(dim, text)
-		s.tab(margin)
+		p.padTo(indent)
+		p.print(dim, text)
+		p.padTo(margin)
 	}
-	fact := func(in ink, f Fact) {
+	fact := func(c colour, f Fact) {
 		label(f.Label)
-		s.flow(in, margin, f.Text)
-		s.endLine()
+		p.wrap(c, margin, f.Text)
+		p.endLine()
 	}
 	for _, a := range r.TroubleFirst() {
-		s.flow(bold, 0, a.Name)
-		s.flow(normal, 0, "is")
-		s.flow(a.Tone().ink(), 0, string(a.Verdict))
+		p.wrap(bold, 0, a.Name)
+		p.wrap(normal, 0, "is")
+		p.wrap(a.Tone().colour(), 0, string(a.Verdict))
 		if a.Reason != "" {
-			s.flow(normal, 0, "("+string(a.Reason)+")")
+			p.wrap(normal, 0, "("+string(a.Reason)+")")
 		}
-		s.endLine()
-		s.note(indent, normal, "", a.Detail)
-		s.endLine()
+		p.endLine()
+		p.note(indent, normal, "", a.Detail)
+		p.endLine()
 		for _, f := range a.Facts(r.Time.Time) {
 			fact(normal, f)
 		}
 		label("24 hours")
-		s.strip(a.Strip[:])
-		s.endLine()
+		p.strip(a.Strip[:])
+		p.endLine()
 		fact(normal, Fact{"daemons", r.Daemons.String()})
 		for _, w := range a.Warnings {
 			fact(yellow, Fact{"warning", string(w.Reason) + ": " + w.Detail})
 		}
 		fact(bold, Fact{"next step", r.NextStep(a)})
-		s.endLine()
-		s.legend(a.Strip[:])
+		p.endLine()
+		p.legend(a.Strip[:])
 	}
-	s.footer(r, nil)
-	return s.text.String()
+	p.footer(r, nil)
+	return p.text.String()
 }

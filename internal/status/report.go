@@ -39,8 +39,8 @@ type Daemon struct {
 	Needed bool `json:"needed"`
 }
 
-// Missed reports whether the daemon is needed and not running.
-func (d Daemon) Missed() bool { return d.Needed && d.State != daemon.Running }
+// Down reports whether the daemon is needed and not running.
+func (d Daemon) Down() bool { return d.Needed && d.State != daemon.Running }
 
 // An Agent is the state of one agent.
 type Agent struct {
@@ -100,7 +100,7 @@ type Stray struct {
 // Healthy reports whether nothing needs the human's attention.
 func (r Report) Healthy() bool {
 	badConfig := func(p tick.Problem) bool { return p.Reason == tick.BadSettings }
-	return !r.Daemons.Heartbeat.Missed() && !r.Daemons.Watchdog.Missed() &&
+	return !r.Daemons.Heartbeat.Down() && !r.Daemons.Watchdog.Down() &&
 		!slices.ContainsFunc(r.Warnings, badConfig) &&
 		!slices.ContainsFunc(r.Agents, func(a Agent) bool { return a.Attention })
 }

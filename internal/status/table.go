@@ -5,7 +5,10 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/heartbeat/heartbeat/internal/agent/schedule"
+	"github.com/heartbeat/heartbeat/internal/sys/plain"
 )
 
 // The columns before the strip.
@@ -46,7 +49,7 @@ func newTable(agents []*Agent, now time.Time, width int) table {
 		row := [columns]string{a.Name, string(a.Verdict), none, none, none, none, none}
 		if a.Generation > 0 {
 			const longestPrompt = 18
-			row[generationColumn], row[promptColumn] = strconv.FormatUint(uint64(a.Generation), 10), clip(a.Prompt, longestPrompt)
+			row[generationColumn], row[promptColumn] = strconv.FormatUint(uint64(a.Generation), 10), ansi.Truncate(plain.Line(a.Prompt), longestPrompt, "")
 		}
 		if !a.LastTick.IsZero() {
 			row[tickColumn] = schedule.AbbreviateDuration(now.Sub(a.LastTick.Time))
@@ -82,107 +85,107 @@ func newTable(agents []*Agent, now time.Time, width int) table {
 // widest returns the width of a column's widest cell, among those within limit.
 func (t table) widest(column, limit int) (widest int) {
 	for _, row := range t.cells {
-		if n := cells(row[column]); n <= limit {
+		if n := ansi.StringWidth(row[column]); n <= limit {
 			widest = max(widest, n)
 		}
 	}
 	return widest
 }
 
-func (t table) header(s *sheet) {
+func (t table) header(p *printer) {
 	if len(t.agents) == 0 {
 		return
 	}
-	t.put(s, t.cells[0], [columns]ink{dim, dim, dim, dim, dim, dim, dim})
+	t.printCells(p, t.cells[0], [columns]colour{dim, dim, dim, dim, dim, dim, dim})
 	if t.hours > 0 {
-		s.put(dim, "24 HOURS")
+		p.print(dim, "24 HOURS")
 	}
-	s.endLine()
+	p.endLine()
 }
 
-func (t table) row(s *sheet, i int) {
+func (t table) row(p *printer, i int) {
 	a := t.agents[i]
-	t.put(s, t.cells[1+i], [columns]ink{nameColumn: bold, verdictColumn: a.Tone().ink()})
-	s.strip(a.Strip.merge(t.hours))
-	s.endLine()
+	t.printCells(p, t.cells[1+i], [columns]colour{nameColumn: bold, verdictColumn: a.Tone().colour()})
+	p.strip(a.Strip.merge(t.hours))
+	p.endLine()
 }
 
-func (t table) put(s *sheet, row [columns]string, inks [columns]ink) {
+func (t table) printCells(p *printer, row [columns]string, colours [columns]colour) {
 	start := 0
 	for column, cell := range row {
 		end := start + t.widths[column]
-		if column == nameColumn && cells(cell) > end {
-			s.flow(inks[column], 0, cell)
-			s.endLine()
+		if column == nameColumn && ansi.StringWidth(cell) > end {
+			p.wrap(colours[column], 0, cell)
+			p.endLine()
 		} else {
-			if s.tab(start); column == generationColumn || column >= tickColumn {
-				s.tab(end - cells(cell))
+			if p.padTo(start); column == generationColumn || column >= tickColumn {
+				p.padTo(end - ansi.StringWidth(cell))
 			}
-			s.put(inks[column], cell)
+			p.print(colours[column], cell)
 		}
 		start = end + gap(column)
 	}
-	s.tab(start)
+	p.padTo(start)
 }
 
-// pulses returns every pulse that the strips show.
-func (t table) pulses() (shown []Pulse) {
+// outcomes returns every outcome that the strips show.
+func (t table) outcomes() (shown []Outcome) {
 	for _, a := range t.agents {
 		shown = append(shown, a.Strip.merge(t.hours)...)
 	}
 	return shown
 }
 
-// merge returns a pulse for every so many hours, or nil for 0.
-func (strip Strip) merge(hours int) []Pulse {
+// merge returns an outcome for every so many hours, or nil for 0.
+func (strip Strip) merge(hours int) []Outcome {
 	if hours == 0 {
 		return nil
 	}
-	merged := make([]Pulse, len(strip)/hours)
-	for i, p := range strip {
-		merged[i/hours] = merged[i/hours].And(p)
+	merged := make([]Outcome, len(strip)/hours)
+	for i, o := range strip {
+		merged[i/hours] = merged[i/hours].And(o)
 	}
 	return merged
 }
 
-// glyph returns a character that tells the pulse without its colour.
-func (s *sheet) glyph(p Pulse) (string, ink) {
+// glyph returns a character that tells the outcome without its colour.
+func (p *printer) glyph(o Outcome) (string, colour) {
 	g := [...]struct {
 		ascii, unicode string
-		ink            ink
+		colour         colour
 	}{
 		Quiet: {".", "·", dim}, Paused: {"_", "▁", dim}, Asleep: {"z", "z", blue},
 		Ticked: {"#", "▆", green}, Missed: {"x", "×", red}, Patchy: {"+", "▃", yellow},
-	}[p]
-	if s.Unicode {
-		return g.unicode, g.ink
+	}[o]
+	if p.Unicode {
+		return g.unicode, g.colour
 	}
-	return g.ascii, g.ink
+	return g.ascii, g.colour
 }
 
-func (s *sheet) strip(pulses []Pulse) {
-	for _, p := range pulses {
-		glyph, in := s.glyph(p)
-		s.put(in, glyph)
+func (p *printer) strip(outcomes []Outcome) {
+	for _, o := range outcomes {
+		glyph, c := p.glyph(o)
+		p.print(c, glyph)
 	}
 }
 
-// legend explains the pulses that were shown.
-func (s *sheet) legend(shown []Pulse) {
+// legend explains the outcomes that were shown.
+func (p *printer) legend(shown []Outcome) {
 	meanings := [...]string{Paused: "paused", Asleep: "asleep", Ticked: "beats arrived", Missed: "missed", Patchy: "some missed", Quiet: "no beats"}
-	for _, p := range []Pulse{Ticked, Patchy, Missed, Asleep, Paused, Quiet} {
-		if !slices.Contains(shown, p) {
+	for _, o := range []Outcome{Ticked, Patchy, Missed, Asleep, Paused, Quiet} {
+		if !slices.Contains(shown, o) {
 			continue
 		}
-		if s.column+len("  # ")+len(meanings[p]) > s.Width {
-			s.endLine()
-		} else if s.column > 0 {
-			s.tab(s.column + 2)
+		if p.column+len("  # ")+len(meanings[o]) > p.Width {
+			p.endLine()
+		} else if p.column > 0 {
+			p.padTo(p.column + 2)
 		}
-		s.strip([]Pulse{p})
-		s.put(dim, " "+meanings[p])
+		p.strip([]Outcome{o})
+		p.print(dim, " "+meanings[o])
 	}
-	if s.column > 0 {
-		s.endLine()
+	if p.column > 0 {
+		p.endLine()
 	}
 }

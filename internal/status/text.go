@@ -16,93 +16,89 @@ const minWidth, usualWidth, maxWidth = 60, 80, 110
 // indent is the margin of the sentences under a row.
 const indent = 2
 
-func newSheet(style Style) *sheet {
+func newPrinter(style Style) *printer {
 	style.Width = min(max(cmp.Or(style.Width, usualWidth), minWidth), maxWidth)
-	return &sheet{Style: style}
+	return &printer{Style: style}
 }
 
 // Table returns the report as a row for each agent, trouble first.
 func (r Report) Table(style Style) string {
-	s := newSheet(style)
-	s.headline(r)
-	s.problems(alarm, r.Daemons.Missing())
-	s.endLine()
+	p := newPrinter(style)
+	p.headline(r)
+	for _, missing := range r.Daemons.Missing() {
+		p.note(0, boldRed, string(missing.Reason), missing.Detail)
+	}
+	p.endLine()
 	if len(r.Agents) == 0 {
-		s.flow(normal, 0, installed.Spell("Add one with `heartbeat add NAME`."))
-		s.endLine()
+		p.wrap(normal, 0, installed.Spell("Add one with `heartbeat add NAME`."))
+		p.endLine()
 	}
 
 	agents := r.TroubleFirst()
 	shared := Shared(agents)
-	t := newTable(agents, r.Time.Time, s.Width)
-	t.header(s)
+	t := newTable(agents, r.Time.Time, p.Width)
+	t.header(p)
 	for i, a := range agents {
-		t.row(s, i)
+		t.row(p, i)
 		if a.Reason != "" || a.Down() {
-			s.note(indent, a.Tone().ink(), string(a.Reason), a.Detail)
+			p.note(indent, a.Tone().colour(), string(a.Reason), a.Detail)
 		}
 		for _, stray := range a.Strays {
 			if stray.Recent {
-				s.note(indent, yellow, "stray ("+string(stray.Reason)+")", stray.Sentence(r.Time.Time))
+				p.note(indent, yellow, "stray ("+string(stray.Reason)+")", stray.Sentence(r.Time.Time))
 			}
 		}
 		for _, w := range a.Warnings {
 			if !shared.Covers(w) {
-				s.warning(indent, w)
+				p.warning(indent, w)
 			}
 		}
 	}
 	if len(agents) > 0 {
-		s.endLine()
-		s.legend(t.pulses())
+		p.endLine()
+		p.legend(t.outcomes())
 	}
-	s.footer(r, shared)
-	return s.text.String()
+	p.footer(r, shared)
+	return p.text.String()
 }
 
-func (s *sheet) headline(r Report) {
+func (p *printer) headline(r Report) {
 	headline, tone := r.Headline()
-	s.flow(cmp.Or(tone.ink(), bold), 0, headline)
+	p.wrap(cmp.Or(tone.colour(), bold), 0, headline)
 	daemons := r.Daemons.String()
-	if s.column+2+len(daemons) > s.Width {
-		s.endLine()
+	if p.column+2+len(daemons) > p.Width {
+		p.endLine()
 	} else {
-		s.tab(min(s.Width, max(usualWidth, s.column+2+len(daemons))) - len(daemons))
+		p.padTo(min(p.Width, max(usualWidth, p.column+2+len(daemons))) - len(daemons))
 	}
-	s.flow(dim, 0, daemons)
-	s.endLine()
+	p.wrap(dim, 0, daemons)
+	p.endLine()
 }
 
 func (d Daemons) String() string {
 	return fmt.Sprintf("heartbeat %s, watchdog %s", d.Heartbeat.State, d.Watchdog.State)
 }
 
-func (s *sheet) footer(r Report, shared Warnings) {
+func (p *printer) footer(r Report, shared Warnings) {
 	for _, w := range slices.Concat(r.Warnings, shared) {
-		s.warning(0, w)
+		p.warning(0, w)
 	}
 	if r.Page != "" {
-		s.flow(dim, 0, "The page is at "+r.Page)
-		s.endLine()
+		p.wrap(dim, 0, "The page is at "+r.Page)
+		p.endLine()
 	}
 }
 
-func (s *sheet) problems(in ink, problems []tick.Problem) {
-	for _, p := range problems {
-		s.note(0, in, string(p.Reason), p.Detail)
-	}
-}
-
-func (s *sheet) warning(margin int, w tick.Problem) {
-	s.note(margin, yellow, "warning ("+string(w.Reason)+")", w.Detail)
+func (p *printer) warning(margin int, w tick.Problem) {
+	p.note(margin, yellow, "warning ("+string(w.Reason)+")", w.Detail)
 }
 
 // note writes "label: sentence".
-func (s *sheet) note(margin int, in ink, label, sentence string) {
-	s.tab(margin)
+func (p *printer) note(margin int, c colour, label, sentence string) {
+	p.padTo(margin)
 	if label != "" {
-		s.flow(in, margin, label+":")
+		p.wrap(c, margin, label+":")
 	}
-	s.flow(normal, max(margin, indent), sentence)
-	s.endLine()
+	p.wrap(normal, max(margin, indent), sentence)
+	p.endLine()
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
 
 	"github.com/heartbeat/heartbeat/internal/daemon"
@@ -134,8 +135,8 @@ func TestAnyTextFitsAndCannotActOnTheTerminal(t *testing.T) {
 
 		plain := r.Table(style) + r.Detail(style)
 		for line := range strings.SplitSeq(plain, "\n") {
-			if cells(line) > style.Width || strings.ContainsFunc(line, unicode.IsControl) || strings.Contains(line, "\u202e") {
-				t.Fatalf("line of %d cells: %q", cells(line), line)
+			if ansi.StringWidth(line) > style.Width || strings.ContainsFunc(line, unicode.IsControl) || strings.Contains(line, "\u202e") {
+				t.Fatalf("line of %d cells: %q", ansi.StringWidth(line), line)
 			}
 		}
 		style.Colour = true
@@ -143,6 +144,20 @@ func TestAnyTextFitsAndCannotActOnTheTerminal(t *testing.T) {
 			t.Fatalf("colour changed more, or less, than the colours:\n%q", coloured)
 		}
 	})
+}
+
+func TestWrappingKeepsCommandsAndCharactersWhole(t *testing.T) {
+	for text, want := range map[string]string{
+		"then run `ls -l x`, in 10 min": "then run\n`ls -l x`,\nin 10 min",
+		"`run test-wake --home`":        "`run\ntest-wake\n--home`",
+		"a 日本語日本語":                      "a\n日本語日本\n語",
+		strings.Repeat("e\u0301", 11):   strings.Repeat("e\u0301", 10) + "\ne\u0301",
+	} {
+		p := printer{Style: Style{Width: 10}}
+		if p.wrap(normal, 0, text); p.text.String() != want {
+			t.Errorf("%q wraps as %q, want %q", text, p.text.String(), want)
+		}
+	}
 }
 
 func TestCompactCountsTakeFourCharacters(t *testing.T) {

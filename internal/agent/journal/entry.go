@@ -71,7 +71,7 @@ type fields Entry
 
 // MarshalJSON returns the entry as it stands in the journal.
 func (e Entry) MarshalJSON() ([]byte, error) {
-	e.Session, e.Detail = clip(e.Session), clip(installed.Spell(e.Detail))
+	e.Session, e.Detail = truncate(e.Session), truncate(installed.Spell(e.Detail))
 	return json.Marshal(struct {
 		Format int    `json:"format"`
 		Time   string `json:"time"`
@@ -79,7 +79,7 @@ func (e Entry) MarshalJSON() ([]byte, error) {
 	}{format, e.Time.UTC().Format(timeLayout), fields(e)})
 }
 
-func clip(text string) string {
+func truncate(text string) string {
 	if len(text) <= maxText {
 		return text
 	}

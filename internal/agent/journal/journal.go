@@ -3,9 +3,8 @@
 // It is a record for people, and no decision rests on it: entries are not
 // synced to disk, and a line torn by a crash is dropped.
 //
-// The current file is set aside when it reaches 1 MiB or 7 days. Then all but
-// the newest 8 files set aside are removed, as are any set aside over 60 days
-// ago.
+// The current file is rotated when it reaches 1 MiB or 7 days. Then all but
+// the newest 8 archives are removed, as are any rotated over 60 days ago.
 package journal
 
 import (
@@ -49,7 +48,7 @@ func (l Log) Append(entries ...Entry) error {
 }
 
 // write appends lines to the current file. It is not done if that file has
-// been set aside, by this call or by another.
+// been rotated, by this call or by another.
 func (l Log) write(lines []byte, now time.Time) (done bool, err error) {
 	f, err := os.OpenFile(l.path(), os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
@@ -68,7 +67,7 @@ func (l Log) write(lines []byte, now time.Time) (done bool, err error) {
 	if err != nil || !os.SameFile(info, named) {
 		return false, nil
 	}
-	// A file that cannot be set aside is better overfilled than an entry lost.
+	// A file that cannot be rotated is better overfilled than an entry lost.
 	if locked && full(f, info.Size(), now) && l.rotate(now) == nil {
 		return false, nil
 	}

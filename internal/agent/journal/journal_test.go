@@ -28,7 +28,7 @@ func add(tb testing.TB, l Log, from, to uint64) {
 	}
 }
 
-func scribble(t *testing.T, l Log, text string) {
+func appendRaw(t *testing.T, l Log, text string) {
 	t.Helper()
 	f, err := os.OpenFile(l.path(), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	must(t, err)
@@ -86,10 +86,10 @@ func TestATornLineSpoilsNoOther(t *testing.T) {
 	must(t, err)
 	for cut := range line {
 		l := Log{t.TempDir()}
-		scribble(t, l, string(line[:cut]))
+		appendRaw(t, l, string(line[:cut]))
 		add(t, l, 1, 1)
 		// As left by a writer that went ahead without the lock.
-		scribble(t, l, string(line[:cut])+string(line)+"\n")
+		appendRaw(t, l, string(line[:cut])+string(line)+"\n")
 		wantRun(t, since(t, l, time.Time{}), 1, 2)
 	}
 }
@@ -97,7 +97,7 @@ func TestATornLineSpoilsNoOther(t *testing.T) {
 func TestANewerFormatIsNamedAndTheRestIsRead(t *testing.T) {
 	l := Log{t.TempDir()}
 	add(t, l, 1, 1)
-	scribble(t, l, `{"format":2,"event":{}}`+"\n")
+	appendRaw(t, l, `{"format":2,"event":{}}`+"\n")
 	add(t, l, 2, 2)
 	entries, err := l.Last(5)
 	if err == nil || !strings.Contains(err.Error(), "format 2") {
@@ -175,7 +175,7 @@ func TestAgeIsBounded(t *testing.T) {
 func TestSinceReadsOnlyTheEnd(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := Log{t.TempDir()}
-		scribble(t, l, `{"format":2}`+"\n") // an error, if it is reached
+		appendRaw(t, l, `{"format":2}`+"\n") // an error, if it is reached
 		add(t, l, 1, 100)
 		time.Sleep(time.Hour)
 		add(t, l, 101, 1500)
@@ -192,7 +192,7 @@ func TestSinceLooksPastAClockThatWasBrieflyWrong(t *testing.T) {
 func TestAnOutlineHasEveryEventButAnswers(t *testing.T) {
 	l, at := Log{t.TempDir()}, time.Date(2026, 12, 25, 10, 30, 0, 0, time.UTC)
 	must(t, l.Append(Entry{Time: at, Event: Skip, Reason: "missed", Detail: `"event":"answer"`}, Entry{Time: at, Event: Answer}))
-	scribble(t, l, `{"format":1,"ti`)
+	appendRaw(t, l, `{"format":1,"ti`)
 	must(t, l.Append(Entry{Time: at, Event: Tick, N: 7}))
 	var got []Entry
 	must(t, l.Outline(at, func(e Entry) { got = append(got, e) }))
@@ -227,9 +227,9 @@ func TestCursorFollows(t *testing.T) {
 	next(1201, 3500)
 
 	t.Log("a line that is still being written")
-	scribble(t, l, `{"format":1,`)
+	appendRaw(t, l, `{"format":1,`)
 	next(1, 0)
-	scribble(t, l, `"n":3501}`+"\n")
+	appendRaw(t, l, `"n":3501}`+"\n")
 	next(3501, 3501)
 
 	t.Log("the file deleted")

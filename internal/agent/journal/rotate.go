@@ -24,13 +24,13 @@ const (
 	archiveLayout = "journal-20060102T150405.000Z.jsonl"
 )
 
-// An archive is a file that was set aside, and is named for when.
+// An archive is a rotated file, and is named for when.
 type archive struct {
 	path string
 	at   time.Time
 }
 
-// full reports whether f is due to be set aside.
+// full reports whether f is due to be rotated.
 func full(f *os.File, size int64, now time.Time) bool {
 	if size >= maxFileSize {
 		return true
@@ -44,7 +44,7 @@ func firstLine(f *os.File) []byte {
 	return line
 }
 
-// rotate sets the current file aside. The caller holds its lock.
+// rotate makes the current file an archive. The caller holds its lock.
 func (l Log) rotate(now time.Time) error {
 	archives, err := l.archives(nil)
 	if err != nil {
@@ -63,8 +63,8 @@ func (l Log) rotate(now time.Time) error {
 	return os.Rename(l.path(), filepath.Join(l.Dir, at.Format(archiveLayout)))
 }
 
-// archives lists the files set aside, oldest first. If current is open and has
-// been set aside meanwhile, the list ends before it.
+// archives lists the rotated files, oldest first. If current is open and has
+// been rotated meanwhile, the list ends before it.
 func (l Log) archives(current *os.File) ([]archive, error) {
 	files, err := os.ReadDir(l.Dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -46,8 +46,8 @@ func ParseSince(text string, now time.Time) (time.Time, error) {
 	return now.Add(-ago), nil
 }
 
-// followPace is how often a follower looks for more.
-const followPace = 200 * time.Millisecond
+// followInterval is how often --follow checks for new entries.
+const followInterval = 200 * time.Millisecond
 
 // Write writes the entries, oldest first. If it follows, it returns when ctx ends.
 func (q Query) Write(ctx context.Context, registry *agent.Registry, out io.Writer) error {
@@ -56,7 +56,7 @@ func (q Query) Write(ctx context.Context, registry *agent.Registry, out io.Write
 	}
 	cursors := map[string]*journal.Cursor{}
 	for {
-		entries, err := q.gather(registry, cursors)
+		entries, err := q.collect(registry, cursors)
 		slices.SortStableFunc(entries, func(a, b journal.Entry) int { return a.Time.Compare(b.Time) })
 		for _, e := range entries {
 			if err := q.write(out, e); err != nil {
@@ -66,7 +66,7 @@ func (q Query) Write(ctx context.Context, registry *agent.Registry, out io.Write
 		if err != nil || !q.Follow {
 			return err
 		}
-		if !clock.Sleep(ctx, followPace) {
+		if !clock.Sleep(ctx, followInterval) {
 			return nil
 		}
 	}
@@ -88,8 +88,8 @@ func (q Query) check(registry *agent.Registry) error {
 	return nil
 }
 
-// gather returns the entries that no earlier call with these cursors returned.
-func (q Query) gather(registry *agent.Registry, cursors map[string]*journal.Cursor) (entries []journal.Entry, err error) {
+// collect returns the entries that no earlier call with these cursors returned.
+func (q Query) collect(registry *agent.Registry, cursors map[string]*journal.Cursor) (entries []journal.Entry, err error) {
 	names := []string{q.Agent}
 	if q.Agent == "" {
 		if names, err = registry.Home.Names(); err != nil {
@@ -107,9 +107,9 @@ func (q Query) gather(registry *agent.Registry, cursors map[string]*journal.Curs
 		if cursors[name] == nil {
 			cursors[name] = log.Head()
 		}
-		news, readErr := cursors[name].Next()
-		news = slices.DeleteFunc(news, func(e journal.Entry) bool { return e.Time.Before(q.Since) })
-		entries, err = append(entries, news...), errors.Join(err, readErr)
+		added, readErr := cursors[name].Next()
+		added = slices.DeleteFunc(added, func(e journal.Entry) bool { return e.Time.Before(q.Since) })
+		entries, err = append(entries, added...), errors.Join(err, readErr)
 	}
 	return entries, err
 }

@@ -125,7 +125,7 @@ func warnUnreachable(w io.Writer, registry *agent.Registry, system bool) {
 	for _, name := range names {
 		if a, err := registry.Open(name); err == nil {
 			if problem, ok := status.Unreachable(a, machine, screen); ok {
-				cli.Complain(w, "warning", fault.New("%s: %s", name, problem.Detail))
+				cli.PrintError(w, "warning", fault.New("%s: %s", name, problem.Detail))
 			}
 		}
 	}

@@ -94,6 +94,6 @@ func say(w io.Writer, format string, args ...any) {
 
 func warn(w io.Writer, caveat *service.Problem) {
 	if caveat != nil {
-		cli.Complain(w, "warning", caveat)
+		cli.PrintError(w, "warning", caveat)
 	}
 }

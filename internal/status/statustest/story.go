@@ -90,7 +90,7 @@ func (s *Story) Fails(reason tick.Reason, detail string) *Story {
 	return s
 }
 
-// Loses has beats sent that never arrive, and the watchdog climb its ladder.
+// Loses has beats sent that never arrive, and the watchdog wake and then alert.
 func (s *Story) Loses(until time.Duration) *Story {
 	var watch agent.Watch
 	did := func(action wake.Action, event journal.Event) {

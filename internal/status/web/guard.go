@@ -17,8 +17,8 @@ const policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // guard passes on only the requests that are meant for us and may see us.
-func (d door) guard(next http.Handler) http.Handler {
-	names := d.names()
+func (e endpoint) guard(next http.Handler) http.Handler {
+	names := e.names()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", policy)
 		w.Header().Set("X-Content-Type-Options", "nosniff")
@@ -27,7 +27,7 @@ func (d door) guard(next http.Handler) http.Handler {
 		switch {
 		case !addressedTo(names, r):
 			http.Error(w, "this is not the watchdog's host name; use its IP address, or the name in its listen setting", http.StatusForbidden)
-		case !d.admits(r):
+		case !e.authorized(r):
 			w.Header().Set("WWW-Authenticate", `Basic realm="heartbeat: the password is the token in config.toml"`)
 			http.Error(w, "the token is missing or wrong", http.StatusUnauthorized)
 		default:
@@ -38,12 +38,12 @@ func (d door) guard(next http.Handler) http.Handler {
 
 // names returns the host names that we answer to, in lower case. Any other may
 // be a web site's, pointed at us so that its scripts can read the page.
-func (d door) names() []string {
+func (e endpoint) names() []string {
 	names := []string{"localhost"}
-	if host, _, _ := net.SplitHostPort(d.listen); host != "" {
+	if host, _, _ := net.SplitHostPort(e.listen); host != "" {
 		names = append(names, strings.ToLower(host))
 	}
-	if machine, err := os.Hostname(); err == nil && d.token != "" {
+	if machine, err := os.Hostname(); err == nil && e.token != "" {
 		machine = strings.ToLower(machine)
 		short, _, _ := strings.Cut(machine, ".")
 		names = append(names, machine, short, short+".local")
@@ -59,12 +59,12 @@ func addressedTo(names []string, r *http.Request) bool {
 	return slices.Contains(names, host) || ip.IsLoopback() || local != nil && ip.Equal(local.IP)
 }
 
-// admits takes the token as a bearer token or, for browsers, as a password.
-func (d door) admits(r *http.Request) bool {
+// authorized takes the token as a bearer token or, for browsers, as a password.
+func (e endpoint) authorized(r *http.Request) bool {
 	_, given, _ := r.BasicAuth()
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		given = token
 	}
-	got, want := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(d.token))
-	return d.token == "" || subtle.ConstantTimeCompare(got[:], want[:]) == 1
+	got, want := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(e.token))
+	return e.token == "" || subtle.ConstantTimeCompare(got[:], want[:]) == 1
 }

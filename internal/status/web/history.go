@@ -26,24 +26,24 @@ func windows() []window {
 type history struct {
 	window
 	start, now time.Time
-	began      time.Time // the oldest line seen
-	spells     []status.Spell
-	// turns holds, oldest first, what is drawn besides beats, and for each owner a tick that names it.
-	turns []journal.Entry
-	days  days
+	began      time.Time // the oldest entry read
+	periods    []status.Period
+	// events holds, oldest first, what is drawn besides beats, and for each owner a tick that names it.
+	events []journal.Entry
+	days   days
 }
 
 func readHistory(log journal.Log, a *status.Agent, now time.Time, w window) *history {
 	h := &history{window: w, start: now.Add(-w.length), now: now, began: now, days: newDays(now.In(cmp.Or(a.Zone, time.Local)))}
-	past := a.Past(now, func(s status.Spell) {
-		if !s.To.Before(h.start) {
-			h.spells = append(h.spells, s)
+	reader := a.History(now, func(p status.Period) {
+		if !p.To.Before(h.start) {
+			h.periods = append(h.periods, p)
 		}
 	})
 	named := false
 	// No verdict rests on the journal; what can be read is shown.
 	_ = log.Scan(slices.MinFunc([]time.Time{h.start, h.days[0].start}, time.Time.Compare), func(e journal.Entry) {
-		past.Read(e)
+		reader.Read(e)
 		h.began = e.Time
 		switch e.Event {
 		case journal.Answer, journal.Failed:
@@ -52,21 +52,21 @@ func readHistory(log journal.Log, a *status.Agent, now time.Time, w window) *his
 			}
 		case journal.Tick:
 			if !named {
-				h.turns = append(h.turns, e)
+				h.events = append(h.events, e)
 			}
 			named = true
 		case journal.Handover, journal.Move:
-			h.turns = append(h.turns, e)
+			h.events = append(h.events, e)
 			named = false
 		case journal.Arm, journal.Prompt, journal.Stray, journal.Wake, journal.Revive, journal.Alert, journal.Warning:
 			if !e.Time.Before(h.start) && (e.Event != journal.Warning || e.Reason == tick.Copied) {
-				h.turns = append(h.turns, e)
+				h.events = append(h.events, e)
 			}
 		default:
 		}
 	})
-	slices.Reverse(h.turns)
-	slices.SortStableFunc(h.spells, func(a, b status.Spell) int { return a.From.Compare(b.From) })
+	slices.Reverse(h.events)
+	slices.SortStableFunc(h.periods, func(a, b status.Period) int { return a.From.Compare(b.From) })
 	return h
 }
 

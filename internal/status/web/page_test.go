@@ -56,7 +56,7 @@ func TestThePageDrawsTheDayAtAnyWidthInBothSchemes(t *testing.T) {
 	h.Add("ada", "original", 12*time.Hour).Beats(11*time.Hour).Sleeps(9*time.Hour).Beats(7*time.Hour).
 		Forks("copy").Strays("original", 5*time.Hour).Loses(2 * time.Hour).Recovers().Beats(0)
 	h.Add("a-name-that-is-as-long-as-a-name-may-be-and-then-has-some-more-x", "one", time.Hour).Pauses()
-	server := httptest.NewServer(door{}.guard(newSite(t.Context(), h.Registry)))
+	server := httptest.NewServer(endpoint{}.guard(newSite(t.Context(), h.Registry)))
 	defer server.Close()
 
 	for _, c := range []struct {

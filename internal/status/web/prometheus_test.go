@@ -56,7 +56,7 @@ func TestPrometheusAlertsOnAStaleAgentAndADeadWatchdog(t *testing.T) {
 	two.Start("heartbeat", "run")
 	hostOne, hostTwo := one.page().Host, two.page().Host
 
-	// Only the addresses and the pace differ from the example. The rules are as shipped.
+	// Only the addresses and the interval differ from the example. The rules are as shipped.
 	// A scrape may take one interval, and one that fails starts an alert's minute again.
 	s.Write("prometheus.yml", strings.NewReplacer("192.0.2.10:8080", hostOne, "192.0.2.11:8080", hostTwo,
 		"scrape_interval: 30s", "scrape_interval: 5s", "evaluation_interval: 30s", "evaluation_interval: 1s").Replace(s.Read("prometheus.yml")))

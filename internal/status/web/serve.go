@@ -18,23 +18,23 @@ import (
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 )
 
-// retryTime is the pace for an address that cannot be had. A port is freed, or
+// retryInterval is the wait after failing to listen. A port is freed, or
 // a network comes up, with no event to say so.
-const retryTime = 5 * time.Second
+const retryInterval = 5 * time.Second
 
 // A Server keeps the page served as the machine's settings ask.
 type Server struct {
 	registry *agent.Registry
 	log      zerolog.Logger
-	changes  chan door
+	changes  chan endpoint
 }
 
-// A door is the part of the settings that concerns the server.
-type door struct{ listen, token string }
+// An endpoint is the part of the settings that concerns the server.
+type endpoint struct{ listen, token string }
 
 // NewServer returns a server that serves nothing until it is configured.
 func NewServer(registry *agent.Registry, log zerolog.Logger) *Server {
-	return &Server{registry: registry, log: log, changes: make(chan door, 1)}
+	return &Server{registry: registry, log: log, changes: make(chan endpoint, 1)}
 }
 
 // Configure hands over the newest settings. It never waits, and must not be
@@ -44,16 +44,16 @@ func (s *Server) Configure(m config.Machine) {
 	case <-s.changes:
 	default:
 	}
-	s.changes <- door{m.Listen, m.Token}
+	s.changes <- endpoint{m.Listen, m.Token}
 }
 
 // Run starts, restarts and stops the server as the settings change, until ctx ends.
 func (s *Server) Run(ctx context.Context) {
 	var (
-		wanted door
-		server *http.Server
-		said   status.Page
-		retry  <-chan time.Time
+		wanted    endpoint
+		server    *http.Server
+		announced status.Page
+		retry     <-chan time.Time
 	)
 	stop := func() {
 		if server != nil {
@@ -61,40 +61,40 @@ func (s *Server) Run(ctx context.Context) {
 		}
 	}
 	defer stop()
-	s.announce(said) // or what an earlier run left would stand
+	s.announce(announced) // or what an earlier run left would stand
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-retry:
-		case d := <-s.changes:
-			if d == wanted {
+		case e := <-s.changes:
+			if e == wanted {
 				continue
 			}
-			wanted = d
+			wanted = e
 		}
 		stop()
 		var page status.Page
-		if server, page = s.start(ctx, wanted); page != said {
-			said = page
+		if server, page = s.start(ctx, wanted); page != announced {
+			announced = page
 			s.announce(page)
 		}
 		if retry = nil; page.Fault != "" {
-			retry = time.After(retryTime)
+			retry = time.After(retryInterval)
 		}
 	}
 }
 
-func (s *Server) start(ctx context.Context, d door) (*http.Server, status.Page) {
-	if d.listen == "" {
+func (s *Server) start(ctx context.Context, e endpoint) (*http.Server, status.Page) {
+	if e.listen == "" {
 		return nil, status.Page{}
 	}
-	listener, err := d.open()
+	listener, err := e.open()
 	if err != nil {
 		return nil, status.Page{Fault: "the page and metrics are off: " + fault.Sentence(err)}
 	}
 	server := &http.Server{
-		Handler:     d.guard(newSite(ctx, s.registry)),
+		Handler:     e.guard(newSite(ctx, s.registry)),
 		ReadTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10,
 	}
 	go func() {
@@ -105,20 +105,20 @@ func (s *Server) start(ctx context.Context, d door) (*http.Server, status.Page) 
 	return server, status.Page{URL: pageURL(listener.Addr().(*net.TCPAddr))}
 }
 
-func (d door) open() (*net.TCPListener, error) {
+func (e endpoint) open() (*net.TCPListener, error) {
 	// Resolved first, so that the address checked is the address used.
-	addr, err := net.ResolveTCPAddr("tcp", d.listen)
+	addr, err := net.ResolveTCPAddr("tcp", e.listen)
 	if err != nil {
 		return nil, fault.New("%w", err).Try("correct listen in config.toml")
 	}
-	if !addr.IP.IsLoopback() && d.token == "" {
-		return nil, fault.New("listen = %q is open to other machines, and no token is set", d.listen).
+	if !addr.IP.IsLoopback() && e.token == "" {
+		return nil, fault.New("listen = %q is open to other machines, and no token is set", e.listen).
 			Try(`set token in config.toml, or listen on "127.0.0.1:%d"`, addr.Port)
 	}
 	listener, err := net.ListenTCP("tcp", addr)
 	switch {
 	case errors.Is(err, syscall.EADDRINUSE):
-		return nil, fault.New("%s is in use", d.listen).Try("stop what uses it, or change listen in config.toml")
+		return nil, fault.New("%s is in use", e.listen).Try("stop what uses it, or change listen in config.toml")
 	case err != nil:
 		return nil, fault.New("%w", err).Try("correct listen in config.toml")
 	}

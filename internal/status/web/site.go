@@ -20,9 +20,9 @@ import (
 //go:embed assets page.html
 var files embed.FS
 
-// shelfLife is how long one look at the agents serves every request, so that
+// cacheTime is how long one report serves every request, so that
 // any number of visitors cost no more than one.
-const shelfLife = time.Second
+const cacheTime = time.Second
 
 type site struct {
 	registry *agent.Registry
@@ -30,9 +30,9 @@ type site struct {
 	// collect outlives any one request, since others may wait for its result.
 	collect func() (status.Report, error)
 
-	mu     sync.Mutex
-	last   status.Report
-	looked time.Time
+	mu       sync.Mutex
+	last     status.Report
+	cachedAt time.Time
 }
 
 func newSite(ctx context.Context, registry *agent.Registry) http.Handler {
@@ -55,13 +55,13 @@ func newSite(ctx context.Context, registry *agent.Registry) http.Handler {
 func (s *site) report() (status.Report, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if time.Since(s.looked) >= shelfLife {
+	if time.Since(s.cachedAt) >= cacheTime {
 		r, err := s.collect()
 		if err != nil {
 			return status.Report{}, err
 		}
 		redactReport(&r)
-		s.last, s.looked = r, time.Now()
+		s.last, s.cachedAt = r, time.Now()
 	}
 	return s.last, nil
 }

@@ -23,9 +23,9 @@ func ask(site http.Handler, method, path string) (int, string) {
 }
 
 func TestTheGuardWantsOurHostNameAndTheToken(t *testing.T) {
-	local, remote := door{listen: "127.0.0.1:80"}, door{listen: "box.example:80", token: "sesame"}
+	local, remote := endpoint{listen: "127.0.0.1:80"}, endpoint{listen: "box.example:80", token: "sesame"}
 	for _, c := range []struct {
-		door
+		endpoint
 		host, login string
 		want        int
 	}{
@@ -67,7 +67,7 @@ func TestTheSiteOnlyReads(t *testing.T) {
 	}
 }
 
-func TestHealthIsTheLoopsToVouchFor(t *testing.T) {
+func TestHealthComesFromTheWatchdogsLoop(t *testing.T) {
 	h := statustest.New(t)
 	site := newSite(t.Context(), h.Registry)
 	expect := func(code int, text string) {

@@ -43,9 +43,9 @@ type label struct {
 // AtEnd reports whether the text must run leftwards to stay in the picture.
 func (l label) AtEnd() bool { return l.X > 82 }
 
-// A band is a spell with no beats.
+// A band is a period with no beats.
 type band struct {
-	status.Pulse
+	status.Outcome
 	X, Width percent
 	Title    string
 }
@@ -69,11 +69,11 @@ type drawing struct {
 func (h *history) timeline() timeline {
 	d := drawing{history: h, taken: map[mark]bool{}, counts: map[string]int{}}
 	d.Tree = newTree(h.x(h.began))
-	for _, e := range h.turns {
-		d.turn(e)
+	for _, e := range h.events {
+		d.event(e)
 	}
-	for _, s := range h.spells {
-		d.spell(s)
+	for _, p := range h.periods {
+		d.period(p)
 	}
 	// Beats go underneath, so that a failed one is seen as a miss.
 	slices.SortStableFunc(d.Marks, func(a, b mark) int { return cmp.Compare(flag(a.Symbol != "beat"), flag(b.Symbol != "beat")) })
@@ -100,7 +100,7 @@ func (d *drawing) mark(symbol string, at time.Time, y int, what string) {
 	}
 }
 
-func (d *drawing) turn(e journal.Entry) {
+func (d *drawing) event(e journal.Entry) {
 	if e.Time.Before(d.start) {
 		d.Tree.rename(e.Session)
 		return
@@ -156,21 +156,21 @@ func (d *drawing) generation(g tick.Generation, x percent) {
 	d.Generations = append(d.Generations, next)
 }
 
-func (d *drawing) spell(s status.Spell) {
-	from, to := d.x(s.From), d.x(s.To)
+func (d *drawing) period(p status.Period) {
+	from, to := d.x(p.From), d.x(p.To)
 	switch {
-	case s.Pulse == status.Ticked:
-		d.mark("beat", s.From, d.Tree.ownerY(from), "a beat arrived")
-	case s.Pulse == status.Missed && s.From.Equal(s.To):
-		d.mark("miss", s.From, d.Tree.ownerY(from), "a beat was lost or failed")
+	case p.Outcome == status.Ticked:
+		d.mark("beat", p.From, d.Tree.ownerY(from), "a beat arrived")
+	case p.Outcome == status.Missed && p.From.Equal(p.To):
+		d.mark("miss", p.From, d.Tree.ownerY(from), "a beat was lost or failed")
 	default:
 		// The journal and the present verdict may both tell of one outage.
-		if i := slices.IndexFunc(d.Bands, func(b band) bool { return b.Pulse == s.Pulse && b.X+b.Width >= from }); i >= 0 {
+		if i := slices.IndexFunc(d.Bands, func(b band) bool { return b.Outcome == p.Outcome && b.X+b.Width >= from }); i >= 0 {
 			d.Bands[i].Width = max(d.Bands[i].Width, to-d.Bands[i].X)
 			return
 		}
-		title := fmt.Sprintf("%s: %s for %s", status.Clock(s.From, d.now), s.Pulse, tick.Span(s.To.Sub(s.From)))
-		d.Bands = append(d.Bands, band{s.Pulse, from, to - from, title})
+		title := fmt.Sprintf("%s: %s for %s", status.Clock(p.From, d.now), p.Outcome, tick.Span(p.To.Sub(p.From)))
+		d.Bands = append(d.Bands, band{p.Outcome, from, to - from, title})
 	}
 }
 

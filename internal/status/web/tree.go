@@ -13,8 +13,8 @@ const maxLanes = 5
 // told what happened from left to right.
 type tree struct {
 	Lanes []lane
-	// Reigns are the stretches in which a lane owned the heartbeat. The last is still going on.
-	Reigns []reign
+	// Owners are the periods in which a lane owned the heartbeat. The last is still going on.
+	Owners []ownership
 	Forks  []fork
 }
 
@@ -28,7 +28,7 @@ type lane struct {
 // Label returns the start of the session's id, which is how people know it.
 func (l lane) Label() label { return label{l.From, fmt.Sprintf("%.8s", l.session)} }
 
-type reign struct {
+type ownership struct {
 	From, To percent
 	Y        int
 	lane     int
@@ -44,41 +44,41 @@ type fork struct {
 func laneY(i int) int { return firstLane + i*laneGap }
 
 func newTree(from percent) tree {
-	return tree{Lanes: []lane{{From: from, To: from, Y: laneY(0)}}, Reigns: []reign{{From: from, To: 100, Y: laneY(0)}}}
+	return tree{Lanes: []lane{{From: from, To: from, Y: laneY(0)}}, Owners: []ownership{{From: from, To: 100, Y: laneY(0)}}}
 }
 
-func (t *tree) reign() *reign { return &t.Reigns[len(t.Reigns)-1] }
+func (t *tree) owner() *ownership { return &t.Owners[len(t.Owners)-1] }
 
 // rename notes the owner's session, if it is known.
 func (t *tree) rename(session string) {
-	owner := &t.Lanes[t.reign().lane]
+	owner := &t.Lanes[t.owner().lane]
 	owner.session = cmp.Or(session, owner.session)
 }
 
 // ownerY returns the row of the lane that owned the heartbeat at x.
 func (t *tree) ownerY(x percent) int {
-	i := slices.IndexFunc(t.Reigns, func(r reign) bool { return x < r.To })
+	i := slices.IndexFunc(t.Owners, func(o ownership) bool { return x < o.To })
 	if i < 0 {
-		return t.reign().Y
+		return t.owner().Y
 	}
-	return t.Reigns[i].Y
+	return t.Owners[i].Y
 }
 
 // visit returns the row of a session heard of at x. A new one branches from the owner.
 func (t *tree) visit(session string, x percent) int {
 	i, isNew := t.find(session, x)
 	if isNew {
-		t.fork(fork{x, t.reign().Y, laneY(i), false})
+		t.fork(fork{x, t.owner().Y, laneY(i), false})
 	}
 	return laneY(i)
 }
 
 func (t *tree) handOver(session string, x percent) {
 	i, _ := t.find(session, x)
-	if old := t.reign(); i != old.lane {
+	if old := t.owner(); i != old.lane {
 		old.To, t.Lanes[old.lane].To = x, x
 		t.fork(fork{x, old.Y, laneY(i), true})
-		t.Reigns = append(t.Reigns, reign{x, 100, laneY(i), i})
+		t.Owners = append(t.Owners, ownership{x, 100, laneY(i), i})
 	}
 }
 
@@ -99,19 +99,19 @@ func (t *tree) find(session string, x percent) (i int, isNew bool) {
 	if i = len(t.Lanes); i < maxLanes {
 		t.Lanes = append(t.Lanes, lane{})
 	} else {
-		i = t.idlest()
+		i = t.oldest()
 	}
 	t.Lanes[i] = lane{session, x, x, laneY(i)}
 	return i, true
 }
 
-// idlest returns the lane, other than the owner's, that was heard of longest ago.
-func (t *tree) idlest() int {
-	idlest := -1
+// oldest returns the lane, other than the owner's, that was heard of longest ago.
+func (t *tree) oldest() int {
+	oldest := -1
 	for i, l := range t.Lanes {
-		if i != t.reign().lane && (idlest < 0 || l.To < t.Lanes[idlest].To) {
-			idlest = i
+		if i != t.owner().lane && (oldest < 0 || l.To < t.Lanes[oldest].To) {
+			oldest = i
 		}
 	}
-	return idlest
+	return oldest
 }

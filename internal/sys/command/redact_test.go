@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestAComplaintKeepsOnlyTheHostOfAURL(t *testing.T) {
+func TestStandardErrorKeepsOnlyTheHostOfAURL(t *testing.T) {
 	long := "https://hooks.example/" + strings.Repeat("s3cret", maxStderr)
 	for said, want := range map[string]string{
 		"403 from https://hooks.example/T0/s3cret, giving up": "403 from https://hooks.example/… giving up",
@@ -15,7 +15,7 @@ func TestAComplaintKeepsOnlyTheHostOfAURL(t *testing.T) {
 	} {
 		_, err := Command{Argv: []string{"sh", "-c", `echo "$0" >&2; exit 1`, said}}.Run(t.Context())
 		if err == nil || err.Error() != "sh: exit status 1: "+want {
-			t.Errorf("got %v, want the complaint %q", err, want)
+			t.Errorf("got %v, want the output %q", err, want)
 		}
 	}
 }

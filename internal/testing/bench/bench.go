@@ -1,5 +1,5 @@
 // Package bench holds the benchmarks of the two real programs. Run them with
-// "make bench". Each reports its figure beside a yardstick from the same run,
+// "make bench". Each reports its figure beside a baseline from the same run,
 // so that the result means something on any machine.
 package bench
 
@@ -23,19 +23,19 @@ func Ratio(b *testing.B, target float64, next func() *exec.Cmd) {
 	if _, err := os.Stat(empty); err != nil {
 		rig.Skip(b, "needs the programs that `make bench` builds")
 	}
-	var ours, yardstick []time.Duration
+	var ours, baseline []time.Duration
 	for b.Loop() {
 		cmd := next()
 		// The same files and environment, so that only the program differs.
-		twin := exec.Command(empty)
-		twin.Env, twin.Dir = cmd.Env, cmd.Dir
-		yardstick = append(yardstick, Time(b, twin))
+		control := exec.Command(empty)
+		control.Env, control.Dir = cmd.Env, cmd.Dir
+		baseline = append(baseline, Time(b, control))
 		ours = append(ours, Time(b, cmd))
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(Millis(Median(ours)), "ms")
-	b.ReportMetric(Millis(Median(yardstick)), "ms-empty")
-	b.ReportMetric(float64(Median(ours))/float64(Median(yardstick)), "x-empty")
+	b.ReportMetric(Millis(Median(baseline)), "ms-empty")
+	b.ReportMetric(float64(Median(ours))/float64(Median(baseline)), "x-empty")
 	b.ReportMetric(target, "x-target")
 }
 

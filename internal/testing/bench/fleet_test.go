@@ -15,7 +15,7 @@ import (
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// A fleet is a home folder of like agents.
+// A fleet is a home folder of identical agents.
 type fleet struct {
 	*rig.Sandbox
 	b        *testing.B
@@ -111,8 +111,8 @@ func firstNumber(text string) float64 {
 	return n
 }
 
-// rested waits until a daemon has done its first round, and returns what that took.
-func (f *fleet) rested(p *rig.Process) usage {
+// settled waits until a daemon has done its first round, and returns what that took.
+func (f *fleet) settled(p *rig.Process) usage {
 	for last := f.usage(p); ; {
 		time.Sleep(2 * time.Second)
 		now := f.usage(p)

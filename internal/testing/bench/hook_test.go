@@ -76,7 +76,7 @@ func BenchmarkHookOnAPrompt(b *testing.B) {
 func BenchmarkHookOnABeat(b *testing.B) { Ratio(b, 4, newHooked(b).beat) }
 
 // The end of a beat's turn is the only event at which the owner's log is read.
-func BenchmarkHookBesideMuch(b *testing.B) {
+func BenchmarkHookWithALargeLogAndManyAgents(b *testing.B) {
 	small, large := newHooked(b), newHooked(b)
 	small.fillLog(1 << 20)
 	large.fillLog(1 << 30)

@@ -29,7 +29,7 @@ func BenchmarkIdle(b *testing.B) {
 		s := setup{f, map[string]*rig.Process{"monit": f.monit(90*time.Minute, "/bin/true", files...)}, map[string]usage{}}
 		for _, name := range []string{"heartbeat", "watchdog"} {
 			s.programs[name] = f.Start(name, "run")
-			f.rested(s.programs[name])
+			f.settled(s.programs[name])
 		}
 		setups = append(setups, s)
 	}
@@ -59,7 +59,7 @@ func BenchmarkTenTimesTheAgents(b *testing.B) {
 	measure := func(n int) map[string]float64 {
 		f, got := newFleet(b, n, quietAgent), map[string]float64{}
 		for _, name := range []string{"heartbeat", "watchdog"} {
-			u := f.rested(f.Start(name, "run"))
+			u := f.settled(f.Start(name, "run"))
 			got[name+"-start"], got[name+"-memory"] = Millis(u.cpu), u.mib
 			got[name+"-descriptors"], got[name+"-watches"] = float64(u.descriptors), float64(u.watches)
 		}

@@ -7,9 +7,9 @@ import (
 	"testing"
 )
 
-// newRoomed returns an agent whose room holds 1,000 notes twice over: as items
+// withRoom returns an agent whose room holds 1,000 notes twice over: as items
 // and entries on its pages, and as project files with an index.
-func newRoomed(b *testing.B) hooked {
+func withRoom(b *testing.B) hooked {
 	b.Helper()
 	const notes, words = 1000, "ask about the invoice → then file the reply under accounts"
 	h := newHooked(b)
@@ -38,12 +38,12 @@ func newRoomed(b *testing.B) hooked {
 }
 
 func BenchmarkRoomOnAPrompt(b *testing.B) {
-	h := newRoomed(b)
+	h := withRoom(b)
 	Ratio(b, 5, func() *exec.Cmd { return h.prompt("Please fix the tests.") })
 }
 
 func BenchmarkRoomOnAPromptAfterANote(b *testing.B) {
-	h := newRoomed(b)
+	h := withRoom(b)
 	n := 0
 	Ratio(b, 5, func() *exec.Cmd {
 		n++
@@ -52,4 +52,4 @@ func BenchmarkRoomOnAPromptAfterANote(b *testing.B) {
 	})
 }
 
-func BenchmarkRoomOnABeat(b *testing.B) { Ratio(b, 5, newRoomed(b).beat) }
+func BenchmarkRoomOnABeat(b *testing.B) { Ratio(b, 5, withRoom(b).beat) }

@@ -37,13 +37,13 @@ func await(t time.Time, times func() []time.Time) time.Time {
 	}
 }
 
-func BenchmarkLineToWake(b *testing.B) {
-	const rounds, line = 21, 3 * time.Second
+func BenchmarkDeadlineToWake(b *testing.B) {
+	const rounds, deadline = 21, 3 * time.Second
 	f := newFleet(b, 1, "every = \"2s\"\ngrace = \"1s\"\ndeliver = [\"./ours\"]")
 	_, ours := f.stopwatch("ours")
 	action, theirs := f.stopwatch("theirs")
 	file := f.Write("tick", "")
-	f.monit(line, action, file)
+	f.monit(deadline, action, file)
 	f.Start("watchdog", "run")
 
 	var ourLag, theirLag []time.Duration
@@ -53,7 +53,7 @@ func BenchmarkLineToWake(b *testing.B) {
 		now := tick.Now()
 		f.tick(f.agents[0], now)
 		f.must(os.Chtimes(file, now.Wall, now.Wall))
-		due := now.Wall.Add(line)
+		due := now.Wall.Add(deadline)
 		ourLag = append(ourLag, await(due, ours).Sub(due))
 		theirLag = append(theirLag, await(due, theirs).Sub(due))
 	}
@@ -66,18 +66,18 @@ func BenchmarkLineToWake(b *testing.B) {
 }
 
 func BenchmarkAThousandStaleAtOnce(b *testing.B) {
-	const agents, line = 1000, 90 * time.Minute
+	const agents, deadline = 1000, 90 * time.Minute
 	f := newFleet(b, agents, "deliver = [\"./ours\"]")
 	_, woken := f.stopwatch("ours")
 	due := tick.Now().Add(20 * time.Second)
 	for _, a := range f.agents {
 		f.must(a.Store.Update(b.Context(), func(s *tick.State) error {
-			s.Tick.At, s.Lease.Restarted = due.Add(-line), due.Add(-2*line)
+			s.Tick.At, s.Lease.Restarted = due.Add(-deadline), due.Add(-2*deadline)
 			return nil
 		}))
 	}
-	if f.rested(f.Start("watchdog", "run")); time.Now().After(due.Wall) {
-		b.Fatal("the line passed before the watchdog was ready")
+	if f.settled(f.Start("watchdog", "run")); time.Now().After(due.Wall) {
+		b.Fatal("the deadline passed before the watchdog was ready")
 	}
 	for time.Sleep(time.Until(due.Wall)); len(woken()) < agents; {
 		time.Sleep(500 * time.Millisecond)

@@ -1,7 +1,7 @@
 // Keeps the page current by fetching it again. The server does all the drawing.
 "use strict";
 
-const pace = 3000;
+const interval = 3000;
 const patience = 20000;
 
 function replace(old, fresh) {
@@ -38,8 +38,8 @@ async function refresh() {
 
 async function follow() {
   if (!document.hidden) await refresh();
-  setTimeout(follow, pace);
+  setTimeout(follow, interval);
 }
 
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
-setTimeout(follow, pace);
+setTimeout(follow, interval);

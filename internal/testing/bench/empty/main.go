@@ -1,4 +1,4 @@
-// Empty is the yardstick for start-up: a Go program that does nothing.
+// Empty is the baseline for start-up: a Go program that does nothing.
 package main
 
 func main() {}

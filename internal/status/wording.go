@@ -38,10 +38,10 @@ type Tone string
 
 // The tones.
 const (
-	Good  Tone = "good"
-	Calm  Tone = "calm"
-	Doubt Tone = "doubt"
-	Bad   Tone = "bad"
+	Good    Tone = "good"
+	Neutral Tone = "neutral"
+	Warn    Tone = "warn"
+	Bad     Tone = "bad"
 )
 
 // Tone returns the tone of the agent's verdict.
@@ -50,11 +50,11 @@ func (a *Agent) Tone() Tone {
 	case a.Down():
 		return Bad
 	case a.Attention, a.Verdict == tick.Late, a.Verdict == tick.Blocked:
-		return Doubt
+		return Warn
 	case a.Verdict == tick.Alive:
 		return Good
 	}
-	return Calm
+	return Neutral
 }
 
 // TroubleFirst returns the agents, with those that need attention at the top.
@@ -76,23 +76,23 @@ func (r Report) TroubleFirst() []*Agent {
 
 // Headline sums the report up in a few words.
 func (r Report) Headline() (string, Tone) {
-	needy, alive, all := 0, 0, len(r.Agents)
+	troubled, alive, all := 0, 0, len(r.Agents)
 	for i := range r.Agents {
 		if a := &r.Agents[i]; a.Attention {
-			needy++
+			troubled++
 		} else if a.Verdict == tick.Alive {
 			alive++
 		}
 	}
 	switch {
 	case all == 0:
-		return "There are no agents", Calm
-	case all == 1 && needy == 1:
+		return "There are no agents", Neutral
+	case all == 1 && troubled == 1:
 		return r.Agents[0].Name + " needs attention", Bad
-	case needy == 1:
+	case troubled == 1:
 		return fmt.Sprintf("1 of %d agents needs attention", all), Bad
-	case needy > 1:
-		return fmt.Sprintf("%d of %d agents need attention", needy, all), Bad
+	case troubled > 1:
+		return fmt.Sprintf("%d of %d agents need attention", troubled, all), Bad
 	case !r.Healthy():
 		return "This machine needs attention", Bad
 	case all == 1:
@@ -107,7 +107,7 @@ func (r Report) Headline() (string, Tone) {
 func (d Daemons) Missing() []tick.Problem {
 	var found []tick.Problem
 	check := func(role unit.Daemon, d Daemon, loss string) {
-		if !d.Missed() {
+		if !d.Down() {
 			return
 		}
 		fix := fmt.Sprintf("run `watchdog install`, or `%s run`", role)
