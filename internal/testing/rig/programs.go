@@ -57,7 +57,7 @@ func (s *Sandbox) Release() string {
 	s.tb.Helper()
 	dir := os.Getenv(releaseVar)
 	if _, err := os.Stat(filepath.Join(dir, "heartbeat")); err != nil || !filepath.IsAbs(dir) {
-		Skip(s.tb, "needs the last release, which `make test` builds from the history of a full clone")
+		Skip(s.tb, "needs the last release, which `make test` builds in a full clone")
 	}
 	return dir
 }

@@ -48,11 +48,12 @@ func (r *report) add(e event) {
 		if e.Action == "fail" && !slices.ContainsFunc(r.failed, func(t test) bool { return t.Package == e.Package }) {
 			r.failed = append(r.failed, e.test)
 		}
+	case (e.Action == "skip" || e.Action == "pass") && r.causes[e.test] != "":
+		// go test reports a skip inside synctest.Test as a pass.
+		r.skipped[r.causes[e.test]]++
+		r.release(io.Discard, e.test)
 	case e.Action == "pass":
 		r.passed++
-		r.release(io.Discard, e.test)
-	case e.Action == "skip" && r.causes[e.test] != "":
-		r.skipped[r.causes[e.test]]++
 		r.release(io.Discard, e.test)
 	case e.Action == "skip":
 		r.failed = append(r.failed, e.test)
