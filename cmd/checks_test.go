@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -9,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/internal/testing/rig"
 )
 
@@ -19,10 +21,11 @@ type check func(s story, args []string) (seen string, holds bool)
 //
 //	agent NAME FIELD=PATTERN...   in status, each field matches as a whole
 //	daemon NAME STATE             in status, the daemon has this state
+//	ended FILE                    the process whose id is in the file has ended
 //	holds [N] PATTERN FILE        at least N matches in the file, or in the output of @LABEL
 //	logged [N] PATTERN            at least N matches in the journal, as "AGENT EVENT REASON: DETAIL"
 func checks() map[string]check {
-	return map[string]check{"agent": story.agent, "daemon": story.daemon, "holds": story.holds, "logged": story.logged}
+	return map[string]check{"agent": story.agent, "daemon": story.daemon, "ended": story.ended, "holds": story.holds, "logged": story.logged}
 }
 
 func (s story) eventually(args []string) {
@@ -81,6 +84,13 @@ func (s story) daemon(args []string) (string, bool) {
 	var status struct{ Daemons map[string]rig.DaemonStatus }
 	s.Check(json.Unmarshal(output, &status))
 	return string(output), status.Daemons[args[0]].State == args[1]
+}
+
+func (s story) ended(args []string) (string, bool) {
+	pid, err := strconv.Atoi(strings.TrimSpace(s.ReadFile(args[0])))
+	s.Check(err)
+	info, err := proc.Lookup(pid)
+	return fmt.Sprint(info), errors.Is(err, proc.ErrGone)
 }
 
 func (s story) holds(args []string) (string, bool) {

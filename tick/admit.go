@@ -56,7 +56,7 @@ func (s *State) Rule(stamp Stamp, from Session) Ruling {
 		return Ruling{Rejected, flaw}
 	case stamp.N == 0:
 		return Ruling{Outdated, flaw}
-	case stamp.Kind != Beat || s.Ledger.flying(stamp.N):
+	case stamp.Kind != Beat || s.Ledger.inFlight(stamp.N):
 		return Ruling{Overtaken, flaw}
 	default:
 		return Ruling{Rejected, flaw}
@@ -74,11 +74,11 @@ func (s *State) Admit(stamp Stamp, from Owner, now Instant) Ruling {
 		s.receive(stamp, now)
 	case Overtaken:
 		if stamp.Kind == Beat {
-			s.Ledger.land(stamp.N)
+			s.Ledger.dropFromFlight(stamp.N)
 		}
 	case Outdated, Rejected, StaleBranch:
 		if r.Outcome == Outdated {
-			s.Ledger.Timer.renew(now) // the agent is now told to
+			s.Ledger.Timer.renew(now) // the hook now tells the agent to set a new one
 		}
 		s.Ledger.addStray(Stray{
 			Session: from.Session, Generation: stamp.Generation,
@@ -107,7 +107,7 @@ func (s *State) count(stamp Stamp, from Owner, now Instant) {
 		N: max(stamp.N, s.Tick.N), Session: from.Session,
 	}
 	s.Ledger.Counted = s.Tick.N
-	s.Ledger.land(stamp.N)
+	s.Ledger.dropFromFlight(stamp.N)
 	s.Ledger.Turn = Turn{At: now}
 	if sent := s.Ledger.Sent; sent.N == stamp.N && sent.Form == Full {
 		s.Ledger.Turn.Primes = stamp.Generation
@@ -117,7 +117,7 @@ func (s *State) count(stamp Stamp, from Owner, now Instant) {
 	if !now.Follows(s.Ledger.Hold.Seen, now) {
 		s.Ledger.Hold = Hold{}
 	}
-	s.Ledger.Wanted = false
+	s.clearRequests()
 	if stamp.N == 0 {
 		s.Ledger.Timer.fired(now)
 	}
@@ -129,5 +129,5 @@ func (s *State) receive(stamp Stamp, now Instant) {
 		return
 	}
 	s.Ledger.Woken = Receipt{N: stamp.N, At: now}
-	s.Ledger.Wanted = true
+	s.Request(CauseWoken, "", now)
 }

@@ -1,6 +1,10 @@
 package tick
 
-import "time"
+import (
+	"cmp"
+	"fmt"
+	"time"
+)
 
 // Tokens is what a turn cost. Input does not include Cached.
 type Tokens struct {
@@ -33,6 +37,35 @@ func (s Spending) On(t time.Time) Spending {
 		return Spending{Day: day}
 	}
 	return s
+}
+
+// SpentToday returns what beats have cost since midnight in the policy's zone.
+func (s *State) SpentToday(p Policy, now Instant) Spending {
+	return s.Ledger.Spent.On(now.Wall.In(cmp.Or(p.Zone, time.UTC)))
+}
+
+// spend adds the cost of a beat, which is nil if unknown, to the day's.
+func (s *State) spend(cost *Tokens, p Policy, now Instant) {
+	spent := s.SpentToday(p, now)
+	if cost == nil {
+		spent.Untold++
+	} else {
+		spent.Tokens = spent.Plus(*cost)
+	}
+	s.Ledger.Spent = spent
+}
+
+// Capped reports whether the day's tokens are used up.
+func (s *State) Capped(p Policy, now Instant) (Problem, bool) {
+	if p.DailyTokens == 0 || p.OwnTimer {
+		return Problem{}, false
+	}
+	used := s.SpentToday(p, now).Total()
+	if used < p.DailyTokens {
+		return Problem{}, false
+	}
+	return Problem{TokenCap, fmt.Sprintf(
+		"beats have used %d tokens today, and daily_tokens is %d; they are kept from the model until midnight", used, p.DailyTokens)}, true
 }
 
 // A Form is how much a beat carries.

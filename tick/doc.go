@@ -9,8 +9,9 @@
 // A sender signs a [Stamp] and ends the first line of a message with it. Code
 // inside the conversation finds the stamp and passes it to [State.Admit], the
 // one place that decides whether a beat counts. Anyone can then ask [Judge]
-// for a verdict.
+// for a verdict, and the sender asks [Next] what to send, and when.
 //
-// Decisions are pure: they take a [State], an event and an [Instant]. Only
+// Decisions are pure: they take a [State], an event and an [Instant]. Read its
+// fields freely, and change them only through its methods. Only
 // [Store] and [Now] touch the machine.
 package tick

@@ -10,10 +10,12 @@ import (
 )
 
 const (
-	keyFile    = "key.json"
-	leaseFile  = "lease.json"
-	tickFile   = "tick.json"
-	ledgerFile = "ledger.json"
+	keyFile      = "key.json"
+	leaseFile    = "lease.json"
+	tickFile     = "tick.json"
+	ledgerFile   = "ledger.json"
+	waitingFile  = "waiting.json"
+	deliveryFile = "delivery.json"
 	// An empty file, whose name holds the highest generation ever used. A name
 	// cannot be half written, so it outlasts damage to every other file.
 	markPrefix = "generation-"
@@ -23,17 +25,29 @@ const (
 type part struct {
 	name  string
 	value any
+	empty bool // so it has no file
 }
 
 type key struct {
 	Secret *Secret `json:"secret"`
 }
 
+type requestList struct {
+	Requests *[]Request `json:"requests"`
+}
+
 // parts lists the files in the order of writing. Each depends only on those
 // before it, so a crash between two leaves a valid state, and so does reading
 // them backwards without the lock.
 func (s *State) parts() []part {
-	return []part{{keyFile, &key{&s.Secret}}, {leaseFile, &s.Lease}, {tickFile, &s.Tick}, {ledgerFile, &s.Ledger}}
+	return []part{
+		{keyFile, &key{&s.Secret}, false},
+		{leaseFile, &s.Lease, false},
+		{tickFile, &s.Tick, s.Tick.At.IsZero()},
+		{waitingFile, &requestList{&s.Requests}, len(s.Requests) == 0},
+		{ledgerFile, &s.Ledger, false},
+		{deliveryFile, &s.Deliveries, s.Deliveries == Deliveries{}},
+	}
 }
 
 func (st Store) path(name string) string { return filepath.Join(st.Dir, name) }
@@ -56,8 +70,18 @@ func (st Store) read() (State, []error) {
 	}
 	damaged := func(name, cause string) { errs = append(errs, &DamagedError{st.path(name), errors.New(cause)}) }
 
+	// This file is not synced, so a power cut may tear it. That ends every delivery too.
+	if err := ReadFile(st.path(deliveryFile), &s.Deliveries); err != nil {
+		s.Deliveries = Deliveries{}
+		if errors.As(err, new(*FormatError)) {
+			errs = append(errs, err)
+		}
+	}
 	if _, whole := load(ledgerFile, &s.Ledger); !whole {
 		s.Ledger = Ledger{}
+	}
+	if _, whole := load(waitingFile, &requestList{&s.Requests}); !whole {
+		s.Requests = nil
 	}
 	ticked, whole := load(tickFile, &s.Tick)
 	if ticked && whole && (s.Tick.At.IsZero() || s.Tick.Generation == 0) {
@@ -85,9 +109,14 @@ func (st Store) read() (State, []error) {
 	return s, errs
 }
 
+// encode returns the content of each part's file, or nil where it has none.
 func (s *State) encode() ([][]byte, error) {
 	var files [][]byte
 	for _, p := range s.parts() {
+		if p.empty {
+			files = append(files, nil)
+			continue
+		}
 		data, err := encode(p.value)
 		if err != nil {
 			return nil, err

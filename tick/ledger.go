@@ -21,7 +21,8 @@ type Ledger struct {
 	Slot Instant `json:"slot,omitzero"`
 	// Flying lists the beats that were handed over and have not arrived.
 	Flying []uint64 `json:"flying,omitempty"`
-	// Wanted asks the sender for a beat at once.
+	// Wanted is set while [State.Requests] asks for a beat at once. It is kept for
+	// programs that know nothing of that list; use [State.Request].
 	Wanted bool `json:"wanted,omitempty"`
 	Hold   Hold `json:"hold,omitzero"`
 
@@ -38,7 +39,7 @@ type Ledger struct {
 	Primed Generation `json:"primed,omitempty"`
 	// Real is when a beat was last sent for the model to see.
 	Real Instant `json:"real,omitzero"`
-	// Excused is when a beat was last skipped to save its cost. It moves the line.
+	// Excused is when a beat was last skipped to save its cost. It moves the deadline.
 	Excused   Instant  `json:"excused,omitzero"`
 	GateError string   `json:"gate_error,omitempty"`
 	Spent     Spending `json:"spent,omitzero"`
@@ -64,7 +65,7 @@ type Receipt struct {
 	At Instant `json:"at"`
 }
 
-// A Hold is a spell in which a turn or a dialog kept a due beat waiting.
+// A Hold is a period in which a turn or a dialog kept a due beat waiting.
 type Hold struct {
 	Began Instant `json:"began"`
 	Seen  Instant `json:"seen"` // the last look that found it
@@ -100,6 +101,8 @@ func (l *Ledger) Held(p Policy, now Instant) {
 	}
 }
 
+func (h *Hold) end() { h.Over = !h.Seen.IsZero() }
+
 func (h Hold) lasts(p Policy, now Instant) bool {
 	return !h.Seen.IsZero() && !h.Over && now.Since(h.Seen) <= p.Settle()+2*p.Poll()
 }
@@ -132,9 +135,8 @@ func (l *Ledger) Fail(cause Problem) bool {
 	return true
 }
 
-func (l *Ledger) flying(n uint64) bool { return slices.Contains(l.Flying, n) }
+func (l *Ledger) inFlight(n uint64) bool { return slices.Contains(l.Flying, n) }
 
-// land takes beat n out of flight.
-func (l *Ledger) land(n uint64) {
+func (l *Ledger) dropFromFlight(n uint64) {
 	l.Flying = slices.DeleteFunc(l.Flying, func(m uint64) bool { return m == n })
 }

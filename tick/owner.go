@@ -87,8 +87,7 @@ func (s *State) Meet(m Meeting, now Instant) Change {
 		case Cleared, Forked:
 			return s.move(from, now)
 		default: // the process was switched to another conversation
-			lease.Quit = true
-			return Left
+			return s.Leave()
 		}
 
 	case lease.wasOwner(from.Session), m.Kinship != Copy && from.ID != lease.Owner.ID:
@@ -122,11 +121,14 @@ func (s *State) Adopt(owner Owner, now Instant) Change {
 }
 
 // Transfer gives the lease to another branch, under a new generation.
-func (s *State) Transfer(to Owner, now Instant) {
+func (s *State) Transfer(to Owner, now Instant) { s.ArmFor(to, s.Lease.Prompt, now) }
+
+// ArmFor is [State.Transfer] with the named prompt.
+func (s *State) ArmFor(to Owner, prompt string, now Instant) {
 	s.liftQuit(now)
 	s.replaceOwner(to)
-	s.Arm(s.Lease.Prompt, now)
-	s.Ledger.Wanted = true
+	s.Arm(prompt, now)
+	s.Request(CauseArmed, "", now)
 	s.Ledger.Turn = Turn{}
 }
 
@@ -155,14 +157,6 @@ func (s *State) move(to Owner, now Instant) Change {
 	s.liftQuit(now)
 	s.replaceOwner(to)
 	return Moved
-}
-
-func (s *State) liftQuit(now Instant) {
-	if s.Lease.Quit {
-		s.Lease.Quit = false
-		s.Ledger.Slot = Instant{} // as after a pause, no beat was due meanwhile
-		s.Restart(now)
-	}
 }
 
 func (s *State) replaceOwner(to Owner) {

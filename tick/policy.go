@@ -34,6 +34,10 @@ type Policy struct {
 	Grace time.Duration
 	// OwnTimer is set if the beats come from a timer inside the conversation.
 	OwnTimer bool
+	// DailyTokens caps what beats may cost in a day. It is 0 for no cap.
+	DailyTokens int64
+	// Zone is where the days begin. It is UTC if nil.
+	Zone *time.Location
 }
 
 // A Moment is an instant together with the end of the last sleep.
@@ -55,6 +59,21 @@ func (p Policy) Settle() time.Duration { return min(p.Schedule.Cadence(), time.M
 
 // Poll is the pace at which to look at a conversation that holds a message back.
 func (p Policy) Poll() time.Duration { return min(p.Schedule.Cadence()/4, 10*time.Second) }
+
+// RetryGap returns how long to wait after a number of messages in a row were
+// lost. The first two retries are quick, and then the gap doubles up to a day.
+func (p Policy) RetryGap(lost int) time.Duration {
+	const quick, longest = 2, 24 * time.Hour
+	cadence := p.Schedule.Cadence()
+	if lost <= quick {
+		return time.Duration(lost) * min(cadence, 5*time.Minute)
+	}
+	gap := cadence + p.Grace
+	for n := quick + 1; n < lost && gap < longest; n++ {
+		gap *= 2
+	}
+	return min(gap, longest)
+}
 
 // jitter is how late a harness may fire a timer on purpose.
 func (p Policy) jitter() time.Duration {
@@ -94,10 +113,13 @@ func (p Policy) Due(then, now Instant) time.Time {
 	return due
 }
 
-// Line returns when silence since then becomes stale: the first beat due,
+// Line is [Policy.Deadline].
+func (p Policy) Line(then Instant, now Moment) time.Time { return p.Deadline(then, now) }
+
+// Deadline returns when silence since then becomes stale: the first beat due,
 // plus the grace. Time asleep does not count, and after a reboot the count
 // starts at boot.
-func (p Policy) Line(then Instant, now Moment) time.Time {
+func (p Policy) Deadline(then Instant, now Moment) time.Time {
 	if then.Boot != now.Boot {
 		then = Instant{Wall: now.booted(), Boot: now.Boot}
 	}
@@ -118,11 +140,11 @@ func (p Policy) Line(then Instant, now Moment) time.Time {
 	if p.OwnTimer {
 		grace = max(grace, p.jitter()+p.Settle())
 	}
-	line := due.Add(grace)
+	deadline := due.Add(grace)
 	if awake := p.awake(now); seen && awake.After(due) {
-		line = later(line, p.Schedule.Opens(awake).Add(p.Settle()))
+		deadline = later(deadline, p.Schedule.Opens(awake).Add(p.Settle()))
 	}
-	return line
+	return deadline
 }
 
 func later(a, b time.Time) time.Time {

@@ -28,3 +28,9 @@ type Presence struct {
 
 // Problem returns the reason and the detail together.
 func (p Presence) Problem() Problem { return Problem{p.Reason, p.Detail} }
+
+// Occupied reports whether a turn or a dialog would keep a message waiting.
+func (p Presence) Occupied() bool { return p.Activity == Working || p.Activity == Obstructed }
+
+// Quit reports whether the human has ended the conversation on purpose.
+func (p Presence) Quit() bool { return p.Activity == Absent && p.Reason == Quit }

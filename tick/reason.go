@@ -29,12 +29,13 @@ const (
 
 // Why an agent is blocked or busy.
 const (
-	Dialog      Reason = "dialog"
-	Draft       Reason = "draft"
-	InboundHeld Reason = "inbound-held"
-	NoRoute     Reason = "no-route"
-	OpenTurn    Reason = "open-turn"
-	Stuck       Reason = "stuck"
+	Dialog       Reason = "dialog"
+	Draft        Reason = "draft"
+	InboundHeld  Reason = "inbound-held"
+	NoRoute      Reason = "no-route"
+	OpenTurn     Reason = "open-turn"
+	Stuck        Reason = "stuck"
+	SlowDelivery Reason = "slow-delivery"
 )
 
 // Why an agent is failing.
@@ -55,6 +56,14 @@ const (
 	TimerLost  Reason = "timer-lost"
 )
 
+// Why a due beat is not sent to the model.
+const (
+	Outstanding Reason = "outstanding"
+	BackingOff  Reason = "backing-off"
+	NothingToDo Reason = "gate-closed"
+	TokenCap    Reason = "token-cap"
+)
+
 // Why a message is a stray.
 const (
 	OldGeneration Reason = "old-generation"
@@ -69,6 +78,7 @@ const (
 	SecondTimer   Reason = "second-timer"
 	TimerExpiring Reason = "timer-expiring"
 	Copied        Reason = "copy"
+	GateFailed    Reason = "gate-failed"
 )
 
 // A Problem is a code for programs, and for people a sentence that ends with

@@ -2,7 +2,6 @@ package tick
 
 import (
 	"slices"
-	"time"
 )
 
 // State is all that is on record about one agent's heartbeat.
@@ -11,6 +10,9 @@ type State struct {
 	Lease  Lease
 	Tick   Tick
 	Ledger Ledger
+	// Requests is the saved list of what waits. Read it with [State.Waiting].
+	Requests   []Request
+	Deliveries Deliveries
 }
 
 // A Tick is the last beat that counted.
@@ -32,7 +34,7 @@ type Lease struct {
 	Terms      Terms      `json:"terms,omitzero"`
 	// Former lists past owners, oldest first. None wins the lease back by talking.
 	Former []Former `json:"former,omitempty"`
-	// Restarted is when the count towards the line last began afresh.
+	// Restarted is when the count towards the deadline last began afresh.
 	Restarted Instant `json:"restarted"`
 	Pause     Pause   `json:"pause,omitzero"`
 	// Quit is set from the moment the human ends the owner on purpose.
@@ -44,15 +46,13 @@ type Lease struct {
 // Owned reports whether the lease has an owner.
 func (l Lease) Owned() bool { return l.Owner.Session != Session{} }
 
-// A Pause stops beats and wakes.
-type Pause struct {
-	At    time.Time `json:"at"`
-	Until time.Time `json:"until,omitzero"` // zero: until resumed
-}
+// PostNotice leaves a sentence for the human in the owner's conversation.
+func (l *Lease) PostNotice(text string) { l.Notice = text }
 
-// Holds reports whether the pause is in force at t.
-func (p Pause) Holds(t time.Time) bool {
-	return !p.At.IsZero() && (p.Until.IsZero() || t.Before(p.Until))
+// TakeNotice returns the notice, which is about to be shown, and drops it.
+func (l *Lease) TakeNotice() (text string) {
+	text, l.Notice = l.Notice, ""
+	return text
 }
 
 // GoodTick returns when the last beat counted, or never while beats are
@@ -66,7 +66,7 @@ func (s *State) GoodTick() Instant {
 
 // Arm starts a new generation with the named prompt. Only the first arming
 // after a tick restarts the count, or an agent that re-arms without ever
-// beating could put the line off for good.
+// beating could put the deadline off for good.
 func (s *State) Arm(prompt string, now Instant) {
 	s.Lease.Generation++
 	s.Lease.Prompt = prompt
@@ -81,21 +81,14 @@ func (s *State) Arm(prompt string, now Instant) {
 func (s *State) Reset() {
 	s.Lease = Lease{Agent: s.Lease.Agent, Generation: s.Lease.Generation}
 	s.Ledger = Ledger{Sent: Attempt{N: max(s.Ledger.Sent.N, s.Tick.N)}, Signals: s.Ledger.Signals}
-	s.Tick = Tick{}
-}
-
-// Resume lifts a pause, restarts the count and asks for a beat at once.
-func (s *State) Resume(now Instant) {
-	s.Lease.Pause = Pause{}
-	s.Ledger.Slot = Instant{} // the beats of a pause were never due
-	s.Restart(now)
+	s.Tick, s.Requests, s.Deliveries = Tick{}, nil, Deliveries{}
 }
 
 // Restart begins the count afresh and asks for a beat at once. What was in
 // flight to the conversation as it was is no longer waited for.
 func (s *State) Restart(now Instant) {
 	s.Lease.Restarted = now
-	s.Ledger.Wanted = true
+	s.Request(CauseRestarted, "", now)
 	s.Ledger.Flying = nil
 }
 
@@ -110,8 +103,8 @@ func (s *State) Issue(kind Kind, now Instant) Stamp {
 	n := max(l.Sent.N, s.Tick.N) + 1
 	l.Sent = Attempt{N: n, At: now, Error: l.Sent.Error}
 	l.Flying = keepLast(append(l.Flying, n), maxFlying)
-	l.Wanted = false
-	l.Hold.Over = !l.Hold.Seen.IsZero()
+	l.Hold.end()
+	s.clearRequests()
 	return s.stamp(Beat, n)
 }
 
@@ -125,7 +118,7 @@ func (s *State) Delivered(n uint64) {
 
 // Undelivered records that the route did not take beat n.
 func (s *State) Undelivered(n uint64, cause error) {
-	s.Ledger.land(n)
+	s.Ledger.dropFromFlight(n)
 	if s.Ledger.Sent.N == n {
 		s.Ledger.Sent.Error = cause.Error()
 	}

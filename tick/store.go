@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 )
 
 // ErrNotArmed is returned for a folder that holds no heartbeat yet.
@@ -119,7 +120,7 @@ func (st Store) apply(s State, change func(*State) error, all bool) error {
 		switch {
 		case !all && bytes.Equal(before[i], after[i]):
 			continue
-		case p.name == tickFile && s.Tick.At.IsZero():
+		case p.empty:
 			err = os.RemoveAll(st.path(p.name))
 		default:
 			err = overwrite(st.path(p.name), after[i])
@@ -141,6 +142,14 @@ func overwrite(path string, data []byte) error {
 		if err := os.RemoveAll(path); err != nil {
 			return err
 		}
+	}
+	if dir, name := filepath.Split(path); name == deliveryFile {
+		// It means nothing after a reboot, so a wake need not wait for the disk.
+		draft := filepath.Join(dir, "."+name)
+		if err := os.WriteFile(draft, data, 0o600); err != nil {
+			return err
+		}
+		return os.Rename(draft, path)
 	}
 	return replace(path, data)
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 func armed(t *testing.T) Store {
@@ -72,7 +73,7 @@ func TestAMissingOrOlderLeaseIsDamage(t *testing.T) {
 
 func TestANewerFormatIsRefusedAndLeftUntouched(t *testing.T) {
 	const future = `{"format":2,"generation":{"now":"an object"}}`
-	for _, file := range []string{keyFile, leaseFile, tickFile, ledgerFile} {
+	for _, file := range []string{keyFile, leaseFile, tickFile, ledgerFile, waitingFile, deliveryFile} {
 		store := armed(t)
 		must(t, os.WriteFile(store.path(file), []byte(future), 0o600))
 		err := store.Rebuild(t.Context(), "brian", func(s *State, _ bool) error {
@@ -131,5 +132,21 @@ func TestDeletingTheTickLetsNoOldBeatCount(t *testing.T) {
 	must(t, err)
 	if r := s.Rule(beat, owner.Session); r.Reason != Replay {
 		t.Errorf("the beat is ruled %+v", r)
+	}
+}
+
+func TestATornDeliveryRecordIsNoDamage(t *testing.T) {
+	store := armed(t)
+	must(t, store.Update(t.Context(), func(s *State) error {
+		s.GateOpened("mail", Now())
+		s.BeginDelivery(s.Issue(Beat, Now()), Session{PID: 1}, time.Hour, Now())
+		return nil
+	}))
+	for _, want := range []bool{true, false} {
+		s, err := store.Load()
+		if _, underWay := s.Delivering(Now()); err != nil || underWay != want || len(s.Waiting()) != 1 {
+			t.Errorf("under way: %v, want %v; waiting: %v; error: %v", underWay, want, s.Waiting(), err)
+		}
+		must(t, os.Truncate(store.path(deliveryFile), 0))
 	}
 }

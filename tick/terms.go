@@ -5,7 +5,7 @@ type Terms struct {
 	// Host names the program that the owner runs in. It is only compared.
 	Host     string `json:"host"`
 	OwnTimer bool   `json:"own_timer,omitempty"`
-	// Schedule describes when beats are due. It is only compared.
+	// Schedule identifies when beats are due. It is only compared.
 	Schedule string `json:"schedule"`
 }
 
@@ -34,3 +34,7 @@ func (s *State) Agree(terms Terms, p Policy, now Instant) (void bool) {
 	ledger.Turn, ledger.Hold, ledger.Failure, ledger.Copies = Turn{}, Hold{}, Failure{}, nil
 	return true
 }
+
+// Retire marks the lease of an agent that is being removed. If an agent of this
+// name comes back, its count restarts, so the time between is not silence.
+func (s *State) Retire() { s.Lease.Terms.Schedule = "" }

@@ -25,6 +25,26 @@ func (t *Timer) Set(expires time.Time, now Instant) {
 	t.renew(now)
 }
 
+// Lose records that the conversation cannot have a current timer, so that it is
+// asked for one at once.
+func (t *Timer) Lose() { t.Lost = true }
+
+// CountTimers takes in the texts of all the conversation's timers, and reports
+// whether they are the first sign that it has no current one.
+func (s *State) CountTimers(texts []string) (newlyLost bool) {
+	count, lost := 0, true
+	for _, text := range texts {
+		if stamp, ok := FindStamp(text); ok && stamp.Agent == s.Lease.Agent {
+			count++
+			lost = lost && stamp != s.TimerStamp()
+		}
+	}
+	timer := &s.Ledger.Timer
+	newlyLost = lost && !timer.Lost
+	timer.Count, timer.Lost = count, lost
+	return newlyLost
+}
+
 func (t *Timer) renew(now Instant) {
 	if t.Renewed.IsZero() {
 		t.Renewed = now

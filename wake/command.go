@@ -24,13 +24,12 @@ type Command struct {
 // Name returns "command".
 func (Command) Name() string { return "command" }
 
-// Send runs the program, and kills its process group if ctx ends first.
+// Send runs the program, and kills its process group if ctx, or this process, ends first.
 func (c Command) Send(ctx context.Context, m Message) error {
 	env := slices.Concat(c.Env, []string{
 		"HEARTBEAT_AGENT=" + m.Stamp.Agent,
 		"HEARTBEAT_KIND=" + string(m.Stamp.Kind),
 		fmt.Sprintf("HEARTBEAT_GENERATION=%d", m.Stamp.Generation),
 	})
-	_, err := command.Command{Argv: c.Argv, Dir: c.Dir, Env: env, Stdin: strings.TrimSuffix(m.Text, "\n") + "\n"}.Run(ctx)
-	return err
+	return command.Command{Argv: c.Argv, Dir: c.Dir, Env: env, Stdin: strings.TrimSuffix(m.Text, "\n") + "\n"}.Run(ctx)
 }

@@ -13,8 +13,6 @@ const (
 	// that an agent which ticks once between crashes is caught too.
 	maxRevives   = 5
 	reviveWindow = time.Hour
-	// maxGap is the longest wait between two wakes.
-	maxGap = 24 * time.Hour
 )
 
 // An Action is one rung of the ladder.
@@ -47,7 +45,7 @@ type Situation struct {
 	Woken     tick.Instant // the last receipt for a wake
 	// Blind is when the verdict last turned unknown, if it still is.
 	Blind tick.Instant
-	// Occupied is set if a turn or a dialog would keep a wake waiting.
+	// Occupied is set if a turn, a dialog or a slow delivery would keep a wake waiting.
 	Occupied bool
 	// Reviving is set while the last revive's process is running.
 	Reviving bool
@@ -91,17 +89,7 @@ func (l Ladder) Next(r Record, s Situation) Step {
 }
 
 // Gap returns how long to wait after a number of messages in a row were lost.
-func (l Ladder) Gap(lost int) time.Duration {
-	cadence := l.Policy.Schedule.Cadence()
-	if lost < tries {
-		return time.Duration(lost) * min(cadence, 5*time.Minute)
-	}
-	gap := cadence + l.Policy.Grace
-	for n := tries; n < lost && gap < maxGap; n++ {
-		gap *= 2
-	}
-	return min(gap, maxGap)
-}
+func (l Ladder) Gap(lost int) time.Duration { return l.Policy.RetryGap(lost) }
 
 func (l Ladder) stale(i Incident, s Situation) Step {
 	alerted := !i.Alerted.IsZero()
@@ -113,7 +101,7 @@ func (l Ladder) stale(i Incident, s Situation) Step {
 	case alerted:
 		due = s.after(i.Woke, l.Gap(tries+i.Reminders))
 	case s.Now.Follows(s.Woken, i.Opened):
-		return s.at(l.Policy.Line(s.Woken, s.Now), Alert)
+		return s.at(l.Policy.Deadline(s.Woken, s.Now), Alert)
 	case i.Wakes >= tries:
 		return s.at(s.after(i.Woke, l.Policy.Settle()), Alert)
 	default:
@@ -135,9 +123,9 @@ func (l Ladder) stale(i Incident, s Situation) Step {
 }
 
 func (l Ladder) gone(r Record, s Situation) Step {
-	// Each revive moves the line, and crashes that are far apart never use the
+	// Each revive moves the deadline, and crashes that are far apart never use the
 	// revives up. The incident's own age bounds the silence.
-	if i := r.Incident; i.Alerted.IsZero() && s.Now.Since(i.Opened) >= reviveWindow && !s.Now.Wall.Before(l.Policy.Line(i.Opened, s.Now)) {
+	if i := r.Incident; i.Alerted.IsZero() && s.Now.Since(i.Opened) >= reviveWindow && !s.Now.Wall.Before(l.Policy.Deadline(i.Opened, s.Now)) {
 		return Step{Action: Alert}
 	}
 	if s.Reviving {

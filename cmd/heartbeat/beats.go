@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/agent/delivery"
 	"github.com/heartbeat/heartbeat/internal/cli"
 	"github.com/heartbeat/heartbeat/internal/cli/manage"
 	"github.com/heartbeat/heartbeat/internal/scheduler"
@@ -21,11 +22,10 @@ func nowCommand(app *cli.App) *cobra.Command {
 		Example: "  heartbeat now brian",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: cli.Interruptible(app.WithAgent(func(cmd *cobra.Command, a *agent.Agent) error {
-			v, err := a.Refresh(cmd.Context())
-			if err != nil {
+			if err := delivery.WarnOfWait(a, cmd.ErrOrStderr()); err != nil {
 				return err
 			}
-			stamp, err := scheduler.Now(cmd.Context(), a, v)
+			stamp, err := scheduler.Now(cmd.Context(), a)
 			if err != nil {
 				return fmt.Errorf("the beat was not sent: %w", err)
 			}
@@ -44,7 +44,7 @@ func pauseCommand(app *cli.App) *cobra.Command {
 		Example: "  heartbeat pause brian\n  heartbeat pause brian --for 2h",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: app.WithAnyAgent(func(cmd *cobra.Command, a *agent.Agent) error {
-			if err := a.Pause(cmd.Context(), span.Duration); err != nil {
+			if err := manage.Pause(cmd.Context(), a, span.Duration); err != nil {
 				return err
 			}
 			until := "until you resume it"
@@ -67,7 +67,7 @@ func resumeCommand(app *cli.App) *cobra.Command {
 		Example: "  heartbeat resume brian",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: app.WithAnyAgent(func(cmd *cobra.Command, a *agent.Agent) error {
-			switch state, paused, err := a.Resume(cmd.Context()); {
+			switch state, paused, err := manage.Resume(cmd.Context(), a); {
 			case err != nil:
 				return err
 			case state.Lease.Quit:

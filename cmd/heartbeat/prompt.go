@@ -12,6 +12,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/cli"
+	"github.com/heartbeat/heartbeat/internal/cli/manage"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/plain"
 )
@@ -62,9 +63,9 @@ func withVersion(app *cli.App, run func(cmd *cobra.Command, a *agent.Agent, vers
 }
 
 func listPrompts(cmd *cobra.Command, a *agent.Agent) error {
-	v, err := a.Refresh(cmd.Context())
-	if err != nil {
-		return err
+	v := a.Refresh(cmd.Context())
+	if v.Err != nil {
+		return v.Err
 	}
 	versions, err := a.Prompts().List()
 	if err != nil {
@@ -87,9 +88,9 @@ func listPrompts(cmd *cobra.Command, a *agent.Agent) error {
 }
 
 func showPrompt(cmd *cobra.Command, a *agent.Agent, name string) error {
-	v, err := a.Refresh(cmd.Context())
-	if err != nil && name == "" {
-		return err
+	v := a.Refresh(cmd.Context())
+	if v.Err != nil && name == "" {
+		return v.Err
 	}
 	version, err := a.Prompts().Find(cmp.Or(name, v.State.Lease.Prompt))
 	if err != nil {
@@ -110,7 +111,7 @@ func usePrompt(cmd *cobra.Command, a *agent.Agent, name string) error {
 	if name == "" {
 		return fault.Usage("use needs a version").Try("`heartbeat prompt list %s` shows them", a.Name)
 	}
-	state, err := a.UsePrompt(cmd.Context(), name)
+	state, err := manage.UsePrompt(cmd.Context(), a, name)
 	if err == nil {
 		fmt.Fprintf(cmd.OutOrStdout(), "%s now uses %s, as generation %d.\n", a.Name, state.Lease.Prompt, state.Lease.Generation)
 	}

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"context"
 	"os"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/cli/doctor"
 	"github.com/heartbeat/heartbeat/internal/cli/history"
 	"github.com/heartbeat/heartbeat/internal/daemon"
+	"github.com/heartbeat/heartbeat/internal/status/web"
 	"github.com/heartbeat/heartbeat/internal/watchdog"
 )
 
@@ -33,7 +35,9 @@ stale it wakes the agent, and when that fails it tells you.`,
 		Short:   "Run the watchdog in the foreground",
 		Long:    "Run the watchdog. One runs for each home folder.\nIt follows the agents' files as they are added, edited and removed.",
 		Example: "  watchdog run",
-	}, watchdog.Run)
+	}, func(ctx context.Context, registry *agent.Registry, log zerolog.Logger) error {
+		return watchdog.Run(ctx, registry, log, web.NewServer(registry, log))
+	})
 	app.Root.AddCommand(run, app.Status(), testWakeCommand(app), logCommand(app), doctorCommand(app), reportCommand(app))
 	app.Root.AddCommand(serviceCommands(app)...)
 	return app
@@ -50,8 +54,8 @@ there is one. It exits 0 only on a receipt from inside the conversation.`,
 		Example: "  watchdog test-wake brian\n  watchdog test-wake brian --alert --timeout 2m",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: cli.Interruptible(app.WithAgent(func(cmd *cobra.Command, a *agent.Agent) error {
-			test.Agent = a.Name
-			return test.Run(cmd.Context(), a, timeout.Duration, cmd.OutOrStdout())
+			test.Agent, test.Timeout = a.Name, timeout.Duration
+			return test.Run(cmd.Context(), a, cmd.OutOrStdout())
 		})),
 	}
 	cmd.Flags().Var(&timeout, "timeout", "how long to wait for the receipt")
@@ -91,7 +95,7 @@ func doctorCommand(app *cli.App) *cobra.Command {
 		Example: "  watchdog doctor",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) error {
-			sound, err := doctor.Examine(cmd.Context(), registry, cli.First(args), cmd.OutOrStdout())
+			sound, err := doctor.Check(cmd.Context(), registry, cli.First(args), cmd.OutOrStdout())
 			if err == nil && !sound {
 				return cli.ErrAttention
 			}

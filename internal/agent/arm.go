@@ -25,7 +25,7 @@ func (a *Agent) Arm(ctx context.Context, req Arming) (tick.State, error) {
 	if _, wait, _ := prompt.Read(a.Settings.Prompt); !req.Fresh {
 		time.Sleep(wait) // or the prompt just saved would start a second generation
 	}
-	s, err := a.rebuild(ctx, func(t *Txn, whole bool) error {
+	s, err := rebuild(ctx, a, func(t *Txn, whole bool) error {
 		if req.Fresh {
 			t.Reset()
 		}
@@ -35,7 +35,7 @@ func (a *Agent) Arm(ctx context.Context, req Arming) (tick.State, error) {
 			return fault.New("this conversation does not own the heartbeat %q", a.Name).
 				Try("leave it to its owner, session %s; only your human should move it", lease.Owner.Session)
 		}
-		t.Ledger.Wanted = true
+		t.Request(tick.CauseArmed, "", t.Now)
 		if req.Owner != nil {
 			return t.transfer(*req.Owner)
 		}
@@ -45,7 +45,7 @@ func (a *Agent) Arm(ctx context.Context, req Arming) (tick.State, error) {
 		return t.arm("")
 	})
 	if err == nil {
-		a.keepSettings()
+		saveLastGood(a)
 	}
 	return s, err
 }
@@ -67,13 +67,12 @@ func (t *Txn) transfer(to tick.Owner) error {
 		return err
 	}
 	from := t.Lease.Owner.Session
-	t.Lease.Prompt = version.Name
-	t.Transfer(to, t.Now)
+	t.ArmFor(to, version.Name, t.Now)
 	if from == (tick.Session{}) || from.Is(to.Session) {
 		t.Note(journal.Entry{Event: journal.Arm, Session: to.ID})
 		t.expectNoTimer(!from.Is(to.Session))
 	} else {
-		t.Changed(tick.HandedOver, from)
+		t.Announce(tick.HandedOver, from)
 	}
 	return nil
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// trail looks for a change of owner that no hook has reported, and returns
+// ownerChange looks for a change of owner that no hook has reported, and returns
 // how to make it, or nil.
-func (a *Agent) trail(ctx context.Context, v View) func(*Txn) {
+func ownerChange(ctx context.Context, a *Agent, v View) func(*Txn) {
 	lease := v.State.Lease
 	switch {
 	case v.MovedTo != nil:
@@ -24,22 +24,19 @@ func (a *Agent) trail(ctx context.Context, v View) func(*Txn) {
 		}
 
 	case v.Reason == tick.NoOwner:
-		if live := a.conversations(ctx); len(live) == 1 {
-			return func(t *Txn) { t.Adopt(live[0]) }
+		if live := conversations(ctx, a); len(live) == 1 {
+			return func(t *Txn) { t.Announce(t.Adopt(live[0], t.Now), tick.Session{}) }
 		}
 
 	case v.Activity == tick.Absent || lease.Quit:
 		if lives := a.Lenders(ctx, lease); lives != nil {
-			return func(t *Txn) { t.Return(lease.Owner.Session, lives) }
+			return func(t *Txn) { t.Announce(t.Return(lease.Owner.Session, lives, t.Now), lease.Owner.Session) }
 		}
-		if v.Reason == tick.Quit && !lease.Quit {
-			return func(t *Txn) {
-				t.Lease.Quit = true
-				t.Changed(tick.Left, lease.Owner.Session)
-			}
+		if v.Quit() && !lease.Quit {
+			return func(t *Txn) { t.Announce(t.Leave(), lease.Owner.Session) }
 		}
 		// Closing one of two terminals on a conversation does not end it.
-		for _, live := range a.conversations(ctx) {
+		for _, live := range conversations(ctx, a) {
 			if live.ID == lease.Owner.ID && !live.Is(lease.Owner.Session) {
 				return func(t *Txn) { t.Meet(tick.Meeting{From: live, OwnerEnded: true}) }
 			}
@@ -48,12 +45,12 @@ func (a *Agent) trail(ctx context.Context, v View) func(*Txn) {
 	return nil
 }
 
-func (a *Agent) conversations(ctx context.Context) []tick.Owner {
-	host, ok := a.Host()
+func conversations(ctx context.Context, a *Agent) []tick.Owner {
+	finder, ok := a.Harness.(harness.Finder)
 	if !ok {
 		return nil
 	}
-	live, _ := host.Conversations(ctx, a.Site()) // none can be followed then; a hook will tell
+	live, _ := finder.Conversations(ctx, a.Site()) // none can be followed then; a hook will tell
 	return live
 }
 
@@ -62,7 +59,7 @@ func (a *Agent) conversations(ctx context.Context) []tick.Owner {
 func (a *Agent) Lenders(ctx context.Context, lease tick.Lease) func(tick.Owner) bool {
 	var live []tick.Session
 	for _, f := range lease.Former {
-		if f.Lender && a.lookAt(ctx, f.Owner).Activity != tick.Absent {
+		if f.Lender && lookAt(ctx, a, f.Owner).Activity != tick.Absent {
 			live = append(live, f.Session)
 		}
 	}
@@ -79,38 +76,28 @@ func (t *Txn) Meet(m tick.Meeting) tick.Change {
 	if change == tick.Refused {
 		t.Note(journal.Entry{Event: journal.Warning, Reason: tick.Copied, Session: m.From.ID, Detail: "a copy of the conversation; the owner keeps the heartbeat"})
 	}
-	return t.Changed(change, from)
+	return t.Announce(change, from)
 }
 
-// Adopt is [tick.State.Adopt], with the change announced.
-func (t *Txn) Adopt(owner tick.Owner) tick.Change {
-	return t.Changed(t.State.Adopt(owner, t.Now), tick.Session{})
-}
-
-// Return is [tick.State.Return], with the change announced.
-func (t *Txn) Return(ended tick.Session, lives func(tick.Owner) bool) tick.Change {
-	return t.Changed(t.State.Return(ended, lives, t.Now), ended)
-}
-
-// Changed journals a change of ownership, and leaves word for the human.
-func (t *Txn) Changed(change tick.Change, from tick.Session) tick.Change {
+// Announce journals a change of ownership, and leaves word for the human.
+func (t *Txn) Announce(change tick.Change, from tick.Session) tick.Change {
 	lease := &t.Lease
 	note := journal.Entry{Event: journal.Handover, Session: lease.Owner.ID}
 	switch change {
 	case tick.Adopted:
 		note.Reason, note.Detail = "adopted", "the first owner"
-		lease.Notice = fmt.Sprintf("Heartbeat %s keeps this conversation awake (%s).", lease.Agent, t.Agent.Settings.Schedule)
+		lease.PostNotice(fmt.Sprintf("Heartbeat %s keeps this conversation awake (%s).", lease.Agent, t.Agent.Settings.Schedule))
 	case tick.Moved:
 		note.Event, note.Detail = journal.Move, "from "+from.String()
-		lease.Notice = fmt.Sprintf("Heartbeat %s has followed the conversation here.", lease.Agent)
+		lease.PostNotice(fmt.Sprintf("Heartbeat %s has followed the conversation here.", lease.Agent))
 	case tick.HandedOver:
 		note.Reason, note.Detail = "taken", "from "+from.String()
-		lease.Notice = fmt.Sprintf("Heartbeat %s has passed to this conversation, as generation %d. Session %s no longer has it.",
-			lease.Agent, lease.Generation, from)
+		lease.PostNotice(fmt.Sprintf("Heartbeat %s has passed to this conversation, as generation %d. Session %s no longer has it.",
+			lease.Agent, lease.Generation, from))
 	case tick.Returned:
 		note.Reason, note.Detail = "returned", "after the end of "+from.String()
-		lease.Notice = fmt.Sprintf("Heartbeat %s is back in this conversation, as generation %d, because its copy ended.",
-			lease.Agent, lease.Generation)
+		lease.PostNotice(fmt.Sprintf("Heartbeat %s is back in this conversation, as generation %d, because its copy ended.",
+			lease.Agent, lease.Generation))
 	case tick.Left:
 		note.Event = journal.Quit
 	case tick.Unchanged, tick.Refused:
@@ -126,6 +113,6 @@ func (t *Txn) Changed(change tick.Change, from tick.Session) tick.Change {
 // before the first beat.
 func (t *Txn) expectNoTimer(newOwner bool) {
 	if _, reports := t.Agent.Harness.(harness.TimerHost); newOwner && reports && t.Agent.OwnTimer() {
-		t.Ledger.Timer.Lost = true
+		t.Ledger.Timer.Lose()
 	}
 }

@@ -35,8 +35,7 @@ func TestAHalfWrittenPromptMakesNoVersion(t *testing.T) {
 		a, err := registry.Draft("brian", "harness = 'command'\ndeliver = ['true']\nprompt = "+strconv.Quote(file))
 		must(err)
 		write("Water the plants.")
-		_, err = a.Refresh(t.Context())
-		must(err)
+		must(a.Refresh(t.Context()).Err)
 
 		for _, part := range []string{"", "Feed", "Feed the", "Feed the cat."} {
 			write(part)
@@ -49,10 +48,10 @@ func TestAHalfWrittenPromptMakesNoVersion(t *testing.T) {
 		_, again := a.Reconcile(t.Context())
 		time.Sleep(again)
 		v, _ := a.Reconcile(t.Context())
-		text, err := a.PromptText(v.State.Lease)
+		saved, err := a.Prompt(v.State.Lease)
 		must(err)
-		if versions, _ := a.Prompts().List(); text != "Feed the cat." || v.State.Lease.Generation != 2 || len(versions) != 2 {
-			t.Errorf("generation %d has %q, among %v", v.State.Lease.Generation, text, versions)
+		if versions, _ := a.Prompts().List(); saved.Text != "Feed the cat." || v.State.Lease.Generation != 2 || len(versions) != 2 {
+			t.Errorf("generation %d has %q, among %v", v.State.Lease.Generation, saved.Text, versions)
 		}
 	})
 }

@@ -5,96 +5,102 @@ import (
 	"errors"
 	"time"
 
-	"github.com/heartbeat/heartbeat/internal/agent/config"
-	"github.com/heartbeat/heartbeat/internal/agent/home"
+	"github.com/heartbeat/heartbeat/internal/agent/journal"
 	"github.com/heartbeat/heartbeat/internal/agent/prompt"
 	"github.com/heartbeat/heartbeat/internal/harness"
-	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// Reconcile brings the state up to date with the world, and returns the view of it:
-// it arms a new agent, takes in new terms and a saved prompt, ends a timed pause,
-// and follows the owner. If a prompt is still being saved, or the conversation
-// is between two states, again says how soon to call again.
+// Reconcile brings the state up to date with the world, and returns the view of
+// it. Both daemons do this first in each step, so that either can serve alone.
+// If a prompt is still being saved, or the conversation is between two states,
+// again says how soon to call again.
 func (a *Agent) Reconcile(ctx context.Context) (v View, again time.Duration) {
 	s, err := a.Load(ctx)
 	if err != nil {
-		return a.blind(err), 0
+		return unreadable(a, err), 0
 	}
-	// Each step is done again on the next call, so one that fails is passed over.
-	keep := func(next tick.State, err error) {
-		if err == nil {
-			s = next
+	// Each change is tried again on the next call, so one that fails is passed over.
+	try := func(change func(*Txn) error) {
+		if saved, err := a.Update(ctx, change); err == nil {
+			s = saved
 		}
 	}
-	if s.Lease.Terms != a.Terms() {
-		keep(a.Update(ctx, (*Txn).takeTerms))
-	}
-	text, again, err := prompt.Read(a.Settings.Prompt)
-	if err == nil && !a.isCurrent(s.Lease, text) {
-		if again == 0 {
-			keep(a.Update(ctx, func(t *Txn) error { return t.takePrompt() }))
+	// when makes a change if it is needed, both now and once the lock is held.
+	when := func(needed func(*tick.State) bool, change func(*Txn)) bool {
+		if !needed(&s) {
+			return false
 		}
-	} else {
-		again = 0
-	}
-	if expired(s.Lease.Pause, a.Now().Wall) {
-		keep(a.Update(ctx, func(t *Txn) error {
-			if expired(t.Lease.Pause, t.Now.Wall) {
-				t.resume("the pause ran out")
+		try(func(t *Txn) error {
+			if needed(t.State) {
+				change(t)
 			}
 			return nil
-		}))
+		})
+		return true
 	}
 
-	v = a.judge(ctx, s)
-	if follow := a.trail(ctx, v); follow != nil {
-		keep(a.Update(ctx, func(t *Txn) error {
-			if t.Lease.Owner.Session == s.Lease.Owner.Session {
-				follow(t)
-			}
-			return nil
-		}))
-		v = a.judge(ctx, s)
+	if s.Lease.Terms != a.Terms() {
+		try((*Txn).takeTerms)
 	}
-	if v.Failure != nil && !s.Ledger.Turn.At.IsZero() {
-		keep(a.Update(ctx, func(t *Txn) error {
-			if t.Ledger.Turn == s.Ledger.Turn {
-				t.EndTurn(v.Failure, nil)
+	if text, wait, err := prompt.Read(a.Settings.Prompt); err == nil {
+		if current, _ := a.Prompt(s.Lease); current.Text != text {
+			if again = wait; wait == 0 {
+				try((*Txn).takePrompt)
 			}
-			return nil
-		}))
-		v = a.judge(ctx, s)
+		}
 	}
-	if again == 0 && a.unsettled(v) {
+	when(func(s *tick.State) bool { return s.Lease.Pause.RanOut(a.Now().Wall) }, func(t *Txn) {
+		t.Resume(t.Now)
+		t.Note(journal.Entry{Event: journal.Resume, Detail: "the pause ran out"})
+	})
+	when(func(s *tick.State) bool { return a.Ended(s.Deliveries.Current.Sender) }, (*Txn).Abandon)
+
+	// What a look has found holds only for the owner and the turn that it saw.
+	v = judge(ctx, a, s)
+	follow := ownerChange(ctx, a, v)
+	if when(func(s *tick.State) bool { return follow != nil && s.Lease.Owner.Session == v.State.Lease.Owner.Session }, follow) {
+		v = judge(ctx, a, s)
+	}
+	turn := v.State.Ledger.Turn
+	if when(func(s *tick.State) bool { return v.Failure != nil && !turn.At.IsZero() && s.Ledger.Turn == turn }, func(t *Txn) { t.EndTurn(v.Failure, nil) }) {
+		v = judge(ctx, a, s)
+	}
+	trackHold := func(s *tick.State) { s.TrackHold(v.Judgement.Verdict, v.Presence, a.Policy(), v.Now.Instant) }
+	tracked := s
+	trackHold(&tracked)
+	when(func(s *tick.State) bool {
+		return s.Ledger.Hold == v.State.Ledger.Hold && s.Ledger.Hold != tracked.Ledger.Hold
+	}, func(t *Txn) { trackHold(t.State) })
+
+	if again == 0 && unsettled(a, v) {
 		again = time.Second
 	}
 	return v, again
 }
 
 // unsettled reports whether the conversation may change with no event to say so.
-func (a *Agent) unsettled(v View) bool {
+func unsettled(a *Agent, v View) bool {
 	turn := v.State.Ledger.Turn.At
 	mayFail := a.Harness.Traits().SilentFailures && !turn.IsZero() && (v.Occupied() || v.Now.Since(turn) < a.Policy().Settle())
 	return mayFail || v.Reason == harness.Transient
 }
 
 // Refresh is [Agent.Reconcile] for a command, which can wait for a prompt to be saved.
-func (a *Agent) Refresh(ctx context.Context) (View, error) {
+func (a *Agent) Refresh(ctx context.Context) View {
 	v, again := a.Reconcile(ctx)
 	if again > 0 {
 		time.Sleep(again)
 		v, _ = a.Reconcile(ctx)
 	}
-	return v, v.Err
+	return v
 }
 
 // Load reads the state. An agent that has none is armed first.
 func (a *Agent) Load(ctx context.Context) (tick.State, error) {
 	s, err := a.Store.Load()
 	if errors.Is(err, tick.ErrNotArmed) {
-		s, err = a.rebuild(ctx, func(t *Txn, whole bool) error {
+		s, err = rebuild(ctx, a, func(t *Txn, whole bool) error {
 			if whole {
 				return nil // the other daemon was first
 			}
@@ -103,16 +109,8 @@ func (a *Agent) Load(ctx context.Context) (tick.State, error) {
 		})
 	}
 	if err != nil {
-		return s, a.explain(err)
+		return s, withHint(err, a.Name)
 	}
-	a.keepSettings()
+	saveLastGood(a)
 	return s, nil
-}
-
-func (a *Agent) keepSettings() {
-	if a.kept {
-		return
-	}
-	old, _ := textfile.Read(a.File(lastGood), 3*config.MaxFile)
-	a.kept = old.Text == a.text || home.WriteText(a.File(lastGood), a.text) == nil
 }

@@ -43,28 +43,48 @@ func (t *Txn) Note(e journal.Entry) {
 	t.notes = append(t.notes, e)
 }
 
+// EndTurn is [tick.State.EndTurn], with a beat's outcome in the journal.
+func (t *Txn) EndTurn(failure *tick.Problem, cost *tick.Tokens) {
+	if !t.State.EndTurn(failure, cost, t.Agent.Policy(), t.Now) {
+		return
+	}
+	note := journal.Entry{Event: journal.Answer, N: t.Tick.N, Session: t.Lease.Owner.ID, Tokens: cost}
+	if failure != nil {
+		note.Event, note.Reason, note.Detail = journal.Failed, failure.Reason, failure.Detail
+	}
+	t.Note(note)
+}
+
+// Abandon is [tick.State.AbandonDelivery], with a warning in the journal.
+func (t *Txn) Abandon() {
+	if d := t.Deliveries.Current; d.N != 0 {
+		t.AbandonDelivery(t.Agent.Policy(), t.Now)
+		t.Note(journal.Entry{Event: journal.Warning, N: d.N, Reason: tick.SendFailed, Detail: "the sender ended during the delivery of " + d.String()})
+	}
+}
+
 // Update changes the state under the lock, and returns it as saved.
 func (a *Agent) Update(ctx context.Context, change func(*Txn) error) (tick.State, error) {
-	return a.transact(func(begin func(*tick.State) *Txn) error {
+	return transact(a, func(begin func(*tick.State) *Txn) error {
 		return a.Store.Update(ctx, func(s *tick.State) error { return change(begin(s)) })
 	})
 }
 
 // rebuild is Update for a state that may be missing or damaged.
-func (a *Agent) rebuild(ctx context.Context, change func(t *Txn, whole bool) error) (tick.State, error) {
-	return a.transact(func(begin func(*tick.State) *Txn) error {
+func rebuild(ctx context.Context, a *Agent, change func(t *Txn, whole bool) error) (tick.State, error) {
+	return transact(a, func(begin func(*tick.State) *Txn) error {
 		return a.Store.Rebuild(ctx, a.Name, func(s *tick.State, whole bool) error { return change(begin(s), whole) })
 	})
 }
 
-func (a *Agent) transact(run func(begin func(*tick.State) *Txn) error) (tick.State, error) {
+func transact(a *Agent, run func(begin func(*tick.State) *Txn) error) (tick.State, error) {
 	var txn *Txn
 	err := run(func(s *tick.State) *Txn {
 		txn = &Txn{State: s, Agent: a, Now: a.Now().Instant}
 		return txn
 	})
 	if err != nil {
-		return tick.State{}, a.explain(err)
+		return tick.State{}, withHint(err, a.Name)
 	}
 	a.Log(txn.notes...)
 	return *txn.State, nil

@@ -27,32 +27,29 @@ type View struct {
 	Judgement tick.Judgement
 }
 
-// Occupied reports whether a message would have to wait.
-func (v View) Occupied() bool { return v.Activity == tick.Working || v.Activity == tick.Obstructed }
-
 // Observe looks at the agent and judges it. It changes nothing.
 func (a *Agent) Observe(ctx context.Context) View {
 	s, err := a.Store.Load()
 	if err != nil {
-		return a.blind(err)
+		return unreadable(a, err)
 	}
-	return a.judge(ctx, s)
+	return judge(ctx, a, s)
 }
 
-func (a *Agent) judge(ctx context.Context, s tick.State) View {
-	v := View{State: s, Observation: a.look(ctx, s.Lease), Now: a.Now()}
+func judge(ctx context.Context, a *Agent, s tick.State) View {
+	v := View{State: s, Observation: lookAtOwner(ctx, a, s.Lease), Now: a.Now()}
 	v.Judgement = tick.Judge(s, a.Policy(), v.Presence, v.Now)
 	if v.Judgement.Verdict == tick.Stale {
 		// Silence proves nothing where a tick could not have been written.
 		if err := a.Writable(); err != nil {
-			v.Judgement = a.unknown(tick.CannotWrite, err, v.Now)
+			v.Judgement = unknown(a, tick.CannotWrite, err, v.Now)
 		}
 	}
 	return v
 }
 
-// blind is the view of an agent whose state cannot be read.
-func (a *Agent) blind(err error) View {
+// unreadable is the view of an agent whose state cannot be read.
+func unreadable(a *Agent, err error) View {
 	reason := tick.CannotRead
 	switch {
 	case errors.Is(err, tick.ErrNotArmed):
@@ -64,25 +61,25 @@ func (a *Agent) blind(err error) View {
 	case errors.Is(err, unix.ENOSPC), errors.Is(err, unix.EROFS):
 		reason = tick.CannotWrite
 	}
-	v := View{Err: a.explain(err), Now: a.Now()}
-	v.Judgement = a.unknown(reason, v.Err, v.Now)
+	v := View{Err: withHint(err, a.Name), Now: a.Now()}
+	v.Judgement = unknown(a, reason, v.Err, v.Now)
 	return v
 }
 
-func (a *Agent) unknown(reason tick.Reason, err error, now tick.Moment) tick.Judgement {
+func unknown(a *Agent, reason tick.Reason, err error, now tick.Moment) tick.Judgement {
 	return tick.Judgement{
 		Verdict: tick.Unknown, Problem: tick.Problem{Reason: reason, Detail: fault.Sentence(err)},
 		Urgent: true, Review: now.Wall.Add(a.Policy().Settle()),
 	}
 }
 
-// explain adds the fix to an error from the store.
-func (a *Agent) explain(err error) error {
+// withHint adds the fix to an error from the store.
+func withHint(err error, name string) error {
 	switch {
 	case errors.Is(err, tick.ErrNotArmed):
-		return fault.New("%w", err).Try("start a daemon, or run `heartbeat arm %s`", a.Name)
+		return fault.New("%w", err).Try("start a daemon, or run `heartbeat arm %s`", name)
 	case errors.As(err, new(*tick.DamagedError)):
-		return fault.New("%w", err).Try("`heartbeat arm %s` repairs it", a.Name)
+		return fault.New("%w", err).Try("`heartbeat arm %s` repairs it", name)
 	case errors.As(err, new(*tick.FormatError)):
 		return fault.New("%w", err).Try("upgrade heartbeat and watchdog")
 	case errors.Is(err, tick.ErrLockStuck):
@@ -103,31 +100,31 @@ func (a *Agent) Writable() error {
 	return nil
 }
 
-// look asks the harness about the owner, and checks its answer against the process.
-func (a *Agent) look(ctx context.Context, lease tick.Lease) harness.Observation {
-	if _, hosted := a.Host(); hosted && !lease.Owned() {
+func lookAtOwner(ctx context.Context, a *Agent, lease tick.Lease) harness.Observation {
+	if a.Hosted() && !lease.Owned() {
 		return harness.Observation{Presence: tick.Presence{Reason: tick.NoOwner, Detail: fmt.Sprintf(
 			"no conversation has this heartbeat yet; start %s in %s", a.Settings.Harness, a.Settings.Dir)}}
 	}
-	return a.lookAt(ctx, lease.Owner)
+	return lookAt(ctx, a, lease.Owner)
 }
 
-func (a *Agent) lookAt(ctx context.Context, owner tick.Owner) harness.Observation {
+// lookAt asks the harness about a conversation, and checks its answer against the process.
+func lookAt(ctx context.Context, a *Agent, owner tick.Owner) harness.Observation {
 	ctx, cancel := context.WithTimeout(ctx, lookLimit)
 	defer cancel()
-	sight := a.Harness.Look(ctx, a.Site(), owner)
-	if owner.PID == 0 || sight.MovedTo != nil {
-		return sight
+	seen := a.Harness.Look(ctx, a.Site(), owner)
+	if owner.PID == 0 || seen.MovedTo != nil {
+		return seen
 	}
 	switch info, err := a.Find(owner.PID, owner.Started); {
-	case sight.Activity == tick.Absent, sight.Reason == harness.Transient:
+	case seen.Activity == tick.Absent, seen.Reason == harness.Transient:
 	case errors.Is(err, proc.ErrGone):
-		sight.Presence = tick.Presence{Activity: tick.Absent, Reason: tick.ProcessEnded, Detail: fmt.Sprintf(
+		seen.Presence = tick.Presence{Activity: tick.Absent, Reason: tick.ProcessEnded, Detail: fmt.Sprintf(
 			"the owner's process (pid %d) has ended; resume the conversation", owner.PID)}
 	case err != nil:
-		sight.Presence = tick.Presence{Activity: tick.Unseen, Reason: tick.CannotRead, Detail: err.Error()}
-	case info.Stopped && sight.Activity == tick.Working:
-		sight.Presence = tick.Presence{} // a turn that cannot move excuses nothing
+		seen.Presence = tick.Presence{Activity: tick.Unseen, Reason: tick.CannotRead, Detail: err.Error()}
+	case info.Stopped && seen.Activity == tick.Working:
+		seen.Presence = tick.Presence{} // a turn that cannot move excuses nothing
 	}
-	return sight
+	return seen
 }

@@ -19,7 +19,7 @@ import (
 
 // Serves reports whether an agent depends on the daemon now.
 func Serves(r unit.Daemon, a *agent.Agent, lease tick.Lease) bool {
-	paused := lease.Quit || lease.Pause.Holds(a.Now().Wall)
+	_, paused := lease.Paused(a.Now().Wall)
 	return !paused && (r == unit.Watchdog || !a.OwnTimer())
 }
 
@@ -59,9 +59,9 @@ const (
 	Frozen  State = "frozen" // it has a process, and its loop does not answer
 )
 
-// patience is how long a loop has to answer. It never waits on an agent, so
+// answerLimit is how long a loop has to answer. It never waits on an agent, so
 // only a machine in trouble needs more than a millisecond.
-const patience = 2 * time.Second
+const answerLimit = 2 * time.Second
 
 // A greeting opens every connection. The loop itself orders it, so it proves
 // more than that a process exists.
@@ -78,7 +78,7 @@ type Conn struct {
 
 // Dial connects to a daemon. The connection is nil unless it is running.
 func Dial(ctx context.Context, h home.Dir, r unit.Daemon) (*Conn, State) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, answerLimit)
 	defer cancel()
 	conn, err := atShortPath(socketPath(h, r), func(path string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", path)

@@ -26,9 +26,9 @@ type Config struct {
 	Registry *agent.Registry
 	Log      zerolog.Logger
 
-	// Step does what is due for an agent. It returns when to call it again, or
-	// the zero time. Steps for one agent never overlap.
-	Step func(context.Context, *agent.Agent, agent.View) (time.Time, error)
+	// Step does what is due for an agent. Steps for one agent never overlap, and
+	// none waits for a route or a command: it returns that work as a task.
+	Step func(context.Context, *agent.Agent, agent.View) (Outcome, error)
 	// Peer is told when the other daemon has died or come back. If it returns
 	// false, it is told again later.
 	Peer func(context.Context, State) bool
@@ -52,26 +52,29 @@ const settleTime = 200 * time.Millisecond
 
 type loop struct {
 	Config
-	claim  *claim
-	files  *files
-	queue  *queue
-	nudges chan struct{}
+	instanceLock *instanceLock
+	files        *files
+	queue        *queue
+	peerChecks   chan struct{}
 
 	unsettled map[string]bool
 	settled   <-chan time.Time
 
-	mu     sync.Mutex
-	said   map[string]string // by agent: the trouble last logged
-	nudged time.Time
+	tasks tasks
+
+	mu          sync.Mutex
+	logged      map[string]string // by agent: the trouble last logged
+	peerChecked time.Time
 }
 
 // Run runs a daemon until ctx ends.
 func Run(ctx context.Context, c Config) (err error) {
-	l := &loop{Config: c, nudges: make(chan struct{}, 1), unsettled: map[string]bool{}, said: map[string]string{}}
-	if l.claim, err = acquireLock(ctx, c.Registry.Home, c.Role); err != nil {
+	l := &loop{Config: c, peerChecks: make(chan struct{}, 1), unsettled: map[string]bool{}, logged: map[string]string{}}
+	l.tasks.ended = map[string][]func(context.Context) error{}
+	if l.instanceLock, err = acquireLock(ctx, c.Registry.Home, c.Role); err != nil {
 		return err
 	}
-	defer l.claim.release()
+	defer l.instanceLock.release()
 	if l.files, err = watchFiles(c.Registry.Home); err != nil {
 		return err
 	}
@@ -79,6 +82,7 @@ func Run(ctx context.Context, c Config) (err error) {
 
 	ctx, stop := context.WithCancel(ctx)
 	l.queue = newQueue(ctx, l.step)
+	defer l.tasks.drain(ctx)
 	defer l.queue.wait()
 	defer stop()
 
@@ -89,7 +93,7 @@ func Run(ctx context.Context, c Config) (err error) {
 	if c.Start != nil {
 		c.Start(ctx)
 	}
-	go c.watchPeer(ctx, l.nudges)
+	go c.watchPeer(ctx, l.peerChecks)
 	c.Log.Info().Str("home", string(c.Registry.Home)).Msgf("%s is running", c.Role)
 	defer func() { c.Log.Info().Msgf("%s is stopping", c.Role) }()
 	return l.run(ctx)
@@ -98,7 +102,7 @@ func Run(ctx context.Context, c Config) (err error) {
 // run never waits on an agent, so that it can vouch for the daemon.
 func (l *loop) run(ctx context.Context) error {
 	callers := make(chan net.Conn)
-	go l.claim.accept(ctx, callers)
+	go l.instanceLock.accept(ctx, callers)
 	jumps := clock.Jumps(ctx)
 
 	var feed <-chan time.Time
@@ -119,10 +123,10 @@ func (l *loop) run(ctx context.Context) error {
 			l.queue.poke(name)
 		case <-jumps:
 			l.Registry.Now()
-			l.putOff(everyone)
+			l.debounce(everyone)
 		case err := <-l.files.Errors:
 			l.Log.Warn().Err(err).Msg("file events were lost; looking at every agent")
-			l.putOff(everyone)
+			l.debounce(everyone)
 		case e := <-l.files.Events:
 			l.hint(e)
 		case <-l.settled:
@@ -136,16 +140,16 @@ func (l *loop) run(ctx context.Context) error {
 func (l *loop) hint(e fsnotify.Event) {
 	switch home := l.Registry.Home; {
 	case e.Name == socketPath(home, peerOf(l.Role)) && e.Has(fsnotify.Chmod): // it has begun to listen
-		l.nudge()
+		l.checkPeer()
 	case e.Name == lockPath(home, l.Role), l.files.affectsAll(e):
-		l.putOff(everyone)
+		l.debounce(everyone)
 	}
 	names, settled := l.files.concerns(e)
 	for _, name := range names {
 		if settled {
 			l.queue.poke(name)
 		} else {
-			l.putOff(name)
+			l.debounce(name)
 		}
 	}
 }
@@ -153,8 +157,8 @@ func (l *loop) hint(e fsnotify.Event) {
 // everyone stands for all agents. It is no agent's name.
 const everyone = ""
 
-// putOff has an agent looked at once its files have had time to settle.
-func (l *loop) putOff(name string) {
+// debounce has an agent looked at once its files have had time to settle.
+func (l *loop) debounce(name string) {
 	if len(l.unsettled) == 0 {
 		l.settled = time.After(settleTime)
 	}
@@ -176,7 +180,7 @@ func (l *loop) catchUp() error {
 
 // rescan starts over from the files, trusting no earlier event.
 func (l *loop) rescan() error {
-	if !l.claim.holds() {
+	if !l.instanceLock.holds() {
 		return fault.New("%s was removed, so a second daemon could start unseen", l.Registry.Home.Run()).
 			Try("start `%s run` again", l.Role)
 	}

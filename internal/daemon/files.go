@@ -73,7 +73,7 @@ func (f *files) follow(name string, paths ...string) {
 	for _, path := range wanted {
 		f.readers[path] = append(f.readers[path], name)
 		f.folders[filepath.Dir(path)]++
-		_ = f.Add(filepath.Dir(path)) // tried again at each step, which also mends a watch gone deaf
+		_ = f.Add(filepath.Dir(path)) // tried again at each step, which also repairs a watch gone deaf
 	}
 	for _, path := range f.followed[name] {
 		i := slices.Index(f.readers[path], name)

@@ -14,8 +14,8 @@ const PeerGrace = 10 * time.Second
 
 // watchPeer reports the other daemon's death, and its return. It learns of a
 // death from a connection that it holds open. It asks whether the peer is
-// frozen only when nudged, so that two idle daemons do not wake each other.
-func (c Config) watchPeer(ctx context.Context, nudges <-chan struct{}) {
+// frozen only when told to check, so that two idle daemons do not wake each other.
+func (c Config) watchPeer(ctx context.Context, peerChecks <-chan struct{}) {
 	peer := peerOf(c.Role)
 	expected, reported := false, Running
 	for ctx.Err() == nil {
@@ -45,7 +45,7 @@ func (c Config) watchPeer(ctx context.Context, nudges <-chan struct{}) {
 		}
 		select {
 		case <-ended:
-		case <-nudges:
+		case <-peerChecks:
 		case <-ctx.Done():
 		}
 		if conn != nil {

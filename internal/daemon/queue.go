@@ -8,8 +8,7 @@ import (
 )
 
 const (
-	// lanes bounds how many steps start at once, and so how many programs a
-	// thousand stale agents can set off together.
+	// lanes bounds how many steps run at once, and so how many files they hold open.
 	lanes = 16
 	// A step that takes longer than laneTime gives its lane up and goes on, so
 	// that slow agents cannot hold up the rest.

@@ -15,6 +15,7 @@ import (
 // step opens an agent afresh, has the daemon do its part, and returns how long
 // to wait before the next.
 func (l *loop) step(ctx context.Context, name string) time.Duration {
+	unsaved := l.tasks.finish(ctx, name)
 	file := l.Registry.Home.AgentFile(name)
 	a, err := l.Registry.Open(name)
 	if err != nil {
@@ -26,24 +27,27 @@ func (l *loop) step(ctx context.Context, name string) time.Duration {
 			l.Lost(name, err)
 		}
 		if errors.Is(err, agent.ErrNoAgent) {
-			l.complain(name, nil)
+			l.logOnce(name, nil)
 			return never
 		}
-		l.complain(name, err)
+		l.logOnce(name, err)
 		return retryTime
 	}
 	l.files.follow(name, file, a.Settings.Prompt)
 
 	v, again := a.Reconcile(ctx)
-	next, err := l.Step(ctx, a, v)
-	if ctx.Err() == nil {
-		l.complain(name, cmp.Or(err, v.Err, a.Fault))
+	outcome, err := l.Step(ctx, a, v)
+	if outcome.Task != nil {
+		l.tasks.start(ctx, name, outcome.Task, l.queue.poke)
 	}
-	l.nudgeSoftly()
+	if ctx.Err() == nil {
+		l.logOnce(name, cmp.Or(err, v.Err, unsaved, a.Fault))
+	}
+	l.checkPeerIfDue()
 
 	wait := never
-	if !next.IsZero() {
-		wait = max(0, next.Sub(l.Registry.Now().Wall))
+	if !outcome.Next.IsZero() {
+		wait = max(0, outcome.Next.Sub(l.Registry.Now().Wall))
 	}
 	if again > 0 && (wait == never || again < wait) {
 		wait = again
@@ -55,32 +59,32 @@ func (l *loop) step(ctx context.Context, name string) time.Duration {
 // at once, but a passing failure to read it brings no event when it passes.
 const retryTime = time.Minute
 
-// complain logs an agent's trouble once, not at every step.
-func (l *loop) complain(name string, err error) {
+// logOnce logs an agent's trouble once, not at every step.
+func (l *loop) logOnce(name string, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err == nil {
-		delete(l.said, name)
-	} else if text := fault.Sentence(err); l.said[name] != text {
-		l.said[name] = text
+		delete(l.logged, name)
+	} else if text := fault.Sentence(err); l.logged[name] != text {
+		l.logged[name] = text
 		l.Log.Error().Str("agent", name).Msg(text)
 	}
 }
 
-// nudge has the peer checked.
-func (l *loop) nudge() {
+// checkPeer has the peer checked.
+func (l *loop) checkPeer() {
 	select {
-	case l.nudges <- struct{}{}:
+	case l.peerChecks <- struct{}{}:
 	default:
 	}
 }
 
-// nudgeSoftly has the peer checked while we are awake anyway.
-func (l *loop) nudgeSoftly() {
+// checkPeerIfDue has the peer checked while we are awake anyway.
+func (l *loop) checkPeerIfDue() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if time.Since(l.nudged) > PeerGrace {
-		l.nudged = time.Now()
-		l.nudge()
+	if time.Since(l.peerChecked) > PeerGrace {
+		l.peerChecked = time.Now()
+		l.checkPeer()
 	}
 }

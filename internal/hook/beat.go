@@ -13,36 +13,31 @@ import (
 func (c *call) receive(t *agent.Txn) {
 	e := c.event
 	if c.stamp.N == 0 && c.agent.OwnTimer() && t.Rule(c.stamp, e.From.Session).Outcome == tick.Ticked {
-		// A timer's text never changes, so a human could have pasted it. The log
-		// says who spoke, but only after this hook has run.
-		if !t.Lease.Owned() {
-			t.Adopt(e.From)
-			t.Ledger.Timer.Lost = false
-		}
-		t.Ledger.Turn = tick.Turn{At: t.Now, Unproven: c.stamp.String()}
+		adoption := t.Announce(t.Adopt(e.From, t.Now), tick.Session{})
+		t.AwaitProof(c.stamp, adoption, t.Now)
 		if len(t.Ledger.Timer.Warnings(c.agent.Policy(), t.Now)) > 0 {
 			c.reply.Context = "Your heartbeat timer is about to expire, or there is more than one. Set it afresh now.\n\n" +
 				c.agent.TimerSteps(t.State)
 		}
 		return
 	}
-	ruling, say := t.Receive(c.stamp, e.From, t.Now)
+	ruling, say := Admit(t, c.stamp, e.From, t.Now)
 	if !e.Headless || c.inOwner(t.Lease) {
 		c.reply.Context = say
 	}
 	c.reply.Stop = ruling.Outcome == tick.Ticked && t.StopProbe(c.stamp, t.Now)
 }
 
-// inquireTurn asks the log about a beat's turn that has just ended.
-func (c *call) inquireTurn(ctx context.Context, host harness.Host) {
+// lookUpTurn asks the log about a beat's turn that has just ended.
+func (c *call) lookUpTurn(ctx context.Context) {
 	s, err := c.agent.Store.Load()
 	if err != nil || s.Ledger.Turn.At.IsZero() {
 		return
 	}
 	if s.Ledger.Turn.Unproven != "" {
-		c.speaker = host.Speaker(ctx, c.event)
+		c.speaker = c.askSpeaker(ctx)
 	}
-	if meter, ok := host.(harness.Meter); ok {
+	if meter, ok := c.agent.Harness.(harness.Meter); ok {
 		if usage, ok := meter.Usage(ctx, c.event); ok {
 			c.cost = &usage.Tokens
 		}
@@ -52,17 +47,14 @@ func (c *call) inquireTurn(ctx context.Context, host harness.Host) {
 // endTurn handles the end of a turn in the owner.
 func (c *call) endTurn(t *agent.Txn, change tick.Change) {
 	e := c.event
-	if turn := t.Ledger.Turn; turn.Unproven != "" {
-		t.Ledger.Turn = tick.Turn{}
-		stamp, ok := tick.FindStamp(turn.Unproven)
+	if stamp, arrived, ok := t.TakeUnproven(); ok {
 		switch {
-		case !ok:
 		case c.speaker != harness.Scheduled && c.speaker != harness.Untold:
 			t.Note(journal.Entry{Event: journal.Skip, Reason: "not-scheduled", Session: e.From.ID, Detail: "the timer's text arrived, but no timer sent it"})
 		case stamp.Generation != t.Lease.Generation:
 			t.Note(journal.Entry{Event: journal.Overtaken, Generation: stamp.Generation, Prompt: stamp.Prompt, Session: e.From.ID})
 		default:
-			t.Receive(stamp, e.From, turn.At)
+			Admit(t, stamp, e.From, arrived)
 		}
 	}
 
@@ -72,10 +64,7 @@ func (c *call) endTurn(t *agent.Txn, change tick.Change) {
 	case harness.Failed:
 		t.EndTurn(&e.Failure, c.cost)
 	default:
-		if c.cost != nil {
-			t.Spend(c.cost)
-		}
-		t.Ledger.Turn = tick.Turn{}
+		t.InterruptTurn(c.cost, c.agent.Policy(), t.Now)
 	}
 
 	if !c.agent.OwnTimer() {
@@ -92,16 +81,11 @@ func (c *call) endTurn(t *agent.Txn, change tick.Change) {
 
 // countTimers takes in the conversation's whole list of timers.
 func (c *call) countTimers(t *agent.Txn) {
-	timer := &t.Ledger.Timer
-	wasLost := timer.Lost
-	timer.Count, timer.Lost = 0, true
-	for _, listed := range c.event.Timers {
-		if stamp, ok := tick.FindStamp(listed.Text); ok && stamp.Agent == c.agent.Name {
-			timer.Count++
-			timer.Lost = timer.Lost && stamp != t.TimerStamp()
-		}
+	var texts []string
+	for _, timer := range c.event.Timers {
+		texts = append(texts, timer.Text)
 	}
-	if timer.Lost && !wasLost {
+	if t.CountTimers(texts) {
 		t.Note(journal.Entry{Event: journal.Warning, Reason: tick.TimerLost, Session: c.event.From.ID, Detail: "the turn ended with no current timer"})
 	}
 }

@@ -19,8 +19,8 @@ import (
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// inquiryLimit leaves the hook time to take the lock and save.
-const inquiryLimit = 2500 * time.Millisecond
+// lookupLimit leaves the hook time to take the lock and save.
+const lookupLimit = 2500 * time.Millisecond
 
 // A call is one event on its way through the hook.
 type call struct {
@@ -37,13 +37,13 @@ type call struct {
 
 // Serve reads one event from the agent's harness, and writes the reply.
 func Serve(ctx context.Context, a *agent.Agent, input io.Reader, output io.Writer) error {
-	host, e, err := decode(a, input)
+	codec, e, err := decode(a, input)
 	if err != nil {
 		return err
 	}
 	// The harness may have its own business with an event that we could not record.
-	reply, err := Handle(ctx, a, host, e)
-	err = errors.Join(host.Respond(a.Site(), e, reply, output), err)
+	reply, err := Handle(ctx, a, e)
+	err = errors.Join(codec.Respond(a.Site(), e, reply, output), err)
 	if e.Kind == harness.Closed {
 		// This comes last, so that the daemons find what the harness has noted.
 		a.Store.Touch()
@@ -51,23 +51,23 @@ func Serve(ctx context.Context, a *agent.Agent, input io.Reader, output io.Write
 	return err
 }
 
-func decode(a *agent.Agent, input io.Reader) (harness.Host, harness.Event, error) {
-	host, ok := a.Host()
+func decode(a *agent.Agent, input io.Reader) (harness.HookCodec, harness.Event, error) {
+	codec, ok := a.Harness.(harness.HookCodec)
 	if !ok {
 		return nil, harness.Event{}, fmt.Errorf("the %s harness has no hooks", a.Settings.Harness)
 	}
-	e, err := host.Decode(a.Site(), input)
-	return host, e, err
+	e, err := codec.Decode(a.Site(), input)
+	return codec, e, err
 }
 
 // Handle records an event, and returns what to say to it.
-func Handle(ctx context.Context, a *agent.Agent, host harness.Host, e harness.Event) (harness.Reply, error) {
-	reply, err := record(ctx, a, host, e)
+func Handle(ctx context.Context, a *agent.Agent, e harness.Event) (harness.Reply, error) {
+	reply, err := record(ctx, a, e)
 	roomErr := attendRoom(ctx, a, e, &reply)
 	return reply, errors.Join(err, roomErr)
 }
 
-func record(ctx context.Context, a *agent.Agent, host harness.Host, e harness.Event) (harness.Reply, error) {
+func record(ctx context.Context, a *agent.Agent, e harness.Event) (harness.Reply, error) {
 	if e.Kind == harness.Ignored || e.Kind == harness.FileRead || e.Kind == harness.Closed {
 		return harness.Reply{}, nil
 	}
@@ -81,8 +81,8 @@ func record(ctx context.Context, a *agent.Agent, host harness.Host, e harness.Ev
 	}
 
 	// Logs may be slow to land, and the record must not wait for them for long.
-	inquiry, cancel := context.WithTimeout(ctx, inquiryLimit)
-	c.inquire(inquiry, host, lease)
+	lookup, cancel := context.WithTimeout(ctx, lookupLimit)
+	c.lookUp(lookup, lease)
 	cancel()
 	_, err = a.Update(ctx, func(t *agent.Txn) error {
 		if t.Lease.Owner.Session != lease.Owner.Session {
@@ -121,10 +121,10 @@ func (c *call) matters(lease tick.Lease) bool {
 	}
 }
 
-// inquire reads the logs and looks at processes, before the lock is taken.
-func (c *call) inquire(ctx context.Context, host harness.Host, lease tick.Lease) {
+// lookUp reads the logs and looks at processes, before the lock is taken.
+func (c *call) lookUp(ctx context.Context, lease tick.Lease) {
 	a, e := c.agent, c.event
-	c.meeting = tick.Meeting{From: e.From, Stay: a.Settings.OnFork == config.Stay, Multiplexed: host.Traits().Multiplexed}
+	c.meeting = tick.Meeting{From: e.From, Stay: a.Settings.OnFork == config.Stay, Multiplexed: a.Harness.Traits().Multiplexed}
 	if e.Kind == harness.Started {
 		c.meeting.Origin = e.Origin
 	}
@@ -136,7 +136,7 @@ func (c *call) inquire(ctx context.Context, host harness.Host, lease tick.Lease)
 			c.lenders = a.Lenders(ctx, lease)
 		}
 		if e.Kind.EndsTurn() {
-			c.inquireTurn(ctx, host)
+			c.lookUpTurn(ctx)
 		}
 		return
 	}
@@ -146,13 +146,20 @@ func (c *call) inquire(ctx context.Context, host harness.Host, lease tick.Lease)
 
 	c.meeting.OwnerEnded = a.Ended(lease.Owner.Session)
 	// The speaker comes first: it waits for the log, which a new copy has only just begun.
-	c.meeting.HumanSpoke = e.Kind.EndsTurn() && host.Speaker(ctx, e) == harness.Human
-	if e.From.ID != lease.Owner.ID {
-		c.meeting.Kinship = host.Kinship(ctx, lease.Owner, e)
+	c.meeting.HumanSpoke = e.Kind.EndsTurn() && c.askSpeaker(ctx) == harness.Human
+	if logs, ok := a.Harness.(harness.TranscriptReader); ok && e.From.ID != lease.Owner.ID {
+		c.meeting.Kinship = logs.Kinship(ctx, lease.Owner, e)
 	}
 	if c.meeting.OwnerEnded || lease.Owner.SharesProcess(e.From.Session) {
 		c.lenders = a.Lenders(ctx, lease)
 	}
+}
+
+func (c *call) askSpeaker(ctx context.Context) harness.Speaker {
+	if logs, ok := c.agent.Harness.(harness.TranscriptReader); ok {
+		return logs.Speaker(ctx, c.event)
+	}
+	return harness.Untold
 }
 
 func (c *call) apply(t *agent.Txn) {
@@ -174,7 +181,7 @@ func (c *call) apply(t *agent.Txn) {
 		t.Note(journal.Entry{Event: journal.Compaction, Session: e.From.ID})
 	}
 	if c.inOwner(t.Lease) && c.event.Kind.Shows() && !c.reply.Stop {
-		c.reply.Notice, t.Lease.Notice = t.Lease.Notice, ""
+		c.reply.Notice = t.Lease.TakeNotice()
 	}
 }
 
@@ -186,19 +193,16 @@ func (c *call) follow(t *agent.Txn) tick.Change {
 	case e.Headless && !c.inOwner(t.Lease):
 	case !t.Lease.Owned():
 		if e.Kind == harness.Started && !e.Unattended {
-			change = t.Adopt(e.From)
+			change = t.Announce(t.Adopt(e.From, t.Now), owner)
 		}
 	case e.Kind == harness.Quit && c.inOwner(t.Lease):
-		if !t.Lease.Quit {
-			t.Lease.Quit = true
-			change = t.Changed(tick.Left, owner)
-		}
+		change = t.Announce(t.Leave(), owner)
 	default:
 		change = t.Meet(c.meeting)
 	}
 	ended := change == tick.Left || change == tick.Unchanged && c.meeting.OwnerEnded
 	if ended && c.lenders != nil {
-		change = t.Return(owner, c.lenders)
+		change = t.Announce(t.Return(owner, c.lenders, t.Now), owner)
 	}
 	return change
 }

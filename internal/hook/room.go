@@ -24,18 +24,18 @@ func attendRoom(ctx context.Context, a *agent.Agent, e harness.Event, reply *har
 	if reply.Stop || !briefs(a, e) {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, inquiryLimit)
+	ctx, cancel := context.WithTimeout(ctx, lookupLimit)
 	defer cancel()
 	return briefing.Handle(ctx, a, e, reply)
 }
 
-// ServePart answers one of the further calls that a harness makes for a fold;
+// ServePart answers one of the further calls that a harness makes for a compaction;
 // see [harness.Traits.CompactionParts]. It records nothing.
 func ServePart(a *agent.Agent, part int, input io.Reader, output io.Writer) error {
-	host, e, err := decode(a, input)
+	codec, e, err := decode(a, input)
 	if err != nil || e.Kind != harness.Compacted || !briefs(a, e) {
 		return err
 	}
 	e.Part = part
-	return host.Respond(a.Site(), e, harness.Reply{Context: briefing.CompactionPart(a, part)}, output)
+	return codec.Respond(a.Site(), e, harness.Reply{Context: briefing.CompactionPart(a, part)}, output)
 }

@@ -16,7 +16,7 @@ import (
 // Run is the scheduler daemon. It returns when ctx ends.
 func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger) error {
 	return daemon.Run(ctx, daemon.Config{
-		Role: unit.Heartbeat, Registry: registry, Log: log, Step: Step,
+		Role: unit.Heartbeat, Registry: registry, Log: log, Step: new(Scheduler).Step,
 		Peer: func(ctx context.Context, state daemon.State) bool {
 			log.Warn().Msgf("the watchdog is %s", state)
 			if len(daemon.Dependants(unit.Watchdog, registry)) == 0 {
@@ -26,7 +26,7 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger) erro
 			defer cancel()
 			// What a report fails to send stays in the outbox, so it is not made twice.
 			report := command.Command{Argv: []string{installed.Path(unit.Watchdog), "report", string(state), "--home", string(registry.Home)}}
-			if _, err := report.Run(ctx); err != nil {
+			if err := report.Run(ctx); err != nil {
 				log.Error().Err(err).Msg("the human may not have heard")
 			}
 			return true

@@ -9,10 +9,11 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/agent/home"
+	"github.com/heartbeat/heartbeat/internal/agent/incident"
 	"github.com/heartbeat/heartbeat/internal/daemon"
+	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/notify/desktop"
 	"github.com/heartbeat/heartbeat/internal/notify/spool"
-	"github.com/heartbeat/heartbeat/internal/scheduler"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/installed"
 	"github.com/heartbeat/heartbeat/service/unit"
@@ -118,8 +119,10 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 	r.Harness, r.Schedule, r.Zone = a.Settings.Harness, a.Settings.Schedule.String(), a.Settings.Schedule.Location()
 	r.Generation, r.Prompt = lease.Generation, lease.Prompt
 	r.LastTick, r.LastAnswer = place(v.State.Tick.At), place(ledger.Answered)
-	r.NextBeat, r.StaleAt = Time{scheduler.NextBeat(a, v)}, Time{j.Line}
-	r.TokensToday, r.revives = a.TokensToday(v), a.Revives()
+	if r.StaleAt = (Time{j.Line}); v.Err == nil {
+		r.NextBeat = Time{tick.NextBeat(v.State, a.Policy(), a.Facts(v))}
+	}
+	r.TokensToday, r.revives = tokensToday(a, v), a.Revives()
 	if lease.Owned() {
 		r.Owner = &Owner{lease.Owner.ID, lease.Owner.PID}
 	}
@@ -128,7 +131,7 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 		r.Strays = append(r.Strays, Stray{Owner{s.ID, s.PID}, s.Generation, s.Reason, s.Count, place(s.Last), slices.Contains(recent, s)})
 	}
 	// A record that is damaged is the watchdog's to replace.
-	watch, err := a.LoadWatch()
+	watch, err := incident.Load(a.Folder)
 	if errors.As(err, new(*tick.FormatError)) {
 		r.Warnings = append(r.Warnings, tick.Problem{Reason: tick.NewerFormat, Detail: err.Error() + "; upgrade heartbeat and watchdog"})
 	}
@@ -142,4 +145,13 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 	r.Attention = r.Down() || r.Alerted() || len(recent) > 0 || a.Fault != nil
 	r.Strip = r.strip(a.Journal, v.Now.Wall)
 	return r
+}
+
+// tokensToday returns the day's cost, or nil if it is unknown.
+func tokensToday(a *agent.Agent, v agent.View) *tick.Tokens {
+	spent := v.State.SpentToday(a.Policy(), v.Now.Instant)
+	if _, metered := a.Harness.(harness.Meter); !metered || v.Err != nil || spent.Untold > 0 && spent.Total() == 0 {
+		return nil
+	}
+	return &spent.Tokens
 }

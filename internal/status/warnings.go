@@ -3,15 +3,12 @@ package status
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
-	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/agent/prompt"
-	"github.com/heartbeat/heartbeat/internal/notify/scheme"
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/notify"
 	"github.com/heartbeat/heartbeat/internal/notify/spool"
-	"github.com/heartbeat/heartbeat/internal/sys/command"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	"github.com/heartbeat/heartbeat/tick"
@@ -19,7 +16,7 @@ import (
 
 // Warnings that only status gives.
 const (
-	NoChannel     tick.Reason = "no-alert-channel"
+	NoEffect      tick.Reason = "no-effect"
 	AlertStuck    tick.Reason = "alert-stuck"
 	PromptProblem tick.Reason = "prompt-unreadable"
 	LegacyText    tick.Reason = "legacy-encoding"
@@ -47,15 +44,15 @@ func (c collector) warnings(a *agent.Agent, v agent.View) []tick.Problem {
 			warn(tick.CannotWrite, "%s", fault.Sentence(err))
 		}
 	}
-	if host, ok := a.Host(); ok {
-		found = append(found, host.Check(a.Site())...)
+	if wirer, ok := a.Harness.(harness.Wirer); ok {
+		found = append(found, wirer.Check(a.Site())...)
 	}
 	if a.OwnTimer() {
 		found = append(found, v.State.Ledger.Timer.Warnings(a.Policy(), v.Now.Instant)...)
 	}
-	found = append(found, a.CostWarnings(v)...)
+	found = append(found, costWarnings(a, v)...)
 	if a.Settings.Revive.On && !a.Revives() {
-		warn(agent.NoEffect, "the %s harness has no way of its own to revive an agent; set revive to a command", a.Settings.Harness)
+		warn(NoEffect, "the %s harness has no way of its own to revive an agent; set revive to a command", a.Settings.Harness)
 	}
 	for _, copied := range v.State.Ledger.Copies {
 		if !a.Ended(copied) {
@@ -65,34 +62,26 @@ func (c collector) warnings(a *agent.Agent, v agent.View) []tick.Problem {
 	if err := spool.Stuck(a.Home.Alerts(), a.Name, v.Now.Wall); err != nil {
 		warn(AlertStuck, "%s", fault.Sentence(err))
 	}
-	if problem, ok := Unreachable(a, c.machine, c.desktop); ok {
+	if problem, ok := notify.For(a, c.machine, c.desktop).Unreachable(); ok {
 		found = append(found, problem)
 	}
 	return found
 }
 
-// Unreachable returns a warning if an alert about the agent would reach nobody.
-// Desktop says why a desktop notification cannot be shown.
-func Unreachable(a *agent.Agent, machine config.Machine, desktop func() error) (tick.Problem, bool) {
-	works := func(channel string) bool {
-		_, known := scheme.Of(channel)
-		return known || channel == config.Desktop && desktop() == nil
+// costWarnings is what the user should know of the settings that save tokens.
+func costWarnings(a *agent.Agent, v agent.View) (found []tick.Problem) {
+	s := a.Settings
+	if capped, ok := v.State.Capped(a.Policy(), v.Now.Instant); ok {
+		found = append(found, capped)
 	}
-	s, notify := a.Settings, a.Notify(machine)
-	if s.Ping != "" || slices.ContainsFunc(notify, works) {
-		return tick.Problem{}, false
+	if cause := v.State.Ledger.GateError; cause != "" && s.Gate != nil {
+		found = append(found, tick.Problem{Reason: tick.GateFailed, Detail: cause + "; beats are sent until the gate works"})
 	}
-	fix := "set notify in " + a.NotifyFile()
-	if slices.ContainsFunc(notify, func(channel string) bool { return channel != config.Desktop }) {
-		fix = "notify in " + a.NotifyFile() + " names no known service"
+	switch _, metered := a.Harness.(harness.Meter); {
+	case a.OwnTimer() && (s.Gate != nil || s.DailyTokens > 0):
+		found = append(found, tick.Problem{Reason: NoEffect, Detail: `gate and daily_tokens cannot hold back the agent's own timer; remove them, or set timer = "scheduler"`})
+	case s.DailyTokens > 0 && !metered:
+		found = append(found, tick.Problem{Reason: NoEffect, Detail: "the " + s.Harness + " harness reports no tokens, so daily_tokens is never reached; remove it"})
 	}
-	if s.OnAlert != nil {
-		err := command.Command{Argv: s.OnAlert, Dir: s.Dir}.Find()
-		// A bare name is found on the watchdog's PATH, which need not be ours.
-		if err == nil || !strings.Contains(s.OnAlert[0], "/") {
-			return tick.Problem{}, false
-		}
-		fix = "on_alert: " + fault.Sentence(err)
-	}
-	return tick.Problem{Reason: NoChannel, Detail: "an alert would reach nobody; " + fix}, true
+	return found
 }

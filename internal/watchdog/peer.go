@@ -9,7 +9,9 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/daemon"
+	"github.com/heartbeat/heartbeat/internal/notify"
 	"github.com/heartbeat/heartbeat/internal/notify/alert"
+	"github.com/heartbeat/heartbeat/internal/notify/desktop"
 	"github.com/heartbeat/heartbeat/internal/sys/installed"
 	"github.com/heartbeat/heartbeat/service/unit"
 	"github.com/heartbeat/heartbeat/tick"
@@ -42,7 +44,7 @@ func (m *machine) daemonChanged(role unit.Daemon, state daemon.State) bool {
 
 	told := map[string]bool{}
 	for _, a := range agents {
-		channels := fmt.Sprintf("%q %q", a.Notify(*m.settings.Load()), a.Settings.OnAlert)
+		channels := fmt.Sprintf("%q %q", notify.For(a, *m.settings.Load(), desktop.Available).Notify, a.Settings.OnAlert)
 		if told[channels] {
 			continue
 		}

@@ -8,15 +8,21 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/notify/ping"
-	"github.com/heartbeat/heartbeat/internal/status/web"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/service/unit"
 )
 
+// A Page serves the status over HTTP, for as long as the settings ask for it.
+type Page interface {
+	Configure(config.Machine)
+	Run(context.Context)
+}
+
 // Run is the watchdog daemon. It returns when ctx ends.
-func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger) (err error) {
+func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page Page) (err error) {
 	m := newMachine(registry, log)
 	if m.exits, err = proc.NewExits(); err != nil {
 		return err
@@ -27,9 +33,8 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger) (err
 
 	var (
 		w        = New(m)
-		unusable = unusable{outside: m, since: map[string]time.Time{}}
+		unusable = unusable{effects: m, since: map[string]time.Time{}}
 		changed  = make(chan struct{}, 1)
-		page     = web.NewServer(registry, log)
 		tasks    sync.WaitGroup
 	)
 	defer tasks.Wait()
@@ -37,13 +42,13 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger) (err
 		Role: unit.Watchdog, Registry: registry, Log: log,
 		Pokes: m.exits.C(),
 		Serve: m.serveTest,
-		Step: func(ctx context.Context, a *agent.Agent, v agent.View) (time.Time, error) {
+		Step: func(ctx context.Context, a *agent.Agent, v agent.View) (daemon.Outcome, error) {
 			unusable.clear(a.Name)
 			return w.Step(ctx, a, v)
 		},
 		Lost: func(name string, err error) {
 			w.Forget(name)
-			unusable.note(name, err)
+			unusable.note(name, registry.Home.AgentFile(name), err)
 		},
 		Peer: func(_ context.Context, state daemon.State) bool {
 			return m.daemonChanged(unit.Heartbeat, state)

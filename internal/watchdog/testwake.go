@@ -13,18 +13,20 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/agent/delivery"
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/notify/alert"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/plain"
 	"github.com/heartbeat/heartbeat/service/unit"
-	"github.com/heartbeat/heartbeat/tick"
 )
 
 // A Test tries the way into a conversation, and perhaps the ways to the human.
 type Test struct {
 	Agent string `json:"agent"`
 	Alert bool   `json:"alert"`
+	// Timeout is how long the caller waits. No test leaves after that.
+	Timeout time.Duration `json:"timeout_ns"`
 }
 
 // sent is the outcome of sending a [Test].
@@ -36,9 +38,12 @@ type sent struct {
 
 // Run sends the test, through the running watchdog if there is one, since that
 // is the process whose environment matters. It returns nil only on a receipt.
-func (t Test) Run(ctx context.Context, a *agent.Agent, timeout time.Duration, out io.Writer) error {
+func (t Test) Run(ctx context.Context, a *agent.Agent, out io.Writer) error {
+	if err := delivery.WarnOfWait(a, out); err != nil {
+		return err
+	}
 	start := time.Now()
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := context.WithTimeout(ctx, t.Timeout)
 	defer cancel()
 	waited := func() time.Duration { return time.Since(start).Round(time.Second) }
 
@@ -109,16 +114,22 @@ func (m *machine) sendTest(ctx context.Context, t Test) sent {
 	if err != nil {
 		return sent{Error: fault.Sentence(err)}
 	}
-	v, _ := a.Reconcile(ctx)
-	var stamp tick.Stamp
-	if stamp, err = a.SendTest(ctx, v); err != nil {
+	verdict := a.Observe(ctx).Judgement.Verdict
+	start := time.Now()
+	stamp, err := delivery.Send(ctx, a, func(ctx context.Context, a *agent.Agent, v agent.View) (*delivery.Delivery, error) {
+		if t.Timeout > 0 && time.Since(start) > t.Timeout {
+			return nil, errors.New("another delivery kept the route")
+		}
+		return delivery.Test(ctx, a, v)
+	})
+	if err != nil {
 		result.Error = fault.Sentence(err)
 	}
 	result.N = stamp.N
 
 	if t.Alert {
 		note := alert.Alert{
-			Agent: a.Name, Kind: alert.Test, Verdict: string(v.Judgement.Verdict), Time: time.Now(),
+			Agent: a.Name, Kind: alert.Test, Verdict: string(verdict), Time: time.Now(),
 			Detail: "this is a test, and alerts reach you here",
 		}
 		for _, r := range Channels(a, *m.settings.Load()).Send(ctx, note) {

@@ -1,5 +1,5 @@
 // Package watchdog climbs the wake ladder for each agent, and tells the human
-// what it cannot mend.
+// what it cannot fix.
 package watchdog
 
 import (
@@ -8,14 +8,16 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/agent/incident"
+	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/notify/alert"
 	"github.com/heartbeat/heartbeat/tick"
 	"github.com/heartbeat/heartbeat/wake"
 )
 
-// Outside is how the watchdog reaches beyond an agent's own files and harness.
+// Effects is how the watchdog reaches beyond an agent's own files and harness.
 // No method waits for the outside to answer.
-type Outside interface {
+type Effects interface {
 	// Alert tells the human, once for each id.
 	Alert(id string, a alert.Alert)
 	// Ping reports to a dead-man's switch, if url is set.
@@ -28,7 +30,7 @@ type Outside interface {
 
 // A Watchdog remembers each agent between steps.
 type Watchdog struct {
-	outside Outside
+	effects Effects
 
 	mu     sync.Mutex
 	agents map[string]*memory
@@ -37,15 +39,15 @@ type Watchdog struct {
 // memory is the truth about an incident while we run, so that the ladder
 // climbs on even when the disk is full.
 type memory struct {
-	agent.Watch
+	incident.Record
 	pinged      tick.Instant // the last tick that was reported
-	blind       tick.Instant // since when the verdict has been unknown
+	unknown     tick.Instant // since when the verdict has been unknown
 	reviveError error
 }
 
 // New returns a watchdog that has seen no agent yet.
-func New(outside Outside) *Watchdog {
-	return &Watchdog{outside: outside, agents: map[string]*memory{}}
+func New(effects Effects) *Watchdog {
+	return &Watchdog{effects: effects, agents: map[string]*memory{}}
 }
 
 // Forget drops an agent that was removed.
@@ -53,7 +55,7 @@ func (w *Watchdog) Forget(name string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	delete(w.agents, name)
-	w.outside.Await(name, tick.Session{})
+	w.effects.Await(name, tick.Session{})
 }
 
 func (w *Watchdog) recall(a *agent.Agent, v agent.View) *memory {
@@ -64,9 +66,9 @@ func (w *Watchdog) recall(a *agent.Agent, v agent.View) *memory {
 		return m
 	}
 	// If the record is lost, the worst that follows is one more alert.
-	watch, _ := a.LoadWatch()
-	m = &memory{Watch: watch}
-	if !watch.Incident.IsOpen() {
+	saved, _ := incident.Load(a.Folder)
+	m = &memory{Record: saved}
+	if !saved.Incident.IsOpen() {
 		m.pinged = v.State.Tick.At
 	}
 	w.mu.Lock()
@@ -78,22 +80,23 @@ func (w *Watchdog) recall(a *agent.Agent, v agent.View) *memory {
 // hostStartUp is what an agent program may need to start, however short the cadence.
 const hostStartUp = 15 * time.Second
 
-// Step does what is due for an agent, and returns when to call again. The zero
-// time means that only an event can bring work.
-func (w *Watchdog) Step(ctx context.Context, a *agent.Agent, v agent.View) (time.Time, error) {
-	c := climb{Outside: w.outside, agent: a, view: v, memory: w.recall(a, v)}
+// Step does what is due for an agent.
+func (w *Watchdog) Step(ctx context.Context, a *agent.Agent, v agent.View) (daemon.Outcome, error) {
+	e := escalation{Effects: w.effects, agent: a, view: v, memory: w.recall(a, v)}
 	ladder := wake.Ladder{Policy: a.Policy(), MayRevive: a.Revives()}
-	if _, hosted := a.Host(); hosted {
+	if a.Hosted() {
 		ladder.StartUp = hostStartUp
 	}
 	for ctx.Err() == nil {
-		c.noteSight()
-		step := ladder.Next(c.Record, c.situation())
-		if step.Action == wake.Rest {
-			c.rest(ctx)
-			return step.Until, c.err
+		switch step := ladder.Next(e.Record.Record, e.situation()); step.Action {
+		case wake.Rest:
+			e.rest(ctx)
+			return daemon.Outcome{Next: step.Until}, e.err
+		case wake.Wake:
+			return e.wake(ctx), e.err
+		default:
+			e.take(ctx, step.Action)
 		}
-		c.take(ctx, step.Action)
 	}
-	return time.Time{}, nil
+	return daemon.Outcome{}, nil
 }

@@ -7,7 +7,6 @@ package schedule
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
@@ -85,18 +84,6 @@ func (s Schedule) isOpen(t time.Time) bool {
 
 // String describes the schedule, as in "every 30m, 08:00-23:00". It names the
 // zone where that matters and is not the machine's.
-func (s Schedule) String() string {
-	text := "every " + FormatDuration(s.cadence)
-	if s.cron != nil {
-		text = "cron " + s.cron.source
-	}
-	if !s.hours.always() {
-		text += ", " + s.hours.String()
-	}
-	if s.followsClock() && s.Location() != time.Local {
-		text += fmt.Sprintf(" (%s)", s.loc)
-	}
-	return text
-}
+func (s Schedule) String() string { return s.ID() }
 
 func (s Schedule) followsClock() bool { return s.cron != nil || !s.hours.always() }

@@ -12,31 +12,31 @@ import (
 
 // room checks that the briefing can be made, and looks for stale memory. It only finds
 // the user's commands, since running one may change something.
-func (e *exam) room(ctx context.Context, a *agent.Agent) {
+func (c *checker) room(ctx context.Context, a *agent.Agent) {
 	r, wanted := room.Room(a.Settings.Room), a.Settings.Briefing
 	if r == "" {
 		if len(wanted.Files)+len(wanted.Commands) > 0 {
-			e.warn("room", "room_files and room_commands do nothing while there is no room; `heartbeat room init %s` creates one", a.Name)
+			c.warn("room", "room_files and room_commands do nothing while there is no room; `heartbeat room init %s` creates one", a.Name)
 		}
 		return
 	}
-	e.check("room", r.Check(), "%s", r)
+	c.check("room", r.Check(), "%s", r)
 	for _, path := range wanted.Files {
 		if s := r.FileSection(path); s.Err != nil {
-			e.warn("room", "%s: %v; mend it, or take it out of room_files", path, fault.Sentence(s.Err))
+			c.warn("room", "%s: %v; fix it, or take it out of room_files", path, fault.Sentence(s.Err))
 		} else if s.Warning != nil {
-			e.warn("room", "%s", fault.Sentence(s.Warning))
+			c.warn("room", "%s", fault.Sentence(s.Warning))
 		}
 	}
 	for _, argv := range wanted.Commands {
 		if err := (command.Command{Argv: argv, Dir: a.Settings.Dir}).Find(); err != nil {
-			e.warn("room", "%v; mend it, or take it out of room_commands", err)
+			c.warn("room", "%v; fix it, or take it out of room_commands", err)
 		}
 	}
 	if budget := briefing.Budget(a); budget < int(wanted.Budget) {
-		e.warn("room", "%s passes on a briefing of %d characters at most; lower room_budget", a.Settings.Harness, budget)
+		c.warn("room", "%s passes on a briefing of %d characters at most; lower room_budget", a.Settings.Harness, budget)
 	}
 	for _, warning := range briefing.Scan(ctx, a).Warnings {
-		e.warn("memory", "%s", warning)
+		c.warn("memory", "%s", warning)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/agent/home"
+	"github.com/heartbeat/heartbeat/internal/agent/incident"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/installed"
@@ -49,7 +50,7 @@ func Add(ctx context.Context, registry *agent.Registry, add Addition, out io.Wri
 	if info, err := os.Stat(a.Settings.Dir); err != nil || !info.IsDir() {
 		return fault.Usage("%s is not a folder", a.Settings.Dir).Try("name the agent's working folder with --dir")
 	}
-	lease, _ := a.Store.Lease() // if it cannot be read, arming below mends it
+	lease, _ := a.Store.Lease() // if it cannot be read, arming below repairs it
 	rehosted := lease.Terms.Host != "" && lease.Terms.Host != a.Settings.Harness
 	fresh := isNew || leavesItsFolder(a)
 	owner, err := add.Claim.resolve(ctx, a)
@@ -67,7 +68,7 @@ func Add(ctx context.Context, registry *agent.Registry, add Addition, out io.Wri
 	if err := registry.Home.Make(); err != nil {
 		return err
 	}
-	notes, err := a.Wire(program)
+	notes, err := Wire(a, program)
 	if err != nil {
 		return err
 	}
@@ -85,8 +86,7 @@ func Add(ctx context.Context, registry *agent.Registry, add Addition, out io.Wri
 // whose hooks its owner runs.
 func leavesItsFolder(draft *agent.Agent) bool {
 	old, err := draft.Open(draft.Name)
-	_, hosted := draft.Host()
-	return err == nil && hosted && old.Settings.Dir != draft.Settings.Dir
+	return err == nil && draft.Hosted() && old.Settings.Dir != draft.Settings.Dir
 }
 
 // isSound reports whether an agent's file is good as it stands.
@@ -100,7 +100,7 @@ func isSound(registry *agent.Registry, name string) bool {
 func (add Addition) refusal(registry *agent.Registry, bad *config.Error) error {
 	fix := bad.Fix
 	if h := registry.Named(add.Harness); h != nil && len(add.Deliver) == 0 {
-		if _, hosts := h.(harness.Host); !hosts {
+		if _, hosts := h.(harness.Finder); !hosts {
 			fix = "write `heartbeat add NAME -- COMMAND`"
 		}
 	}
@@ -115,7 +115,7 @@ func save(ctx context.Context, a *agent.Agent, text string, req agent.Arming) (t
 	state, err := a.Store.Load()
 	switch {
 	case req.Fresh:
-		if err := a.DropWatch(); err != nil {
+		if err := incident.Remove(a.Folder); err != nil {
 			return state, err
 		}
 	case err != nil:

@@ -57,25 +57,25 @@ func (add Addition) settings(ctx context.Context, registry *agent.Registry) (tex
 // takes a command, the one we were run from, one that is open in the folder,
 // or one that is installed.
 func (add Addition) recognise(ctx context.Context, registry *agent.Registry) string {
-	signs := []func(harness.Host) bool{
-		func(h harness.Host) bool {
-			_, inside := h.Caller()
+	signs := []func(harness.Harness, harness.Finder) bool{
+		func(_ harness.Harness, f harness.Finder) bool {
+			_, inside := f.Caller()
 			return inside
 		},
-		func(h harness.Host) bool {
-			live, _ := h.Conversations(ctx, harness.Site{Agent: add.Name, Home: string(registry.Home), Dir: add.Dir})
-			detector, spots := h.(harness.Detector)
-			return len(live) > 0 || spots && detector.RunsIn(add.Dir)
+		func(h harness.Harness, f harness.Finder) bool {
+			live, _ := f.Conversations(ctx, harness.Site{Agent: add.Name, Home: string(registry.Home), Dir: add.Dir})
+			detector, detects := h.(harness.Detector)
+			return len(live) > 0 || detects && detector.RunsIn(add.Dir)
 		},
-		func(h harness.Host) bool {
+		func(h harness.Harness, _ harness.Finder) bool {
 			_, err := exec.LookPath(h.Traits().Program)
 			return err == nil
 		},
 	}
 	for _, sign := range signs {
 		for _, h := range registry.Harnesses {
-			host, hosts := h.(harness.Host)
-			if len(add.Deliver) > 0 && !hosts || len(add.Deliver) == 0 && hosts && sign(host) {
+			finder, hosts := h.(harness.Finder)
+			if len(add.Deliver) > 0 && !hosts || len(add.Deliver) == 0 && hosts && sign(h, finder) {
 				return h.Traits().Name
 			}
 		}

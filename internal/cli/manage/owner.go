@@ -48,12 +48,12 @@ func (c Claim) resolve(ctx context.Context, a *agent.Agent) (*tick.Owner, error)
 		c.Session = lease.Owner.ID
 	}
 	claimed, err := c.Identify()
-	host, hosted := a.Host()
+	finder, hosted := a.Harness.(harness.Finder)
 	if err != nil || !hosted {
 		return &tick.Owner{Session: claimed}, err
 	}
 
-	live, err := host.Conversations(ctx, a.Site())
+	live, err := finder.Conversations(ctx, a.Site())
 	if err != nil {
 		return nil, err
 	}
@@ -75,16 +75,16 @@ func (c Claim) resolve(ctx context.Context, a *agent.Agent) (*tick.Owner, error)
 // obviousOwner returns the conversation that we were run from, else the only
 // one in the agent's folder, else nil.
 func obviousOwner(ctx context.Context, a *agent.Agent) (*tick.Owner, error) {
-	host, ok := a.Host()
+	finder, ok := a.Harness.(harness.Finder)
 	if !ok {
 		return nil, nil
 	}
-	live, err := host.Conversations(ctx, a.Site())
+	live, err := finder.Conversations(ctx, a.Site())
 	if err != nil {
 		return nil, err
 	}
 	// A caller in another folder would never run the hooks of this one.
-	if caller, ok := callerOf(ctx, a, host); ok && slices.ContainsFunc(live, func(o tick.Owner) bool { return o.Is(caller.Session) }) {
+	if caller, ok := callerOf(ctx, a, finder); ok && slices.ContainsFunc(live, func(o tick.Owner) bool { return o.Is(caller.Session) }) {
 		return &caller, nil
 	}
 	switch len(live) {
@@ -120,8 +120,8 @@ func Arm(ctx context.Context, a *agent.Agent, claim Claim) (tick.State, error) {
 
 // caller returns the conversation that we were run from, or nil.
 func caller(ctx context.Context, a *agent.Agent) *tick.Session {
-	if host, ok := a.Host(); ok {
-		if inside, ok := callerOf(ctx, a, host); ok {
+	if finder, ok := a.Harness.(harness.Finder); ok {
+		if inside, ok := callerOf(ctx, a, finder); ok {
 			return &inside.Session
 		}
 	}
@@ -131,11 +131,11 @@ func caller(ctx context.Context, a *agent.Agent) *tick.Session {
 	return nil
 }
 
-// callerOf is [harness.Host.Caller], with the id filled in where it can be.
-func callerOf(ctx context.Context, a *agent.Agent, host harness.Host) (tick.Owner, bool) {
-	inside, ok := host.Caller()
+// callerOf is [harness.Finder.Caller], with the id filled in where it can be.
+func callerOf(ctx context.Context, a *agent.Agent, finder harness.Finder) (tick.Owner, bool) {
+	inside, ok := finder.Caller()
 	if ok && inside.ID == "" {
-		live, _ := host.Conversations(ctx, a.Site()) // without an id it is not the owner
+		live, _ := finder.Conversations(ctx, a.Site()) // without an id it is not the owner
 		if i := slices.IndexFunc(live, func(o tick.Owner) bool { return o.SharesProcess(inside.Session) }); i >= 0 {
 			inside = live[i]
 		}

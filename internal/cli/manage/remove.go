@@ -19,15 +19,15 @@ func Remove(ctx context.Context, registry *agent.Registry, name string, purge bo
 			return err
 		}
 	}
-	// Unwire checks the name, which is about to become part of a path.
-	if err := registry.Unwire(name); err != nil {
+	// unwire checks the name, which is about to become part of a path.
+	if err := unwire(registry, name); err != nil {
 		return err
 	}
 	if err := os.RemoveAll(registry.Home.AgentFile(name)); err != nil {
 		return err
 	}
 	if !purge {
-		return registry.ForgetSettings(ctx, name)
+		return retire(ctx, registry, name)
 	}
 	// Moved aside first, or a beat that is under way could refill it as it empties.
 	aside := state + ".purged"
@@ -38,4 +38,18 @@ func Remove(ctx context.Context, registry *agent.Registry, name string, purge bo
 		return err
 	}
 	return errors.Join(os.RemoveAll(aside), os.RemoveAll(state+tick.LockSuffix))
+}
+
+// retire readies the state that is kept for the next agent of this name. The last
+// good settings would otherwise stand in for a bad file of its own.
+func retire(ctx context.Context, registry *agent.Registry, name string) error {
+	a, err := registry.Bare(name)
+	if err != nil {
+		return err
+	}
+	_ = a.Store.Update(ctx, func(s *tick.State) error { // a state that cannot be read is armed afresh
+		s.Retire()
+		return nil
+	})
+	return os.RemoveAll(a.File(agent.LastGood))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/agent/home"
+	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/room"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/plain"
@@ -51,8 +52,8 @@ func Calling(registry *agent.Registry, name string) (*agent.Agent, error) {
 func nearness(a *agent.Agent) int {
 	const anyPath = 1 << 20
 	if lease, err := a.Store.Lease(); err == nil && lease.Owned() {
-		if host, ok := a.Host(); ok {
-			if inside, ok := host.Caller(); ok && lease.Owner.Is(inside.Session) {
+		if finder, ok := a.Harness.(harness.Finder); ok {
+			if inside, ok := finder.Caller(); ok && lease.Owner.Is(inside.Session) {
 				return anyPath + 2
 			}
 		}
@@ -103,7 +104,7 @@ func InitRoom(a *agent.Agent, dir string, out io.Writer) error {
 		return err
 	}
 	next := "The briefing goes out with the next turn; `heartbeat room brief` shows it."
-	if _, hooked := a.Host(); !hooked {
+	if _, hooked := a.Harness.(harness.HookCodec); !hooked {
 		next = "This harness has no hooks, so have your program pass on what `heartbeat room brief` prints."
 	}
 	_, err = fmt.Fprintln(out, plain.Lines(fmt.Sprintf("The room of %s is %s.\nCreated: %s.\nSay who the agent is in %s.\n%s",

@@ -10,8 +10,8 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent/prompt"
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/notify"
 	"github.com/heartbeat/heartbeat/internal/notify/desktop"
-	"github.com/heartbeat/heartbeat/internal/status"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	"github.com/heartbeat/heartbeat/service/unit"
@@ -32,7 +32,7 @@ func summary(a *agent.Agent, isNew bool, notes []string) []string {
 func nextSteps(ctx context.Context, a *agent.Agent, lease tick.Lease) []string {
 	var lines []string
 	say := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
-	_, hosted := a.Host()
+	hosted := a.Hosted()
 	switch {
 	case lease.Owned():
 		say("Session %s has the heartbeat.", lease.Owner.Session)
@@ -58,7 +58,7 @@ func nextSteps(ctx context.Context, a *agent.Agent, lease tick.Lease) []string {
 	if err := prompt.Check(a.Settings.Prompt); errors.Is(err, textfile.ErrLegacy) {
 		say("Warning: %s.", fault.Sentence(err))
 	} else if err != nil {
-		say("Warning: %s; beats carry the prompt %s until that is mended.", fault.Sentence(err), lease.Prompt)
+		say("Warning: %s; beats carry the prompt %s until that is fixed.", fault.Sentence(err), lease.Prompt)
 	}
 	machine, _ := a.Home.Machine() // status reports a bad file
 	for _, warning := range []error{a.Warning, machine.Warning} {
@@ -66,7 +66,7 @@ func nextSteps(ctx context.Context, a *agent.Agent, lease tick.Lease) []string {
 			say("Warning: %s.", fault.Sentence(warning))
 		}
 	}
-	if warning, ok := status.Unreachable(a, machine, desktop.Available); ok {
+	if warning, ok := notify.For(a, machine, desktop.Available).Unreachable(); ok {
 		say("Warning: %s.", warning.Detail)
 	}
 	missing := ""

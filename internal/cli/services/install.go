@@ -124,7 +124,7 @@ func warnUnreachable(w io.Writer, registry *agent.Registry, system bool) {
 	names, _ := registry.Home.Names()
 	for _, name := range names {
 		if a, err := registry.Open(name); err == nil {
-			if problem, ok := status.Unreachable(a, machine, screen); ok {
+			if problem, ok := notify.For(a, machine, screen).Unreachable(); ok {
 				cli.PrintError(w, "warning", fault.New("%s: %s", name, problem.Detail))
 			}
 		}

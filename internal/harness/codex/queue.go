@@ -90,11 +90,10 @@ func (q queue) sendByCommand(ctx context.Context, h home, m wake.Message) error 
 	if err != nil {
 		return err
 	}
-	_, err = command.Command{
+	return command.Command{
 		Argv: []string{codex, "queue", "--thread=" + q.owner.ID, "--message=" + m.Text},
 		Dir:  q.site.Dir, Env: environment(h, codex),
 	}.Run(ctx)
-	return err
 }
 
 // backlog lists the owner's queue. It is empty for a host other than the daemon,

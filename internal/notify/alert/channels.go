@@ -124,6 +124,5 @@ func (p program) send(ctx context.Context, a Alert) error {
 		return err
 	}
 	p.Stdin = string(object) + "\n"
-	_, err = command.Command(p).Run(ctx)
-	return err
+	return command.Command(p).Run(ctx)
 }

@@ -44,8 +44,7 @@ func (n Note) Show(ctx context.Context) error {
 	if address := bus(); address != "" {
 		show.Env = []string{busVariable + "=" + address}
 	}
-	_, err := show.Run(ctx)
-	return err
+	return show.Run(ctx)
 }
 
 // argv passes the text as arguments, never as script or as options.

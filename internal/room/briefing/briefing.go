@@ -115,7 +115,7 @@ func output(ctx context.Context, c command.Command, limit time.Duration) (text s
 	}()
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	text, err = c.Run(ctx)
+	text, err = c.Output(ctx)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return "", fmt.Errorf("no answer within room_timeout, %s", limit)

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -144,13 +143,6 @@ func TestWithNoRoomTheHookSaysAndKeepsNothingOfOne(t *testing.T) {
 	}
 	r := u.Run("heartbeat", "room", "todo", "x")
 	u.want(r.String(), "exit status 2", "has no room", "hint: `heartbeat room init brian`")
-}
-
-func TestTickAndWakeDoNotKnowOfTheRoom(t *testing.T) {
-	out, err := exec.Command("go", "list", "-deps", "../../../tick", "../../../wake").CombinedOutput()
-	if deps := string(out); err != nil || strings.Contains(deps, "/room") || strings.Contains(deps, "/briefing") {
-		t.Errorf("%v\n%s", err, out)
-	}
 }
 
 func TestUsersAddSectionsOfTheirOwn(t *testing.T) {

@@ -16,14 +16,14 @@ func reminder(a *agent.Agent) (baton, prompt string) {
 	baton = w.AfterCompaction(r.Path(room.Baton), room.Quote(letter), err)
 
 	lease, err := a.Store.Lease()
-	text := ""
+	var saved agent.SavedPrompt
 	if err == nil {
-		text, err = a.PromptText(lease)
+		saved, err = a.Prompt(lease)
 	}
 	if err != nil {
 		return baton, "Your heartbeat prompt could not be read: " + fault.Sentence(err)
 	}
-	return baton, w.PromptAgain(text)
+	return baton, w.PromptAgain(saved.Text)
 }
 
 // reminderWithin returns the reminder for a harness that takes it in one reply,

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/rs/zerolog"
 
@@ -61,7 +60,7 @@ func (h Home) Idle() {
 		loops.Go(func() {
 			started <- daemon.Run(h.tb.Context(), daemon.Config{
 				Role: role, Registry: h.Registry, Log: zerolog.Nop(),
-				Step:  func(context.Context, *agent.Agent, agent.View) (time.Time, error) { return time.Time{}, nil },
+				Step:  func(context.Context, *agent.Agent, agent.View) (daemon.Outcome, error) { return daemon.Outcome{}, nil },
 				Peer:  func(context.Context, daemon.State) bool { return true },
 				Start: func(context.Context) { started <- nil },
 			})

@@ -4,7 +4,10 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/agent/incident"
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
+	"github.com/heartbeat/heartbeat/internal/cli/manage"
+	"github.com/heartbeat/heartbeat/internal/hook"
 	"github.com/heartbeat/heartbeat/tick"
 	"github.com/heartbeat/heartbeat/wake"
 )
@@ -58,14 +61,15 @@ func (s *Story) due(until time.Duration) bool {
 }
 
 func (s *Story) send(t *agent.Txn) {
-	s.last, t.Ledger.Slot = t.Issue(tick.Beat, t.Now), t.Now
+	t.Did(tick.Plan{Action: tick.SendBeat}, s.agent.Policy(), tick.Facts{Now: s.agent.Now()})
+	s.last = t.Issue(tick.Beat, t.Now)
 	t.Note(journal.Entry{Event: journal.Beat, N: s.last.N, Session: t.Lease.Owner.ID})
 }
 
 func (s *Story) beat(failure *tick.Problem) *Story {
 	return s.update(func(t *agent.Txn) {
 		s.send(t)
-		t.Receive(s.last, t.Lease.Owner, t.Now)
+		hook.Admit(t, s.last, t.Lease.Owner, t.Now)
 		var cost *tick.Tokens
 		if size := int64(s.agent.Name[0]%7+2) * int64(3+s.last.N/40*5%7); failure == nil {
 			cost = &tick.Tokens{Input: 3 * size, Cached: 40 * size, Output: size}
@@ -92,11 +96,11 @@ func (s *Story) Fails(reason tick.Reason, detail string) *Story {
 
 // Loses has beats sent that never arrive, and the watchdog wake and then alert.
 func (s *Story) Loses(until time.Duration) *Story {
-	var watch agent.Watch
+	var watch incident.Record
 	did := func(action wake.Action, event journal.Event) {
 		watch.Did(action, tick.Judgement{Verdict: tick.Stale, Problem: tick.Problem{Reason: tick.NotArrived}}, s.agent.Now().Instant)
 		s.agent.Log(journal.Entry{Event: event, Reason: tick.NotArrived})
-		s.home.must(s.agent.SaveWatch(watch))
+		s.home.must(incident.Save(s.agent.Folder, watch))
 	}
 	for lost := 1; s.due(until); lost++ {
 		s.update(s.send)
@@ -116,7 +120,7 @@ func (s *Story) Loses(until time.Duration) *Story {
 // Recovers closes the incident.
 func (s *Story) Recovers() *Story {
 	s.beat(nil).agent.Log(journal.Entry{Event: journal.Recovered})
-	s.home.must(s.agent.DropWatch())
+	s.home.must(incident.Remove(s.agent.Folder))
 	return s
 }
 
@@ -129,7 +133,7 @@ func (s *Story) Sleeps(until time.Duration) *Story {
 
 // Pauses has the user pause the agent.
 func (s *Story) Pauses() *Story {
-	s.home.must(s.agent.Pause(s.home.tb.Context(), 0))
+	s.home.must(manage.Pause(s.home.tb.Context(), s.agent, 0))
 	return s
 }
 
@@ -143,7 +147,7 @@ func (s *Story) Forks(session string) *Story {
 // Strays is [Story.Beats], while another session gets a beat of the last generation.
 func (s *Story) Strays(session string, until time.Duration) *Story {
 	for old := s.last; s.due(until); {
-		s.beat(nil).update(func(t *agent.Txn) { t.Receive(old, *owner(session), t.Now) })
+		s.beat(nil).update(func(t *agent.Txn) { hook.Admit(t, old, *owner(session), t.Now) })
 	}
 	return s
 }

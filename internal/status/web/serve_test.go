@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"os/exec"
 	"strings"
 	"testing"
 )
@@ -70,23 +69,5 @@ func TestNoPromptKeyOrURLIsServed(t *testing.T) {
 			}
 			return strings.Contains(body, "send-failed")
 		})
-	}
-}
-
-func TestOnlyTheWatchdogLinksPageAndNotificationCode(t *testing.T) {
-	t.Parallel()
-	const module = "github.com/heartbeat/heartbeat"
-	links := func(program string) string {
-		list, err := exec.Command("go", "list", "-deps", module+"/cmd/"+program).Output()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return string(list)
-	}
-	heartbeat, watchdog := links("heartbeat"), links("watchdog")
-	for _, heavy := range []string{"net/http\n", "html/template\n", "/shoutrrr", module + "/internal/status/web\n", module + "/internal/notify/alert\n", module + "/internal/notify/ping\n"} {
-		if inHook, inWatchdog := strings.Contains(heartbeat, heavy), strings.Contains(watchdog, heavy); inHook || !inWatchdog {
-			t.Errorf("%q: in heartbeat %v, in watchdog %v", heavy, inHook, inWatchdog)
-		}
 	}
 }

@@ -1,6 +1,6 @@
 // Package command runs the programs that users name in their settings.
 //
-// Nothing goes through a shell, so text in an argument stays text.
+// Nothing of theirs goes through a shell, so text in an argument stays text.
 package command
 
 import (
@@ -33,68 +33,77 @@ type Command struct {
 	Stdin string
 }
 
-// Run runs the command to its end and returns the first MiB of its output,
-// also with an error. If ctx ends first, its whole process group is killed.
-// Otherwise what it left in the background lives on, and is not waited for.
+// Run runs the command to its end. If ctx ends first, or this process does, its
+// whole process group is killed. Otherwise what it left in the background lives
+// on, and is not waited for.
 //
 // The error wraps an [exec.ExitError], [exec.ErrNotFound] or the error of ctx.
-func (c Command) Run(ctx context.Context) (stdout string, err error) {
-	path, err := c.locate()
-	if err != nil {
-		return "", err
-	}
-	cmd := exec.CommandContext(ctx, path)
-	cmd.Args, cmd.Dir = c.Argv, c.Dir
-	cmd.Env = withoutServiceVariables(append(cmd.Environ(), c.Env...))
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error {
-		if syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) != nil {
-			return os.ErrProcessDone
-		}
-		return nil
-	}
+func (c Command) Run(ctx context.Context) error { return c.run(ctx, nil) }
 
-	out, complaint := head{limit: maxStdout}, tail{limit: maxStderr}
-	if err = run(cmd, c.Stdin, &out, &complaint); err == nil {
-		return string(out.kept), nil
-	}
-	switch {
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		err = fmt.Errorf("%s: %w", c.Argv[0], timeoutError{})
-	case ctx.Err() != nil:
-		err = fmt.Errorf("%s: %w", c.Argv[0], ctx.Err())
-	default:
-		err = fmt.Errorf("%s: %w", c.Argv[0], err)
-	}
-	if said := redact.Output(complaint.line(), c.Stdin); said != "" {
-		err = fmt.Errorf("%w: %s", err, said)
-	}
-	return string(out.kept), err
+// Output is [Command.Run] that returns the first MiB of standard output, also
+// with an error.
+func (c Command) Output(ctx context.Context) (string, error) {
+	stdout := head{limit: maxStdout}
+	err := c.run(ctx, &stdout)
+	return string(stdout.kept), err
 }
 
-// run is cmd.Run with pipes of our own. Those of os/exec are either waited on
-// until the last grandchild ends, or closed under it.
-func run(cmd *exec.Cmd, stdin string, stdout, stderr io.Writer) error {
-	out, err := newOutput(stdout)
+func (c Command) run(ctx context.Context, stdout io.Writer) error {
+	path, err := c.locate()
 	if err != nil {
 		return err
 	}
-	defer out.finish()
-	complaint, err := newOutput(stderr)
-	if err != nil {
-		return err
+	cmd := &exec.Cmd{Path: path, Args: c.Argv, Dir: c.Dir, SysProcAttr: &syscall.SysProcAttr{Setpgid: true}}
+	cmd.Env = withoutServiceVariables(append(cmd.Environ(), c.Env...))
+
+	stderr := tail{limit: maxStderr}
+	switch err = supervise(ctx, cmd, c.Stdin, stdout, &stderr); {
+	case err == nil:
+		return nil
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		err = timeoutError{}
+	case ctx.Err() != nil:
+		err = ctx.Err()
 	}
-	defer complaint.finish()
-	cmd.Stdout, cmd.Stderr = out.w, complaint.w
-	if stdin != "" {
-		in, err := newInput(stdin)
-		if err != nil {
+	if said := redact.Output(stderr.line(), c.Stdin); said != "" {
+		return fmt.Errorf("%s: %w: %s", c.Argv[0], err, said)
+	}
+	return fmt.Errorf("%s: %w", c.Argv[0], err)
+}
+
+// supervise is cmd.Run within our [limits], and with pipes of our own. Those of
+// os/exec are either waited on until the last grandchild ends, or closed under it.
+func supervise(ctx context.Context, cmd *exec.Cmd, stdin string, stdout, stderr io.Writer) error {
+	limits := ourLimits()
+	needs := []semaphore{limits.running}
+	if stdout != nil || len(stdin) > pipeSize {
+		needs = []semaphore{limits.piped, limits.running}
+	}
+	for _, s := range needs {
+		if err := s.acquire(ctx); err != nil {
 			return err
 		}
-		defer in.Close()
-		cmd.Stdin = in
+		defer s.release()
 	}
-	return cmd.Run()
+	if limits.heard.tryAcquire() {
+		defer limits.heard.release()
+	} else {
+		stderr = nil
+	}
+
+	if err := limits.starting.acquire(ctx); err != nil {
+		return err
+	}
+	var p pipes
+	defer p.finish()
+	pid, err := p.start(cmd, stdin, stdout, stderr)
+	limits.starting.release()
+	if err != nil {
+		return err
+	}
+	defer orphans.add(pid)()
+	defer context.AfterFunc(ctx, func() { _ = syscall.Kill(-pid, syscall.SIGKILL) })()
+	return wait(pid)
 }
 
 // Find reports why the command could not be started, or nil.

@@ -51,14 +51,14 @@ func awaitLine(t *testing.T, dir, name string) string {
 
 func TestArgumentsAndInputStayText(t *testing.T) {
 	const text = "$HOME; `id` *"
-	if got, err := (Command{Argv: []string{"printf", "%s", text}}).Run(t.Context()); got != text || err != nil {
+	if got, err := (Command{Argv: []string{"printf", "%s", text}}).Output(t.Context()); got != text || err != nil {
 		t.Errorf("printf gave %q, %v", got, err)
 	}
 	long := strings.Repeat(text, 20_000)
-	if got, err := (Command{Argv: []string{"cat"}, Stdin: long}).Run(t.Context()); got != long || err != nil {
+	if got, err := (Command{Argv: []string{"cat"}, Stdin: long}).Output(t.Context()); got != long || err != nil {
 		t.Errorf("cat gave %d of %d bytes, %v", len(got), len(long), err)
 	}
-	if _, err := (Command{Argv: []string{"true"}, Stdin: long}).Run(t.Context()); err != nil {
+	if _, err := (Command{Argv: []string{"true"}, Stdin: long}).Output(t.Context()); err != nil {
 		t.Errorf("unread input: %v", err)
 	}
 }
@@ -66,7 +66,7 @@ func TestArgumentsAndInputStayText(t *testing.T) {
 func TestARelativeProgramStartsAtDir(t *testing.T) {
 	c := Command{Argv: []string{"./hello"}, Dir: t.TempDir()}
 	write(t, filepath.Join(c.Dir, "hello"), "#!/bin/sh\nls", 0o700)
-	if got, err := c.Run(t.Context()); got != "hello\n" || err != nil || c.Find() != nil {
+	if got, err := c.Output(t.Context()); got != "hello\n" || err != nil || c.Find() != nil {
 		t.Errorf("Run = %q, %v; Find = %v", got, err, c.Find())
 	}
 }
@@ -77,13 +77,13 @@ func TestServiceVariablesAreWithheld(t *testing.T) {
 	t.Setenv("INHERITED", "a")
 	c := script(t, `echo "$NOTIFY_SOCKET$WATCHDOG_USEC$INHERITED$ADDED"`)
 	c.Env = []string{"ADDED=b"}
-	if got, err := c.Run(t.Context()); got != "ab\n" || err != nil {
+	if got, err := c.Output(t.Context()); got != "ab\n" || err != nil {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
 
 func TestAFailureNamesTheStatusAndTheEndOfStderr(t *testing.T) {
-	out, err := script(t, `yes | head -c 3000000; yes | head -c 99999 >&2; printf '\033last\nwords' >&2; exit 3`).Run(t.Context())
+	out, err := script(t, `yes | head -c 3000000; yes | head -c 99999 >&2; printf '\033last\nwords' >&2; exit 3`).Output(t.Context())
 	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 3 {
 		t.Fatalf("error = %v", err)
 	}
@@ -110,7 +110,7 @@ func TestWhatCannotStartSaysWhy(t *testing.T) {
 		{Command{Argv: []string{"./plain"}, Dir: dir}, "permission denied", "chmod", false},
 		{Command{Argv: []string{"true"}, Dir: dir + "/absent"}, "no such folder", "", false},
 	} {
-		_, ran := tc.command.Run(t.Context())
+		_, ran := tc.command.Output(t.Context())
 		for _, err := range []error{ran, tc.command.Find()} {
 			if err == nil || !strings.Contains(err.Error(), tc.want) || errors.Is(err, exec.ErrNotFound) != tc.notFound {
 				t.Errorf("%v: error = %v, want %q", tc.command, err, tc.want)
@@ -125,7 +125,7 @@ func TestWhatCannotStartSaysWhy(t *testing.T) {
 func TestATimeOutIsNamed(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
-	_, err := Command{Argv: []string{"sleep", "600"}}.Run(ctx)
+	_, err := Command{Argv: []string{"sleep", "600"}}.Output(ctx)
 	if !errors.Is(err, context.DeadlineExceeded) || err.Error() != "sleep: timed out" {
 		t.Errorf("error = %v", err)
 	}
@@ -136,7 +136,7 @@ func TestCancellingKillsTheWholeGroup(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan error, 1)
 	go func() {
-		_, err := c.Run(ctx)
+		_, err := c.Output(ctx)
 		done <- err
 	}()
 	pid, _ := strconv.Atoi(awaitLine(t, c.Dir, "pid"))
@@ -153,7 +153,7 @@ func TestCancellingKillsTheWholeGroup(t *testing.T) {
 func TestBackgroundWorkOutlivesTheCaller(t *testing.T) {
 	if dir := os.Getenv("COMMAND_DIR"); dir != "" {
 		const work = `(while [ -e hold ]; do sleep 0.01; done; head -c 999999 /dev/zero && echo >&2 && echo >survived) & echo started`
-		if got, err := (Command{Argv: []string{"sh", "-c", work}, Dir: dir}).Run(t.Context()); got != "started\n" || err != nil {
+		if got, err := (Command{Argv: []string{"sh", "-c", work}, Dir: dir}).Output(t.Context()); got != "started\n" || err != nil {
 			t.Fatalf("got %q, %v", got, err)
 		}
 		return
@@ -175,17 +175,15 @@ func TestDetachGivesASessionALogAndAReaper(t *testing.T) {
 	log := filepath.Join(dir, "log")
 	write(t, log, strings.Repeat("x", 2*maxLog)+"end\n", 0o600)
 	cmd := exec.Command("sh", "-c", `echo "hello$NOTIFY_SOCKET" >&2; exec sleep 600`)
-	if err := Detach(cmd, log); err != nil {
+	pid, err := Detach(cmd, log)
+	if err != nil {
 		t.Fatal(err)
 	}
 	defer cmd.Process.Kill() //nolint:errcheck // for a test that fails early
-	pid := cmd.Process.Pid
 	if session, err := unix.Getsid(pid); session != pid {
 		t.Errorf("session of %d = %d, %v", pid, session, err)
 	}
-	if got := awaitLine(t, dir, "log"); got != "hello" {
-		t.Errorf("log starts %.20q", got)
-	}
+	eventually(t, "the log to start afresh", func() bool { return awaitLine(t, dir, "log") == "hello" })
 	if old := awaitLine(t, dir, "log.old"); len(old) > maxLog || !strings.HasSuffix(old, "end") {
 		t.Errorf("old log has %d bytes", len(old))
 	}

@@ -2,35 +2,53 @@ package command
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
+	"strconv"
 	"syscall"
-	"time"
 )
 
-const (
-	maxLog    = 1 << 20
-	trimEvery = time.Minute
-)
+const maxLog = 1 << 20
 
-// Detach starts cmd in a session of its own, where it outlives us, and reaps
-// it if it does not. Any output that cmd does not direct elsewhere is appended
-// to logPath. The caller may read cmd.Process.Pid, and must not call Wait.
+// logScript appends its input to the file $1, a quarter of a MiB at most at a
+// time, and sets the file aside once it has passed $2 bytes. A round that adds
+// nothing means the end of the input or a full disk. The writer must survive that.
+const logScript = `
+umask 077
+size() { echo $(($(wc -c <"$1"))); }
+while
+	[ "$(size "$1")" -le "$2" ] || { tail -c "$2" "$1" >"$1.old"; : >"$1"; }
+	before=$(size "$1")
+	dd bs=4096 count=64 >>"$1" && [ "$(size "$1")" -gt "$before" ]
+do :; done
+exec cat >/dev/null`
+
+// Detach starts cmd in a session of its own, where it outlives us, and reaps it
+// if it does not. Any output that cmd does not direct elsewhere goes to logPath.
 //
 // A log past 1 MiB is emptied, and its last MiB kept in logPath + ".old". That
-// is checked at the start, and once a minute while both we and cmd run.
-func Detach(cmd *exec.Cmd, logPath string) error {
-	log, err := os.OpenFile(logPath, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
+// holds for as long as anything writes to it, whether or not we are running.
+func Detach(cmd *exec.Cmd, logPath string) (pid int, err error) {
+	log, err := os.OpenFile(logPath, os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	trim(log)
+	log.Close()
+	r, w, err := os.Pipe()
+	if err != nil {
+		return 0, err
+	}
+	defer r.Close()
+	defer w.Close()
+	if err := startHelper(r, logScript, logPath, strconv.Itoa(maxLog)); err != nil {
+		return 0, err
+	}
+
 	if cmd.Stdout == nil {
-		cmd.Stdout = log
+		cmd.Stdout = w
 	}
 	if cmd.Stderr == nil {
-		cmd.Stderr = log
+		cmd.Stderr = w
 	}
 	cmd.Env = withoutServiceVariables(cmd.Environ())
 	if cmd.SysProcAttr == nil {
@@ -38,34 +56,8 @@ func Detach(cmd *exec.Cmd, logPath string) error {
 	}
 	cmd.SysProcAttr.Setsid, cmd.SysProcAttr.Setpgid = true, false
 	if err := cmd.Start(); err != nil {
-		log.Close()
-		return fmt.Errorf("start %s: %w", cmd.Path, err)
+		return 0, fmt.Errorf("start %s: %w", cmd.Path, err)
 	}
-	ended := make(chan error, 1)
-	go func() { ended <- cmd.Wait() }()
-	go func() {
-		defer log.Close()
-		for {
-			select {
-			case <-ended:
-				return
-			case <-time.After(trimEvery):
-				trim(log)
-			}
-		}
-	}()
-	return nil
-}
-
-// trim bounds a log in place, because the child holds it open. The bound
-// matters more than the copy, and neither is worth failing a start for.
-func trim(log *os.File) {
-	info, err := log.Stat()
-	if err != nil || info.Size() <= maxLog {
-		return
-	}
-	if end, err := io.ReadAll(io.NewSectionReader(log, info.Size()-maxLog, maxLog)); err == nil {
-		_ = os.WriteFile(log.Name()+".old", end, 0o600)
-	}
-	_ = log.Truncate(0)
+	go func() { _ = cmd.Wait() }()
+	return cmd.Process.Pid, nil
 }

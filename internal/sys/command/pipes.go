@@ -12,50 +12,81 @@ import (
 	"github.com/heartbeat/heartbeat/internal/sys/redact"
 )
 
-// newInput returns a pipe from which text can be read.
-func newInput(text string) (*os.File, error) {
+// pipes connects one child to our readers and writers.
+type pipes struct {
+	childEnds []*os.File
+	outputs   []*output
+	err       error
+}
+
+// start starts cmd with a pipe for each of its standard files that is given.
+func (p *pipes) start(cmd *exec.Cmd, stdin string, stdout, stderr io.Writer) (pid int, err error) {
+	if stdin != "" {
+		cmd.Stdin = p.input(stdin)
+	}
+	if stdout != nil {
+		cmd.Stdout = p.output(stdout)
+	}
+	if stderr != nil {
+		cmd.Stderr = p.output(stderr)
+	}
+	if p.err == nil {
+		pid, p.err = start(cmd)
+	}
+	for _, f := range p.childEnds {
+		f.Close()
+	}
+	return pid, p.err
+}
+
+func (p *pipes) input(text string) *os.File {
 	r, w, err := os.Pipe()
 	if err != nil {
-		return nil, err
+		p.err = err
+		return nil
 	}
+	p.childEnds = append(p.childEnds, r)
 	go func() {
 		defer w.Close()
 		_, _ = w.WriteString(text) // a program need not read its input
 	}()
-	return r, nil
+	return r
 }
 
-// An output is a pipe that a child writes to and that we copy from.
-type output struct {
-	r, w   *os.File
-	to     io.Writer
-	copied chan struct{}
-}
-
-func newOutput(to io.Writer) (*output, error) {
+func (p *pipes) output(to io.Writer) *os.File {
 	r, w, err := os.Pipe()
 	if err != nil {
-		return nil, err
+		p.err = err
+		return nil
 	}
-	o := &output{r: r, w: w, to: to, copied: make(chan struct{})}
+	o := &output{r: r, to: to, copied: make(chan struct{})}
+	p.childEnds, p.outputs = append(p.childEnds, w), append(p.outputs, o)
 	go func() {
 		defer close(o.copied)
 		_, _ = io.Copy(to, r) // ended by finish
 	}()
-	return o, nil
+	return w
 }
 
 // finish copies what the child wrote before it ended, and waits for no more.
-func (o *output) finish() {
-	o.w.Close()
-	_ = o.r.SetReadDeadline(time.Unix(0, 1)) // cannot fail on an open pipe
-	<-o.copied
-	_ = o.r.SetReadDeadline(time.Time{})
-	if o.drain() {
+func (p *pipes) finish() {
+	for _, o := range p.outputs {
+		_ = o.r.SetReadDeadline(time.Unix(0, 1)) // cannot fail on an open pipe
+		<-o.copied
+		_ = o.r.SetReadDeadline(time.Time{})
+		if !o.drain() {
+			// A writer that is left would die of SIGPIPE with no reader, and may outlive us.
+			_ = startHelper(o.r, "exec cat >/dev/null")
+		}
 		o.r.Close()
-		return
 	}
-	discard(o.r)
+}
+
+// An output is a pipe that a child writes to and that we copy from.
+type output struct {
+	r      *os.File
+	to     io.Writer
+	copied chan struct{}
 }
 
 // drain copies what is in the pipe now, and reports whether it has no writer.
@@ -77,21 +108,6 @@ func (o *output) drain() (closed bool) {
 		}
 	})
 	return closed
-}
-
-// discard has r read until its last writer ends, which would die of SIGPIPE if
-// nobody did. That may be after we have ended, so the job goes to cat.
-func discard(r *os.File) {
-	cat := exec.Command("/bin/cat")
-	cat.Stdin, cat.Dir, cat.Env = r, "/", []string{}
-	cat.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	err := cat.Start()
-	go func() {
-		defer r.Close()
-		if err != nil || cat.Wait() != nil {
-			_, _ = io.Copy(io.Discard, r)
-		}
-	}()
 }
 
 // A head keeps the first bytes written to it.

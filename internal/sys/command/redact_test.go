@@ -13,7 +13,7 @@ func TestStandardErrorKeepsOnlyTheHostOfAURL(t *testing.T) {
 		"cannot reach https://hooks.example at all":           "cannot reach https://hooks.example at all",
 		long + " was refused":                                 "… was refused",
 	} {
-		_, err := Command{Argv: []string{"sh", "-c", `echo "$0" >&2; exit 1`, said}}.Run(t.Context())
+		err := Command{Argv: []string{"sh", "-c", `echo "$0" >&2; exit 1`, said}}.Run(t.Context())
 		if err == nil || err.Error() != "sh: exit status 1: "+want {
 			t.Errorf("got %v, want the output %q", err, want)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/hook"
 	"github.com/heartbeat/heartbeat/internal/testing/rig"
+	"github.com/heartbeat/heartbeat/tick"
 )
 
 // Both daemons are real. The agent is this process, which reads each beat from
@@ -28,7 +29,7 @@ func BenchmarkSoak(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	for n := 1; n <= beats; n++ {
 		_, err := a.Update(b.Context(), func(t *agent.Txn) error {
-			t.Ledger.Wanted = true
+			t.Request(tick.CauseRetry, "", t.Now)
 			return nil
 		})
 		f.must(err)

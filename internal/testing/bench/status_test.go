@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/cli/manage"
 	"github.com/heartbeat/heartbeat/internal/status/statustest"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/internal/testing/rig"
@@ -109,7 +110,7 @@ func BenchmarkStatusOfClaudeCode(b *testing.B) {
 		f.Write(f.registry.Home.AgentFile(name), fmt.Sprintf("harness = \"claude-code\"\ndir = %q\n", f.Mkdir(name)))
 		a, err := f.registry.Open(name)
 		f.must(err)
-		_, err = a.Wire(f.Binary("heartbeat"))
+		_, err = manage.Wire(a, f.Binary("heartbeat"))
 		f.must(err)
 		process, err := proc.Lookup(f.Start("sleep", "3600").PID)
 		f.must(err)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os/exec"
 	"slices"
 	"strings"
@@ -28,6 +27,8 @@ type talk struct {
 
 	presence tick.Presence
 	drops    bool          // takes messages and loses them
+	hangs    bool          // its route times out
+	takes    time.Duration // each delivery
 	fails    tick.Reason   // how its turns end, or ""
 	stubborn bool          // does not do as it is told
 	lag      time.Duration // of the next message
@@ -79,7 +80,8 @@ func (t *talk) live() bool { return !t.left && !t.world.registry.Ended(t.Session
 
 func (t *talk) emit(e harness.Event, speaker harness.Speaker) harness.Reply {
 	e.From, e.Headless = tick.Owner{Session: t.Session}, t.headless
-	reply, err := hook.Handle(context.Background(), t.world.agent(), spoken{host{t.world}, speaker}, e)
+	t.world.speaker = speaker
+	reply, err := hook.Handle(context.Background(), t.world.agent(), e)
 	t.world.check(err)
 	t.shown = append(t.shown, reply.Notice)
 	t.obey(reply.Context)
@@ -180,8 +182,12 @@ func (*talk) Name() string { return "inbox" }
 func (t *talk) Send(_ context.Context, m wake.Message) error {
 	t.got["sent"]++
 	t.world.witness.sent(t, m.Stamp)
+	if t.world.routeTime = t.takes; t.hangs {
+		t.world.routeTime = t.world.agent().Settings.Timeout
+		return context.DeadlineExceeded
+	}
 	if !t.drops {
-		t.inbox = append(t.inbox, later{m.Text, t.world.now.Awake + t.lag})
+		t.inbox = append(t.inbox, later{m.Text, t.world.now.Awake + t.takes + t.lag})
 	}
 	if t.doubles {
 		t.inbox = append(t.inbox, later{m.Text, t.world.now.Awake + t.lag + time.Minute})
@@ -216,13 +222,7 @@ func (h host) Route(_ context.Context, _ harness.Site, owner tick.Owner) (wake.R
 	return h.world.find(owner.Session), nil
 }
 
-// spoken is the harness as the hook meets it, during a turn that speaker began.
-type spoken struct {
-	host
-	speaker harness.Speaker
-}
-
-func (s spoken) Speaker(context.Context, harness.Event) harness.Speaker { return s.speaker }
+func (h host) Speaker(context.Context, harness.Event) harness.Speaker { return h.world.speaker }
 
 func (h host) Kinship(_ context.Context, owner tick.Owner, e harness.Event) tick.Kinship {
 	from, o := h.world.find(e.From.Session), h.world.find(owner.Session)
@@ -252,20 +252,7 @@ func (h host) Probes(string) bool { return h.world.agent().Settings.Route != "ty
 
 func (host) TimerSteps(cron string) string { return "Set one timer for " + cron }
 
-// The stories need no more of a harness.
+func (host) Caller() (tick.Owner, bool) { return tick.Owner{}, false }
 
-func (host) Speaker(context.Context, harness.Event) harness.Speaker { return harness.Untold }
-func (host) Wire(harness.Site, string) ([]string, error)            { return nil, nil }
-func (host) Unwire(harness.Site) error                              { return nil }
-func (host) Check(harness.Site) []tick.Problem                      { return nil }
-func (host) Caller() (tick.Owner, bool)                             { return tick.Owner{}, false }
-
-func (host) Decode(harness.Site, io.Reader) (harness.Event, error) {
-	return harness.Event{}, errors.ErrUnsupported
-}
-
-func (host) Respond(harness.Site, harness.Event, harness.Reply, io.Writer) error {
-	return errors.ErrUnsupported
-}
-
+// Revive only says that the harness can. The world does the reviving.
 func (host) Revive(harness.Site, tick.Owner) (*exec.Cmd, error) { return nil, errors.ErrUnsupported }

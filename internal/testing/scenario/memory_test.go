@@ -20,7 +20,7 @@ func (w watched) Update(ctx context.Context, change func(*tick.State) error) err
 	return w.Store.Update(ctx, func(s *tick.State) error {
 		before := clone(*s)
 		err := change(s)
-		if s.Tick != before.Tick || !reflect.DeepEqual(&s.Ledger, &before.Ledger) || !reflect.DeepEqual(&s.Lease, &before.Lease) {
+		if s.Tick != before.Tick || s.Deliveries != before.Deliveries || !reflect.DeepEqual(&s.Ledger, &before.Ledger) || !reflect.DeepEqual(&s.Lease, &before.Lease) {
 			w.world.pokeAll()
 		}
 		return err
@@ -54,6 +54,7 @@ func (m *memory) Rebuild(ctx context.Context, _ string, change func(*tick.State,
 
 func clone(s tick.State) tick.State {
 	s.Lease.Owner.Address = maps.Clone(s.Lease.Owner.Address)
+	s.Requests = slices.Clone(s.Requests)
 	s.Lease.Former = slices.Clone(s.Lease.Former)
 	s.Ledger.Flying = slices.Clone(s.Ledger.Flying)
 	s.Ledger.Strays = slices.Clone(s.Ledger.Strays)

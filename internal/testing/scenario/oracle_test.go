@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/tick"
@@ -64,6 +63,8 @@ func (o *oracle) sent(to *talk, stamp tick.Stamp) {
 		o.fatalf("harm: a %s was sent to a conversation that is paused, busy or in a dialog", stamp.Kind)
 	case o.opens(now).After(now):
 		o.fatalf("harm: a %s was sent outside the hours", stamp.Kind)
+	case o.daemons["scheduler"].ends > o.now.Awake, o.daemons["watchdog"].ends > o.now.Awake:
+		o.fatalf("two at once: a %s was sent during another delivery", stamp.Kind)
 	case stamp.Kind == tick.Wake && !o.incident:
 		o.fatalf("false alarm: a wake with no incident")
 	}
@@ -189,7 +190,7 @@ func (o *oracle) review() {
 		case journal.Incident:
 			o.opening(e)
 		case journal.Skip:
-			if e.Reason == agent.TokenCap {
+			if e.Reason == tick.TokenCap {
 				o.spared(e.Time)
 			}
 		case journal.Recovered:

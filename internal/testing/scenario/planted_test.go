@@ -24,13 +24,14 @@ func plants() map[string]plant {
 		"a stale branch talks":        {"tick/owner.go", "case lease.wasOwner(from.Session), m.Kinship", "case m.Kinship", "owner"},
 		"sleep counts as silence":     {"tick/policy.go", "slept := now.Slept(then); slept > 0", "slept := now.Slept(then); slept < 0", "false alarm"},
 		"a clock step goes unseen":    {"tick/policy.go", "step := now.Stepped(then)", "step := time.Duration(0)", ""},
-		"the line is late":            {"tick/policy.go", "line := due.Add(grace)", "line := due.Add(grace + time.Minute)", "late alarm"},
+		"the deadline is late":        {"tick/policy.go", "deadline := due.Add(grace)", "deadline := due.Add(grace + time.Minute)", "late alarm"},
 		"the hours are ignored":       {"tick/policy.go", "return p.Schedule.Opens(later(now.Wall, p.awake(now)))", "return later(now.Wall, p.awake(now))", "outside the hours"},
 		"wakes come in a burst":       {"wake/ladder.go", "due = s.after(i.Woke, l.Gap(i.Wakes))", "due = s.after(i.Woke, time.Second)", "burst"},
-		"a receipt silences an alert": {"wake/ladder.go", "return s.at(l.Policy.Line(s.Woken, s.Now), Alert)", "return Step{}", "silent outage"},
-		"missed beats are made up":    {"internal/scheduler/plan.go", "late >= 0 && late < p.policy.Settle()/2", "late >= 0", "burst"},
+		"a receipt silences an alert": {"wake/ladder.go", "return s.at(l.Policy.Deadline(s.Woken, s.Now), Alert)", "return Step{}", "silent outage"},
+		"missed beats are made up":    {"tick/slot.go", "late >= 0 && late < p.Settle()/2", "late >= 0", "burst"},
 		"the cap never lifts":         {"tick/cost.go", "s.Day != day {", `s.Day == "" {`, "was spared"},
-		"a beat interrupts a turn":    {"internal/scheduler/scheduler.go", "}, v.Activity == tick.Working", "}, false", "harm"},
+		"a beat interrupts a turn":    {"tick/plan.go", "!blocked && seen.Activity == Working", "false", "harm"},
+		"deliveries overlap":          {"tick/delivery.go", "return d, d.N != 0 &&", "return d, false &&", "two at once"},
 	}
 }
 

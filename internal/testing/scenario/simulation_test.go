@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
+	"github.com/heartbeat/heartbeat/internal/cli/manage"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -167,9 +168,9 @@ func (s *simulation) rest() {
 	s.resting = true
 	if s.rand.IntN(2) == 0 || len(s.lenders) > 0 {
 		s.note("pause for %s", d)
-		s.check(s.agent().Pause(context.Background(), 0))
+		s.check(manage.Pause(context.Background(), s.agent(), 0))
 		s.wait(d)
-		_, _, err := s.agent().Resume(context.Background())
+		_, _, err := manage.Resume(context.Background(), s.agent())
 		s.check(err)
 		s.restart()
 	} else {
@@ -262,7 +263,7 @@ func (s *simulation) outage() {
 
 func (s *simulation) sabotage() (mend func()) {
 	t := s.owner
-	fault := pick(s.rand, "dropping", "stopped", "failing", "late", "astray", "scheduler", "timer", "crash", "reboot")
+	fault := pick(s.rand, "dropping", "unreachable", "stopped", "failing", "late", "astray", "scheduler", "timer", "crash", "reboot")
 	s.note("fault: %s", fault)
 	switch {
 	case fault == "late":

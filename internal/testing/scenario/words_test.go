@@ -63,9 +63,11 @@ func actions() map[string]action {
 		"remove": func(w *world, _ []string) {
 			w.check(manage.Remove(context.Background(), w.agent().Registry, name, false))
 		},
-		"arm":     (*world).arm,
-		"pause":   func(w *world, args []string) { w.check(w.agent().Pause(context.Background(), w.duration(args))) },
-		"unpause": func(w *world, _ []string) { _, _, err := w.agent().Resume(context.Background()); w.check(err) },
+		"arm": (*world).arm,
+		"pause": func(w *world, args []string) {
+			w.check(manage.Pause(context.Background(), w.agent(), w.duration(args)))
+		},
+		"unpause": func(w *world, _ []string) { _, _, err := manage.Resume(context.Background(), w.agent()); w.check(err) },
 		"start":   func(w *world, args []string) { w.start(args[0]) },
 		"crash":   (*world).crash,
 
@@ -111,6 +113,9 @@ func actions() map[string]action {
 		// "next-turn A 3h": the next turn lasts that long, and no story goes on until it ends.
 		"next-turn": on(func(t *talk, args []string) { t.lasts = t.world.duration(args) }),
 
+		// "route A 20m": each delivery takes that long, and the message arrives at its end.
+		"route": on(func(t *talk, args []string) { t.takes = t.world.duration(args) }),
+
 		// Its own timers.
 		"lose-timer":   on(func(t *talk, _ []string) { t.timers = nil }),
 		"second-timer": on(func(t *talk, _ []string) { t.setTimer(t.timers[0].text) }),
@@ -151,7 +156,7 @@ func (w *world) add(settings []string) {
 // crash kills a daemon or a conversation's process.
 func (w *world) crash(args []string) {
 	if w.daemons[args[0]] != nil {
-		w.daemons[args[0]] = &daemon{}
+		w.daemons[args[0]] = &loop{}
 	} else {
 		delete(w.processes, w.labelled(args[0]).PID)
 	}
@@ -212,12 +217,14 @@ func (t *talk) become(args []string) {
 		t.fails = tick.Reason(args[1])
 	case "dropping":
 		t.drops = true
+	case "unreachable":
+		t.hangs = true
 	case "stubborn":
 		t.stubborn = true
 	case "stopped":
 		t.world.processes[t.PID].stopped = true
 	case "well":
-		t.fails, t.drops, t.stubborn, t.world.processes[t.PID].stopped = "", false, false, false
+		t.fails, t.drops, t.hangs, t.stubborn, t.world.processes[t.PID].stopped = "", false, false, false, false
 	default:
 		t.world.fatalf("a conversation cannot be %q", state)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
+	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/notify/alert"
 	"github.com/heartbeat/heartbeat/internal/scheduler"
@@ -25,13 +26,16 @@ type world struct {
 	registry *agent.Registry
 	now      tick.Moment
 
-	daemons   map[string]*daemon
+	daemons   map[string]*loop
 	talks     []*talk
 	past      map[tick.Session]*talk // that have ended, and were put away
 	processes map[int]*process
 	awaited   tick.Session
 	revival   func(owner *talk) // what reviving does; nil fails
 	opened    *agent.Agent
+	stepping  *loop
+	speaker   harness.Speaker // of the turn that the hook is called in
+	routeTime time.Duration   // that the last task spent on a route
 	pids      int
 	witness   witness
 
@@ -65,17 +69,22 @@ type process struct {
 	stopped bool
 }
 
-// A daemon is stepped as the real loop would: at its deadline and on events.
-type daemon struct {
-	step  func(context.Context, *agent.Agent, agent.View) (time.Time, error) // nil while it is down
-	due   time.Duration                                                      // on the awake clock; 0 for none
+// A loop is a daemon, stepped as the real loop would: at its deadline and on events.
+type loop struct {
+	tick.Session
+	step  func(context.Context, *agent.Agent, agent.View) (daemon.Outcome, error) // nil while it is down
+	due   time.Duration                                                           // on the awake clock; 0 for none
 	poked bool
+
+	// finish records the task that is under way, once the awake clock reaches ends.
+	finish func(context.Context) error
+	ends   time.Duration
 }
 
 func newWorld(dir string, fatalf func(string, ...any)) *world {
 	w := &world{
 		fatalf: fatalf, witness: nobody{}, past: map[tick.Session]*talk{},
-		processes: map[int]*process{}, daemons: map[string]*daemon{"scheduler": {}, "watchdog": {}},
+		processes: map[int]*process{}, daemons: map[string]*loop{"scheduler": {}, "watchdog": {}},
 	}
 	w.now.Instant = tick.Instant{Wall: time.Date(2026, 12, 21, 9, 0, 0, 0, time.UTC), Boot: "first", Awake: time.Hour}
 	w.registry = &agent.Registry{
@@ -84,10 +93,14 @@ func newWorld(dir string, fatalf func(string, ...any)) *world {
 			w.now.Instant = w.now.Add(time.Microsecond) // no two things happen at once
 			return w.now
 		},
+		Self: func() tick.Session { return w.stepping.Session },
 		Echo: func(e journal.Entry) { w.entries = append(w.entries, e) },
 		Find: func(pid int, started string) (proc.Info, error) {
 			if p := w.processes[pid]; p != nil && p.started == started {
 				return proc.Info{PID: pid, Started: started, Stopped: p.stopped}, nil
+			}
+			if pid == w.daemons["scheduler"].PID || pid == w.daemons["watchdog"].PID {
+				return proc.Info{PID: pid}, nil
 			}
 			return proc.Info{}, proc.ErrGone
 		},
@@ -111,11 +124,12 @@ func (w *world) agent() *agent.Agent {
 }
 
 func (w *world) start(role string) {
-	step := scheduler.Step
+	step := new(scheduler.Scheduler).Step
 	if role == "watchdog" {
 		step = watchdog.New(w).Step
 	}
-	w.daemons[role] = &daemon{step: step, poked: true}
+	w.pids++
+	w.daemons[role] = &loop{Session: tick.Session{PID: w.pids}, step: step, poked: true}
 }
 
 // settle lets everything happen that is due at this instant.
@@ -137,7 +151,7 @@ func (w *world) settle() {
 	w.fatalf("the daemons do not come to rest")
 }
 
-func (w *world) stepDaemon(d *daemon) bool {
+func (w *world) stepDaemon(d *loop) bool {
 	if d.step == nil {
 		return false
 	}
@@ -145,13 +159,26 @@ func (w *world) stepDaemon(d *daemon) bool {
 	if w.registry.Ended(w.awaited) {
 		w.awaited, w.daemons["watchdog"].poked = tick.Session{}, true
 	}
+	if d.finish != nil && d.ends <= w.now.Awake {
+		w.check(d.finish(context.Background()))
+		d.finish, d.ends, d.poked = nil, 0, true
+	}
 	if !d.poked && (d.due == 0 || d.due > w.now.Awake) {
 		return false
 	}
-	d.poked, d.due = false, 0
+	d.poked, d.due, w.stepping = false, 0, d
 	v, again := a.Reconcile(context.Background())
-	next, err := d.step(context.Background(), a, v)
+	outcome, err := d.step(context.Background(), a, v)
 	w.check(err)
+	if outcome.Task != nil {
+		if d.finish != nil {
+			w.fatalf("two at once: a task began while another was under way")
+		}
+		w.routeTime = 0
+		d.finish, d.ends = outcome.Task(context.Background()), w.now.Awake
+		d.ends += w.routeTime
+	}
+	next := outcome.Next
 	if again > 0 {
 		next = w.now.Wall.Add(again)
 	}
@@ -179,6 +206,7 @@ func (w *world) wait(d time.Duration) {
 		}
 		for _, d := range w.daemons {
 			soonest(d.due)
+			soonest(d.ends)
 		}
 		for _, t := range w.talks {
 			for _, m := range t.inbox {
@@ -206,7 +234,7 @@ func (w *world) reboot(off time.Duration) {
 	w.start("watchdog")
 }
 
-// The world is the watchdog's outside.
+// The world is the watchdog's effects.
 
 func (w *world) Alert(_ string, a alert.Alert) {
 	text := string(a.Kind)

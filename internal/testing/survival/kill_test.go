@@ -18,7 +18,9 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/agent/incident"
 	"github.com/heartbeat/heartbeat/internal/cli"
+	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/testing/rig"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -180,8 +182,8 @@ func (g *gallery) inspect(name, after string) tick.State {
 	g.update(name, func(*tick.State) {})
 	a, last := g.open(name), g.last[name]
 	s, err := a.Store.Load()
-	_, watchErr := a.LoadWatch()
-	_, promptErr := a.PromptText(s.Lease)
+	_, watchErr := incident.Load(a.Folder)
+	_, promptErr := a.Prompt(s.Lease)
 	_, journalErr := a.Journal.Last(5)
 	switch err = errors.Join(err, watchErr, promptErr, journalErr); {
 	case err != nil:
@@ -191,7 +193,7 @@ func (g *gallery) inspect(name, after string) tick.State {
 	case s.Lease.Generation == last.Lease.Generation && s.Lease.Prompt != last.Lease.Prompt:
 		g.t.Fatalf("after %s, generation %d was used for two prompts", after, s.Lease.Generation)
 	}
-	if host, ok := g.open("hooked").Host(); ok && after == "add" {
+	if host, ok := g.open("hooked").Harness.(harness.Wirer); ok && after == "add" {
 		if problems := host.Check(g.open("hooked").Site()); problems != nil {
 			g.t.Fatalf("after add: %v", problems)
 		}

@@ -1,23 +1,23 @@
-package agent
+package manage
 
 import (
 	"context"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
 // Pause stops beats and wakes, for good if d is 0.
-func (a *Agent) Pause(ctx context.Context, d time.Duration) error {
+func Pause(ctx context.Context, a *agent.Agent, d time.Duration) error {
 	if _, err := a.Load(ctx); err != nil {
 		return err
 	}
-	_, err := a.Update(ctx, func(t *Txn) error {
-		t.Lease.Pause = tick.Pause{At: t.Now.Wall}
+	_, err := a.Update(ctx, func(t *agent.Txn) error {
+		t.Pause(d, t.Now)
 		note := journal.Entry{Event: journal.Pause}
 		if d > 0 {
-			t.Lease.Pause.Until = t.Now.Wall.Add(d)
 			note.Detail = "for " + tick.Span(d)
 		}
 		t.Note(note)
@@ -27,22 +27,16 @@ func (a *Agent) Pause(ctx context.Context, d time.Duration) error {
 }
 
 // Resume lifts a pause, and reports whether there was one.
-func (a *Agent) Resume(ctx context.Context) (s tick.State, paused bool, err error) {
+func Resume(ctx context.Context, a *agent.Agent) (s tick.State, paused bool, err error) {
 	if s, err = a.Load(ctx); err != nil {
 		return s, false, err
 	}
-	s, err = a.Update(ctx, func(t *Txn) error {
+	s, err = a.Update(ctx, func(t *agent.Txn) error {
 		if paused = !t.Lease.Pause.At.IsZero(); paused {
-			t.resume("")
+			t.Resume(t.Now)
+			t.Note(journal.Entry{Event: journal.Resume})
 		}
 		return nil
 	})
 	return s, paused, err
 }
-
-func (t *Txn) resume(detail string) {
-	t.Resume(t.Now)
-	t.Note(journal.Entry{Event: journal.Resume, Detail: detail})
-}
-
-func expired(p tick.Pause, now time.Time) bool { return !p.At.IsZero() && !p.Holds(now) }

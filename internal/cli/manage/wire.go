@@ -1,10 +1,11 @@
-package agent
+package manage
 
 import (
 	"errors"
 	"io/fs"
 	"os"
 
+	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -19,15 +20,15 @@ type wiring struct {
 
 // Wire makes the harness call program, and returns notes for the user. Hooks
 // that were wired for earlier settings are taken out first.
-func (a *Agent) Wire(program string) ([]string, error) {
+func Wire(a *agent.Agent, program string) ([]string, error) {
 	var old wiring
 	now := wiring{a.Settings.Harness, a.Settings.Dir}
 	if tick.ReadFile(a.File(wiringFile), &old) == nil && old != now {
-		if err := a.Unwire(a.Name); err != nil {
+		if err := unwire(a.Registry, a.Name); err != nil {
 			return nil, err
 		}
 	}
-	host, ok := a.Host()
+	wirer, ok := a.Harness.(harness.Wirer)
 	if !ok {
 		return nil, nil
 	}
@@ -37,12 +38,12 @@ func (a *Agent) Wire(program string) ([]string, error) {
 	if err := tick.WriteFile(a.File(wiringFile), now); err != nil {
 		return nil, err
 	}
-	return host.Wire(a.Site(), program)
+	return wirer.Wire(a.Site(), program)
 }
 
-// Unwire takes an agent's hooks out. It works with a bad agent file, or none.
-func (r *Registry) Unwire(name string) error {
-	bare, err := r.bare(name)
+// unwire takes an agent's hooks out. It works with a bad agent file, or none.
+func unwire(r *agent.Registry, name string) error {
+	bare, err := r.Bare(name)
 	if err != nil {
 		return err
 	}
@@ -54,9 +55,9 @@ func (r *Registry) Unwire(name string) error {
 		}
 		wired = wiring{a.Settings.Harness, a.Settings.Dir}
 	}
-	if host, ok := r.Named(wired.Harness).(harness.Host); ok {
+	if wirer, ok := r.Named(wired.Harness).(harness.Wirer); ok {
 		site := harness.Site{Agent: name, Home: string(r.Home), State: bare.Folder, Dir: wired.Dir}
-		if err := host.Unwire(site); err != nil {
+		if err := wirer.Unwire(site); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/notify"
 	"github.com/heartbeat/heartbeat/internal/notify/alert"
 	"github.com/heartbeat/heartbeat/internal/notify/desktop"
 	"github.com/heartbeat/heartbeat/internal/notify/ping"
@@ -22,7 +24,7 @@ import (
 // reviveLog is the file, in the agent's state folder, for a revived agent's output.
 const reviveLog = "revive.log"
 
-// machine is the real [Outside].
+// machine is the real [Effects].
 type machine struct {
 	registry *agent.Registry
 	log      zerolog.Logger
@@ -71,11 +73,12 @@ func (*machine) Revive(a *agent.Agent, lease tick.Lease) (tick.Session, error) {
 	if err != nil {
 		return tick.Session{}, err
 	}
-	if err := command.Detach(cmd, a.File(reviveLog)); err != nil {
+	pid, err := command.Detach(cmd, a.File(reviveLog))
+	if err != nil {
 		return tick.Session{}, err
 	}
-	info, _ := proc.Lookup(cmd.Process.Pid) // a launcher may be done already
-	return tick.Session{PID: cmd.Process.Pid, Started: info.Started}, nil
+	info, _ := proc.Lookup(pid) // a launcher may be done already
+	return tick.Session{PID: pid, Started: info.Started}, nil
 }
 
 // ReviveCommand returns the command that would bring the agent back.
@@ -86,24 +89,19 @@ func ReviveCommand(a *agent.Agent, lease tick.Lease) (*exec.Cmd, error) {
 		cmd.Env = append(cmd.Environ(), a.Env(lease, tick.Wake)...)
 		return cmd, cmd.Err
 	}
-	host, ok := a.Host()
+	reviver, ok := a.Harness.(harness.Reviver)
 	if !ok {
 		return nil, fault.New("the %s harness has no way of its own to revive an agent", a.Settings.Harness).
 			Try("set revive to a command, as an array")
 	}
-	return host.Revive(a.Site(), lease.Owner)
+	return reviver.Revive(a.Site(), lease.Owner)
 }
 
 // Channels returns the ways to reach an agent's human.
 func Channels(a *agent.Agent, shared config.Machine) alert.Channels {
 	s := a.Settings
 	lease, _ := a.Store.Lease() // an alert may be about this very file
-	notify := a.Notify(shared)
-	// The desktop is only a default. On a server with its own way, it is not missed.
-	if s.Notify == nil && shared.Notify == nil && s.OnAlert != nil && desktop.Available() != nil {
-		notify = nil
-	}
-	return alert.Channels{Notify: notify, OnAlert: s.OnAlert, Dir: s.Dir, Env: a.Env(lease, tick.Wake), Timeout: s.Timeout}
+	return alert.Channels{Notify: notify.For(a, shared, desktop.Available).Notify, OnAlert: s.OnAlert, Dir: s.Dir, Env: a.Env(lease, tick.Wake), Timeout: s.Timeout}
 }
 
 // channels falls back to the machine's for a name that is no usable agent's.

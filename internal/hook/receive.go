@@ -1,13 +1,14 @@
-package agent
+package hook
 
 import (
+	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// Receive admits a stamped message that arrived at an instant, and returns the
-// ruling with what to tell the agent.
-func (t *Txn) Receive(stamp tick.Stamp, from tick.Owner, at tick.Instant) (tick.Ruling, string) {
+// Admit is [tick.State.Admit] with the ruling in the journal. It also returns
+// what to tell the agent.
+func Admit(t *agent.Txn, stamp tick.Stamp, from tick.Owner, at tick.Instant) (tick.Ruling, string) {
 	owned := t.Lease.Owned()
 	ruling := t.Admit(stamp, from, at)
 	note := journal.Entry{
@@ -35,30 +36,4 @@ func (t *Txn) Receive(stamp tick.Stamp, from tick.Owner, at tick.Instant) (tick.
 	}
 	t.Note(note)
 	return ruling, say
-}
-
-// EndTurn records how a turn in the owner ended. Failure is nil for a reply,
-// and cost is nil if the harness does not say.
-func (t *Txn) EndTurn(failure *tick.Problem, cost *tick.Tokens) {
-	note := journal.Entry{Event: journal.Answer, N: t.Tick.N, Session: t.Lease.Owner.ID, Tokens: cost}
-	switch {
-	case failure == nil && t.Ledger.Answer(t.Now):
-	case failure != nil && t.Ledger.Fail(*failure):
-		note.Event, note.Reason, note.Detail = journal.Failed, failure.Reason, failure.Detail
-	default:
-		return // it was not a beat's
-	}
-	t.Spend(cost)
-	t.Note(note)
-}
-
-// Spend adds the cost of a beat, which is nil if unknown, to the day's.
-func (t *Txn) Spend(cost *tick.Tokens) {
-	spent := t.Agent.Spent(t.Ledger, t.Now)
-	if cost == nil {
-		spent.Untold++
-	} else {
-		spent.Tokens = spent.Plus(*cost)
-	}
-	t.Ledger.Spent = spent
 }

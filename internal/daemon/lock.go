@@ -17,9 +17,9 @@ import (
 	"github.com/heartbeat/heartbeat/service/unit"
 )
 
-// A claim is the right to be a home's one daemon of a role. The lock is the
+// An instanceLock is the right to be a home's one daemon of a role. The lock is the
 // right; the kernel takes it back however the process ends.
-type claim struct {
+type instanceLock struct {
 	lock     *flock.Flock
 	listener *net.UnixListener
 	socket   string
@@ -28,11 +28,11 @@ type claim struct {
 // handoverTime lets a daemon that has just been killed finish dying.
 const handoverTime = time.Second
 
-func acquireLock(ctx context.Context, h home.Dir, r unit.Daemon) (*claim, error) {
+func acquireLock(ctx context.Context, h home.Dir, r unit.Daemon) (*instanceLock, error) {
 	if err := h.Make(); err != nil {
 		return nil, err
 	}
-	c := &claim{lock: flock.New(lockPath(h, r)), socket: socketPath(h, r)}
+	c := &instanceLock{lock: flock.New(lockPath(h, r)), socket: socketPath(h, r)}
 	ctx, cancel := context.WithTimeout(ctx, handoverTime)
 	defer cancel()
 	if _, err := c.lock.TryLockContext(ctx, handoverTime/50); errors.Is(err, context.DeadlineExceeded) {
@@ -57,7 +57,7 @@ func acquireLock(ctx context.Context, h home.Dir, r unit.Daemon) (*claim, error)
 }
 
 // release removes the socket, so one that is left behind marks a crash.
-func (c *claim) release() {
+func (c *instanceLock) release() {
 	if c.holds() {
 		_ = os.Remove(c.socket)
 	}
@@ -66,7 +66,7 @@ func (c *claim) release() {
 }
 
 // holds reports whether the lock is still the file that a rival would try.
-func (c *claim) holds() bool {
+func (c *instanceLock) holds() bool {
 	ours, err := c.lock.Stat()
 	if err != nil {
 		return false
@@ -75,14 +75,14 @@ func (c *claim) holds() bool {
 	return err == nil && os.SameFile(ours, there)
 }
 
-// accept passes callers to the loop until the claim is released.
-func (c *claim) accept(ctx context.Context, callers chan<- net.Conn) {
+// accept passes callers to the loop until the lock is released.
+func (c *instanceLock) accept(ctx context.Context, callers chan<- net.Conn) {
 	for {
 		conn, err := c.listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
 			return
 		} else if err != nil {
-			time.Sleep(patience / 4) // out of descriptors, for now
+			time.Sleep(answerLimit / 4) // out of descriptors, for now
 			continue
 		}
 		select {

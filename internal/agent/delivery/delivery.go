@@ -1,0 +1,123 @@
+// Package delivery takes one message to an agent, in three parts. [Beat], [Wake]
+// or [Test] records the delivery under the agent's lock, which is what keeps it
+// to one at a time. [Delivery.Run] waits for the route, with nothing held.
+// [Delivery.Finish] records the outcome.
+package delivery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/agent/journal"
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/tick"
+	"github.com/heartbeat/heartbeat/wake"
+)
+
+// A Delivery is a message whose number is saved, and that has the route to itself.
+type Delivery struct {
+	wake.Message
+	agent  *agent.Agent
+	owner  tick.Owner
+	result error
+}
+
+// A BusyError says that another delivery has the route.
+type BusyError struct{ tick.Delivery }
+
+func (e *BusyError) Error() string { return fmt.Sprintf("%s is still being delivered", e.Delivery) }
+
+// IsBusy reports whether err is a [BusyError].
+func IsBusy(err error) bool { return errors.As(err, new(*BusyError)) }
+
+// IsBlocked reports whether err says that a message was held back on purpose.
+func IsBlocked(err error) bool { return errors.As(err, new(*wake.BlockedError)) }
+
+// begin has compose issue a message, and records its delivery, unless the
+// conversation in v may not be sent one now.
+func begin(ctx context.Context, a *agent.Agent, v agent.View, kind tick.Kind, compose func(*agent.Txn) (wake.Message, error)) (*Delivery, error) {
+	if v.Err != nil {
+		return nil, v.Err
+	}
+	d := &Delivery{agent: a, owner: v.State.Lease.Owner}
+	_, err := a.Update(ctx, func(t *agent.Txn) (err error) {
+		if why, refused := refusal(t, v, kind); refused {
+			return &wake.BlockedError{Reason: why.Reason, Detail: why.Detail}
+		}
+		if other, underWay := t.Delivering(t.Now); underWay {
+			return &BusyError{other}
+		}
+		d.Message, err = compose(t)
+		t.BeginDelivery(d.Stamp, a.Self(), a.Settings.Timeout, t.Now)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+func refusal(t *agent.Txn, v agent.View, kind tick.Kind) (tick.Problem, bool) {
+	// The user may test the route of an agent that they have paused.
+	if why, paused := t.Lease.Paused(t.Now.Wall); paused && (kind != tick.Test || t.Lease.Quit) {
+		return why, true
+	}
+	if t.Lease.Owner.ID != v.State.Lease.Owner.ID {
+		return tick.Problem{Reason: tick.WrongOwner, Detail: "the conversation has just moved; try again"}, true
+	}
+	return t.Agent.Facts(v).Obstacle()
+}
+
+// Run hands the message over, within the agent's timeout. It touches no state.
+func (d *Delivery) Run(ctx context.Context) {
+	a := d.agent
+	ctx, cancel := context.WithTimeout(ctx, a.Settings.Timeout)
+	defer cancel()
+	route, err := a.Harness.Route(ctx, a.Site(), d.owner)
+	if err == nil {
+		err = route.Send(ctx, d.Message)
+	}
+	d.result = err
+}
+
+// Task is Run, and then Finish for a daemon to call in the agent's next step.
+// The route's error is in the journal and in status, so it is not returned.
+func (d *Delivery) Task(ctx context.Context) (finish func(context.Context) error) {
+	d.Run(ctx)
+	return func(ctx context.Context) error {
+		_, err := d.Finish(ctx)
+		return err
+	}
+}
+
+// Finish records the outcome of Run and frees the route. It reports whether the
+// message was delivered. The error is that of saving the record.
+func (d *Delivery) Finish(ctx context.Context) (delivered bool, err error) {
+	a, stamp := d.agent, d.Stamp
+	delivered = d.result == nil
+	_, err = a.Update(context.WithoutCancel(ctx), func(t *agent.Txn) error {
+		if errors.Is(d.result, context.Canceled) {
+			delivered = t.Arrived(stamp)
+			t.Abandon()
+			return nil
+		}
+		if delivered = t.EndDelivery(stamp, d.result, a.Policy(), a.Now()); d.result == nil {
+			return nil
+		}
+		note := journal.Entry{Event: journal.Failed, Generation: stamp.Generation, Prompt: stamp.Prompt, N: stamp.N, Reason: tick.SendFailed}
+		outcome := "was not delivered"
+		if delivered {
+			note.Event, outcome = journal.Warning, "arrived, and then its route failed"
+		} else if blocked, ok := errors.AsType[*wake.BlockedError](d.result); ok {
+			if note.Reason = blocked.Reason; stamp.Kind == tick.Beat {
+				t.Request(tick.CauseRefused, blocked.Detail, t.Now)
+			}
+		}
+		note.Detail = fmt.Sprintf("the %s %s: %s", stamp.Kind, outcome, fault.Sentence(d.result))
+		t.Note(note)
+		return nil
+	})
+	return delivered, err
+}

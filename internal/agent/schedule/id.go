@@ -1,0 +1,23 @@
+package schedule
+
+import (
+	"fmt"
+	"time"
+)
+
+// ID identifies the schedule in an agent's lease. Two daemons that spell it
+// differently would each take the other's for an edit, so it must never change.
+// To word a schedule otherwise for people, change [Schedule.String].
+func (s Schedule) ID() string {
+	text := "every " + FormatDuration(s.cadence)
+	if s.cron != nil {
+		text = "cron " + s.cron.source
+	}
+	if !s.hours.always() {
+		text += ", " + s.hours.String()
+	}
+	if s.followsClock() && s.Location() != time.Local {
+		text += fmt.Sprintf(" (%s)", s.loc)
+	}
+	return text
+}

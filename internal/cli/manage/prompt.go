@@ -1,0 +1,53 @@
+package manage
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/agent/home"
+	"github.com/heartbeat/heartbeat/internal/agent/prompt"
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// UsePrompt goes back to a saved version, under a new generation. Text in the
+// prompt file that has no version yet gets one first.
+func UsePrompt(ctx context.Context, a *agent.Agent, name string) (tick.State, error) {
+	return a.Update(ctx, func(t *agent.Txn) error {
+		version, err := a.Prompts().Find(name)
+		if err != nil {
+			return err
+		}
+		text, err := version.Text()
+		if err != nil {
+			return err
+		}
+		if err := writePrompt(a, text); err != nil {
+			return err
+		}
+		t.UsePrompt(version, "the prompt was restored")
+		return nil
+	})
+}
+
+func writePrompt(a *agent.Agent, text string) error {
+	path := a.Settings.Prompt
+	old, _, err := prompt.Read(path)
+	switch {
+	case err == nil && old == text:
+		return nil
+	case path == "":
+		return fault.Usage("%s has no prompt file to restore the version into", a.Name).
+			Try(`set prompt = "HEARTBEAT.md" in %s`, a.Home.AgentFile(a.Name))
+	case err == nil:
+		_, err = a.Prompts().Keep(old)
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, prompt.ErrEmpty):
+		err = nil
+	}
+	if err != nil {
+		return fault.New("the prompt file's text cannot be kept, so it was left as it is: %w", err)
+	}
+	return home.WriteText(path, text+"\n")
+}

@@ -1,0 +1,211 @@
+package tick
+
+import (
+	"fmt"
+	"time"
+)
+
+// An Action is what the scheduler does next for an agent.
+type Action int
+
+// The actions. [State.Did] records each that passes a slot of the schedule.
+const (
+	Wait      Action = iota // nothing to do for now
+	RunGate                 // ask the gate, and then plan again with its answer
+	SendBeat                // send a beat for the model
+	SendProbe               // send a beat that the hook stops before the model
+	SpareBeat               // send nothing, to save tokens, and move the deadline
+	HoldBeat                // the beat cannot leave yet, and is owed
+	SkipBeat                // the beat is dropped by a back-off
+)
+
+// A Plan is the next action, with its cause.
+type Plan struct {
+	Action Action
+	// Problem says why a due beat does not reach the model.
+	Problem
+	// Until is when to plan again. It is zero if only an event can bring work.
+	Until time.Time
+}
+
+// A Gate is what is known of the gate for the beat that is due.
+type Gate int
+
+// The states of the gate.
+const (
+	GatePassed  Gate = iota // there is none, or it has opened or failed
+	GateUnasked             // it has yet to be run
+	GateRunning             // it has yet to answer
+	GateShut                // it found nothing to do
+)
+
+// Facts are what the scheduler knows beyond the state.
+type Facts struct {
+	Now      Moment
+	Presence Presence
+	// Queues is set if a message can wait inside the harness.
+	Queues bool
+	// Detached is set if the route does not depend on the owner's process.
+	Detached bool
+	Gate     Gate
+
+	// The rest matters only if the gate is shut or the cap is reached.
+
+	// CanProbe is set if a message by this route can be stopped before the model.
+	CanProbe bool
+	// Incident is when the open incident began, or zero.
+	Incident Instant
+}
+
+// Obstacle returns what keeps any message from the conversation. A detached
+// route stays open after the owner has ended, because only a beat lets the
+// process that replaces it make itself known.
+func (f Facts) Obstacle() (Problem, bool) {
+	switch seen := f.Presence; seen.Activity {
+	case Absent:
+		return seen.Problem(), !f.Detached
+	case Unseen, Obstructed:
+		return seen.Problem(), true
+	default:
+		return seen.Problem(), seen.Reason == NoOwner
+	}
+}
+
+const (
+	// maxBackoff is the most cadences between two beats to a failing agent.
+	maxBackoff = 8
+	// proveModel is the longest that a gate can keep beats from the model. A
+	// probe proves the route, and nothing behind it.
+	proveModel = 6 * time.Hour
+)
+
+// Next says what the scheduler should do for an agent now.
+func Next(s State, p Policy, f Facts) Plan {
+	now := f.Now
+	if j, paused := s.paused(f.Presence, now.Wall); paused || p.OwnTimer {
+		return Plan{Until: j.Review}
+	}
+	if due := s.nextDue(p, now); due.After(now.Wall) {
+		return Plan{Until: due}
+	}
+	if until, why := s.backoff(p, f); now.Wall.Before(until) {
+		return s.pass(SkipBeat, why, p, now)
+	}
+	if plan, held := s.held(p, f); held {
+		return plan
+	}
+	why, capped := s.Capped(p, now.Instant)
+	switch {
+	case capped:
+	case f.Gate == GateRunning:
+		return Plan{}
+	case f.Gate == GateUnasked && !s.newsIsFull():
+		return Plan{Action: RunGate}
+	case f.Gate != GateShut || s.needsModel(now.Instant):
+		return Plan{Action: SendBeat}
+	default:
+		why = Problem{NothingToDo, "the gate found nothing to do"}
+	}
+	switch {
+	case f.CanProbe:
+		return Plan{Action: SendProbe, Problem: why}
+	case s.routeInDoubt(f):
+		return Plan{Action: SendBeat}
+	}
+	return s.pass(SpareBeat, why, p, now)
+}
+
+// NextBeat returns when the scheduler will next send a beat, or the zero time if
+// it has none to send.
+func NextBeat(s State, p Policy, f Facts) time.Time {
+	if _, paused := s.paused(f.Presence, f.Now.Wall); paused || p.OwnTimer {
+		return time.Time{}
+	}
+	next := s.nextDue(p, f.Now)
+	for until, _ := s.backoff(p, f); next.Before(until); {
+		next = p.Schedule.Next(next)
+	}
+	return next
+}
+
+// pass is the plan for an action that sends nothing until the next slot.
+func (s State) pass(action Action, why Problem, p Policy, now Moment) Plan {
+	if s.slotIsDue(p, now) {
+		s.advance(p, now) // on a copy
+	}
+	return Plan{Action: action, Problem: why, Until: s.slot(p, now)}
+}
+
+// held returns the plan for a due beat that something keeps from leaving.
+func (s *State) held(p Policy, f Facts) (Plan, bool) {
+	now, seen := f.Now, f.Presence
+	poll := now.Wall.Add(p.Poll()) // for what no event tells us the end of
+
+	why, blocked := f.Obstacle()
+	if !blocked && seen.Activity == Working {
+		why, blocked = Problem{OpenTurn, "the beat waits for the open turn to end"}, true
+	}
+	if blocked {
+		plan := s.pass(HoldBeat, why, p, now)
+		if seen.Occupied() || seen.Activity == Unseen {
+			plan.Until = poll
+		}
+		return plan, true
+	}
+
+	// A short wait keeps the beat in its slot, so it is not worth recording.
+	var until time.Time
+	if d, underWay := s.Delivering(now.Instant); underWay {
+		if until = now.Place(d.Started).Add(p.Settle() / 2); !until.After(now.Wall) {
+			return Plan{Action: HoldBeat, Problem: d.problem(now.Instant), Until: poll}, true
+		}
+	} else if yielded := s.Deliveries.Yielded; !yielded.IsZero() {
+		until = now.Place(yielded).Add(yieldTime)
+	}
+	for _, r := range s.Waiting() {
+		if r.Cause == CauseRefused {
+			until = later(until, now.Place(r.At).Add(p.Poll()))
+		}
+	}
+	return Plan{Until: until}, until.After(now.Wall)
+}
+
+// backoff returns the time before which beats are skipped, and why.
+func (s *State) backoff(p Policy, f Facts) (until time.Time, why Problem) {
+	ledger, cadence := s.Ledger, p.Schedule.Cadence()
+	// A detached route that outlives the owner has put the beat somewhere.
+	mayBeQueued := s.Lost() > 0 && (f.Queues || f.Presence.Activity == Absent)
+	var gap time.Duration
+	switch _, urgent := s.requested(CauseOwed); {
+	case urgent:
+		return until, why
+	case mayBeQueued:
+		gap = p.RetryGap(s.Lost())
+		why = Problem{Outstanding, fmt.Sprintf("beat %d may still be waiting in the harness", ledger.Sent.N)}
+	case ledger.Failure.Count > 0:
+		gap = cadence * time.Duration(min(1<<min(ledger.Failure.Count-1, maxBackoff), maxBackoff))
+		why = Problem{BackingOff, "the last beat failed: " + string(ledger.Failure.Reason)}
+	default:
+		return until, why
+	}
+	// Less half a cadence, so that the slot at the end of the gap is not missed by a hair.
+	return f.Now.Place(ledger.Sent.At).Add(gap - cadence/2), why
+}
+
+// needsModel reports whether a beat must reach the model although the gate is shut.
+func (s *State) needsModel(now Instant) bool {
+	last := s.Ledger.Real
+	if last.IsZero() {
+		last = s.Lease.Restarted
+	}
+	return len(s.news()) > 0 || s.Ledger.Failure.Count > 0 || now.Age(last) >= proveModel
+}
+
+// routeInDoubt reports whether sparing a beat would move the deadline over an
+// outage, or keep an incident open.
+func (s *State) routeInDoubt(f Facts) bool {
+	sent := s.Ledger.Sent
+	return sent.N > s.Tick.N && !sent.At.IsZero() ||
+		f.Now.Follows(s.Ledger.Woken.At, s.Tick.At) ||
+		!f.Incident.IsZero() && !f.Now.Follows(s.Tick.At, f.Incident)
+}

@@ -1,0 +1,76 @@
+package tick
+
+import "time"
+
+// slot returns when the next beat on the schedule is due.
+func (s *State) slot(p Policy, now Moment) time.Time {
+	if last := s.Ledger.Slot; !last.IsZero() {
+		return p.Due(last, now.Instant)
+	}
+	return now.Wall
+}
+
+func (s *State) slotIsDue(p Policy, now Moment) bool { return !s.slot(p, now).After(now.Wall) }
+
+// nextDue returns when a beat is next due and may leave. It is now at the earliest.
+func (s *State) nextDue(p Policy, now Moment) time.Time {
+	sendable := p.Sendable(now)
+	if slot := s.slot(p, now); !s.wantsBeat() && slot.After(sendable) {
+		return slot
+	}
+	return sendable
+}
+
+// Did records a plan that is being carried out. It returns how many slots had
+// gone by unserved, and whether a beat was skipped. Beats never pile up: however
+// many are skipped, at most one is owed.
+func (s *State) Did(plan Plan, p Policy, f Facts) (missed int, skipped bool) {
+	now := f.Now
+	switch plan.Action {
+	case Wait, RunGate:
+		return 0, false
+	case SendBeat, SendProbe:
+		return s.advance(p, now), false
+	case SpareBeat, HoldBeat, SkipBeat:
+	}
+	if skipped = s.slotIsDue(p, now); skipped {
+		missed = s.advance(p, now)
+	}
+	if plan.Action == SpareBeat {
+		skipped = skipped || s.wantsBeat()
+		s.clearRequests()
+		s.Ledger.Excused = now.Instant
+	}
+	if plan.Action == HoldBeat && !s.wantsBeat() {
+		s.Request(CauseOwed, plan.Detail, now.Instant)
+	}
+	if plan.Action == HoldBeat && f.Presence.Occupied() {
+		s.Ledger.Held(p, now.Instant)
+	}
+	return missed, skipped
+}
+
+// DidUnplanned records a beat that is being sent by hand. It leaves the phase
+// as it is, unless the scheduler was about to start a new one.
+func (s *State) DidUnplanned(now Instant) {
+	if s.wantsBeat() || s.Ledger.Slot.IsZero() {
+		s.Ledger.Slot = now
+	}
+}
+
+// advance moves the phase on to the beat that is being served now, and returns
+// how many were passed over. A beat that is clearly late starts a new phase,
+// so that the next does not follow on its heels.
+func (s *State) advance(p Policy, now Moment) (missed int) {
+	const countUpTo = 100_000
+	slot := s.slot(p, now)
+	if late := now.Wall.Sub(slot); late >= 0 && late < p.Settle()/2 {
+		s.Ledger.Slot = now.Add(-late)
+		return 0
+	}
+	for slot = p.Schedule.Next(slot); !slot.After(now.Wall) && missed < countUpTo; missed++ {
+		slot = p.Schedule.Next(slot)
+	}
+	s.Ledger.Slot = now.Instant
+	return missed
+}
