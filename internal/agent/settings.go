@@ -2,7 +2,6 @@ package agent
 
 import (
 	"github.com/heartbeat/heartbeat/internal/agent/config"
-	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	"github.com/heartbeat/heartbeat/tick"
@@ -43,7 +42,7 @@ func saveLastGood(a *Agent) {
 		return
 	}
 	old, _ := textfile.Read(a.File(LastGood), 3*config.MaxFile)
-	a.kept = old.Text == a.text || home.WriteText(a.File(LastGood), a.text) == nil
+	a.kept = old.Text == a.text || textfile.Replace(a.File(LastGood), a.text) == nil
 }
 
 // Terms returns the settings that the lease depends on.

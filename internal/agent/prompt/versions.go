@@ -14,7 +14,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
@@ -106,5 +105,5 @@ func (vs Versions) Keep(text string) (Version, error) {
 		return Version{}, err
 	}
 	v.Path = filepath.Join(vs.Dir, fmt.Sprintf("%03d-%s.md", v.Number, v.Name))
-	return v, home.WriteText(v.Path, text+"\n")
+	return v, textfile.Replace(v.Path, text+"\n")
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/sys/installed"
 	"github.com/heartbeat/heartbeat/internal/sys/plain"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -111,7 +112,7 @@ func (add Addition) refusal(registry *agent.Registry, bad *config.Error) error {
 // last, because it sets the daemons to work, except that they would undo new
 // terms while it still held the old.
 func save(ctx context.Context, a *agent.Agent, text string, req agent.Arming) (tick.State, error) {
-	write := func() error { return home.WriteText(a.Home.AgentFile(a.Name), text) }
+	write := func() error { return textfile.Replace(a.Home.AgentFile(a.Name), text) }
 	state, err := a.Store.Load()
 	switch {
 	case req.Fresh:

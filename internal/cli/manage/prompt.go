@@ -6,9 +6,9 @@ import (
 	"io/fs"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
-	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/agent/prompt"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -49,5 +49,5 @@ func writePrompt(a *agent.Agent, text string) error {
 	if err != nil {
 		return fault.New("the prompt file's text cannot be kept, so it was left as it is: %w", err)
 	}
-	return home.WriteText(path, text+"\n")
+	return textfile.Replace(path, text+"\n")
 }

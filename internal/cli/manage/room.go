@@ -10,7 +10,6 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/config"
-	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/room"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
@@ -98,7 +97,7 @@ func InitRoom(a *agent.Agent, dir string, out io.Writer) error {
 	r := room.Room(a.Settings.Room)
 	created, err := r.Init()
 	if err == nil && setting != "" {
-		err = home.WriteText(file, text)
+		err = textfile.Replace(file, text)
 	}
 	if err != nil {
 		return err

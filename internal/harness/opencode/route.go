@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
 	"github.com/heartbeat/heartbeat/internal/sys/clock"
@@ -73,7 +72,7 @@ func (b mailbox) Send(ctx context.Context, m wake.Message) error {
 		return err
 	}
 	path := filepath.Join(b.spool, fmt.Sprintf("%d.%s.mail", b.to.PID, rand.Text()))
-	if err := home.WriteText(path, string(text)); err != nil {
+	if err := textfile.Replace(path, string(text)); err != nil {
 		return err
 	}
 	defer os.Remove(path)

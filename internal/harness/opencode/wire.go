@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -70,7 +70,7 @@ func (p plugin) install() error {
 		return err
 	}
 	for _, file := range p.files() {
-		if err := home.WriteText(file.path, file.text); err != nil {
+		if err := textfile.Replace(file.path, file.text); err != nil {
 			return err
 		}
 	}

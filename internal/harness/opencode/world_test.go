@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
 
 const id = "ses_one"
@@ -40,7 +40,7 @@ func process(t *testing.T, site harness.Site, members string) report {
 	info, err := proc.Lookup(cmd.Process.Pid)
 	must(t, err)
 	text := fmt.Sprintf(`{"format":%d,"pid":%d,"started":%q,%s}`, reportFormat, info.PID, info.Started, members)
-	must(t, home.WriteText(reportPath(site, info.PID), text))
+	must(t, textfile.Replace(reportPath(site, info.PID), text))
 	r := report{spool: spool(site)}
 	must(t, json.Unmarshal([]byte(text), &r))
 	r.Started = info.Started // whatever the members claim

@@ -11,10 +11,10 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
-	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/agent/schedule"
 	"github.com/heartbeat/heartbeat/internal/cli/manage"
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -133,7 +133,7 @@ func (w *world) edit(settings []string) {
 		text += "timezone = \"UTC\"\n"
 	}
 	w.check(w.registry.Home.Make())
-	w.check(home.WriteText(w.registry.Home.AgentFile(name), text))
+	w.check(textfile.Replace(w.registry.Home.AgentFile(name), text))
 	w.opened = nil
 	for _, d := range w.daemons {
 		if d != nil {

@@ -1,4 +1,4 @@
-package home
+package textfile
 
 import (
 	"path/filepath"
@@ -6,9 +6,9 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-// WriteText replaces a file in one step. A file that is there keeps its mode,
+// Replace replaces a file in one step. A file that is there keeps its mode,
 // and a symlink stays a symlink.
-func WriteText(path, text string) error {
+func Replace(path, text string) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
