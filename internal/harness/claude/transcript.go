@@ -12,8 +12,8 @@ import (
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// Kinship implements [harness.TranscriptReader]. A copy made with --fork-session has no log
-// until its first prompt, and is unrelated until then.
+// Kinship implements [harness.TranscriptReader]. A copy made with --fork-session
+// has no log until its first prompt, and is unrelated until then.
 func (Harness) Kinship(ctx context.Context, owner tick.Owner, e harness.Event) tick.Kinship {
 	if to := lastHandover(owner).to; to != "" && to == e.From.ID {
 		return tick.Continuation

@@ -116,8 +116,8 @@ func (Harness) Kinship(ctx context.Context, owner tick.Owner, e harness.Event) t
 	return tick.Unrelated
 }
 
-// Speaker implements [harness.TranscriptReader]. The record is written before the turn's first
-// hook runs, so there is nothing to wait for.
+// Speaker implements [harness.TranscriptReader]. The record is written before the
+// turn's first hook runs, so there is nothing to wait for.
 func (Harness) Speaker(_ context.Context, e harness.Event) harness.Speaker {
 	for r := range latest(e.From.Address[keyLog], turnStarted) {
 		switch {

@@ -109,8 +109,8 @@ func (Harness) Usage(_ context.Context, e harness.Event) (harness.Usage, bool) {
 	return t.usage, t.hasStart && t.usage.Total() > 0
 }
 
-// Speaker implements [harness.TranscriptReader]. Everything is typed, so only a stamp tells
-// our messages from a human's.
+// Speaker implements [harness.TranscriptReader]. Everything is typed, so only a
+// stamp tells our messages from a human's.
 func (Harness) Speaker(_ context.Context, e harness.Event) harness.Speaker {
 	t := lastTurn(e.From.Address[keyLog])
 	if !t.hasStart {
