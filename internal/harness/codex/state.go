@@ -61,6 +61,7 @@ func (s threadState) write(site harness.Site, id string) error {
 func (s threadState) crashed() bool {
 	return s.Crashed || slices.ContainsFunc(s.Terminals, terminal.crashed)
 }
+
 func (s threadState) hasTerminal() bool {
 	return slices.ContainsFunc(s.Terminals, terminal.alive)
 }
