@@ -71,7 +71,7 @@ type Traits struct {
 	// ContextLimit is the longest [Reply.Context] that reaches the model whole,
 	// in units of UTF-16, or 0 for any.
 	ContextLimit int
-	// CompactionParts is how many further calls the harness makes for a fold, with
+	// CompactionParts is how many further calls the harness makes for a compaction, with
 	// [Site.PartArgs], so that more than ContextLimit can be said to it. It is
 	// 0, or 2 or more.
 	CompactionParts int

@@ -93,7 +93,7 @@ type Meter interface {
 type Usage struct {
 	tick.Tokens
 	// Context is how many tokens the conversation now holds, and Window how
-	// many it can before it is folded. Each is 0 where the harness does not say.
+	// many it can before it is compacted. Each is 0 where the harness does not say.
 	Context, Window int64
 }
 

@@ -2,7 +2,7 @@
 // the real scheduler, watchdog, hook and state files against a simulated clock
 // and a simulated harness, so hours of trouble take a moment.
 //
-// Unless a story says otherwise, the cadence is 30 min and the line is at 90.
+// Unless a story says otherwise, the cadence is 30 min and the deadline is at 90.
 // The words that a story can use are in words_test.go.
 //
 // The simulation plays the same words at random, for years on end, before an

@@ -15,13 +15,13 @@ import (
 	"github.com/heartbeat/heartbeat/wake"
 )
 
-// A talk is a simulated conversation in one process.
-type talk struct {
+// A conversation is a simulated conversation in one process.
+type conversation struct {
 	tick.Session
 	world    *world
 	label    string
 	copyOf   []string // the ids whose history it holds
-	movedTo  *talk
+	movedTo  *conversation
 	left     bool // its process runs another conversation now
 	headless bool
 
@@ -53,19 +53,19 @@ type later struct {
 const timerLife = 7 * 24 * time.Hour
 
 // open starts a conversation, in a new process if pid is 0.
-func (w *world) open(label, id string, pid int) *talk {
+func (w *world) open(label, id string, pid int) *conversation {
 	if pid == 0 {
 		w.pids++
 		pid = w.pids
 		w.processes[pid] = &process{started: fmt.Sprint(pid)}
 	}
-	t := &talk{world: w, label: label, got: map[string]int{}, Session: tick.Session{ID: id, PID: pid, Started: w.processes[pid].started}}
-	w.talks = append(w.talks, t)
+	t := &conversation{world: w, label: label, got: map[string]int{}, Session: tick.Session{ID: id, PID: pid, Started: w.processes[pid].started}}
+	w.conversations = append(w.conversations, t)
 	return t
 }
 
-func (w *world) find(s tick.Session) *talk {
-	for _, t := range slices.Backward(w.talks) {
+func (w *world) find(s tick.Session) *conversation {
+	for _, t := range slices.Backward(w.conversations) {
 		if t.Is(s) {
 			return t
 		}
@@ -76,9 +76,9 @@ func (w *world) find(s tick.Session) *talk {
 	return w.past[s]
 }
 
-func (t *talk) live() bool { return !t.left && !t.world.registry.Ended(t.Session) }
+func (t *conversation) live() bool { return !t.left && !t.world.registry.Ended(t.Session) }
 
-func (t *talk) emit(e harness.Event, speaker harness.Speaker) harness.Reply {
+func (t *conversation) emit(e harness.Event, speaker harness.Speaker) harness.Reply {
 	e.From, e.Headless = tick.Owner{Session: t.Session}, t.headless
 	t.world.speaker = speaker
 	reply, err := hook.Handle(context.Background(), t.world.agent(), e)
@@ -89,10 +89,10 @@ func (t *talk) emit(e harness.Event, speaker harness.Speaker) harness.Reply {
 }
 
 // turn runs one prompt to its end, unless the hook stops it.
-func (t *talk) turn(text string, speaker harness.Speaker) {
+func (t *conversation) turn(text string, speaker harness.Speaker) {
 	stamp, _ := tick.FindStamp(text)
 	stopped := false
-	defer func() { t.world.witness.heard(t, stamp, speaker, stopped) }()
+	defer func() { t.world.observer.heard(t, stamp, speaker, stopped) }()
 	if speaker != harness.Human {
 		t.got[string(stamp.Kind)]++
 	}
@@ -131,7 +131,7 @@ func (t *talk) turn(text string, speaker harness.Speaker) {
 }
 
 // obey does what a careful model would with an instruction.
-func (t *talk) obey(text string) {
+func (t *conversation) obey(text string) {
 	t.read = append(t.read, text)
 	if t.stubborn {
 		return
@@ -146,14 +146,14 @@ func (t *talk) obey(text string) {
 	}
 }
 
-func (t *talk) setTimer(text string) {
+func (t *conversation) setTimer(text string) {
 	w := t.world
 	t.timers = append(t.timers, &later{text, w.now.Awake + w.agent().Settings.Schedule.Cadence() + t.delay})
 	t.emit(harness.Event{Kind: harness.TimerSet, Timers: []harness.Timer{{Text: text, Expires: w.now.Wall.Add(timerLife)}}}, harness.Untold)
 }
 
 // work takes one waiting message, if the conversation is free.
-func (t *talk) work() bool {
+func (t *conversation) work() bool {
 	w := t.world
 	if !t.live() || w.processes[t.PID].stopped || t.presence.Activity != tick.Idle {
 		return false
@@ -176,12 +176,12 @@ func (t *talk) work() bool {
 	return false
 }
 
-// Name and Send make a talk its own route.
-func (*talk) Name() string { return "inbox" }
+// Name and Send make a conversation its own route.
+func (*conversation) Name() string { return "inbox" }
 
-func (t *talk) Send(_ context.Context, m wake.Message) error {
+func (t *conversation) Send(_ context.Context, m wake.Message) error {
 	t.got["sent"]++
-	t.world.witness.sent(t, m.Stamp)
+	t.world.observer.sent(t, m.Stamp)
 	if t.world.routeTime = t.takes; t.hangs {
 		t.world.routeTime = t.world.agent().Settings.Timeout
 		return context.DeadlineExceeded
@@ -236,7 +236,7 @@ func (h host) Kinship(_ context.Context, owner tick.Owner, e harness.Event) tick
 }
 
 func (h host) Conversations(context.Context, harness.Site) (live []tick.Owner, _ error) {
-	for _, t := range h.world.talks {
+	for _, t := range h.world.conversations {
 		if t.live() && !t.headless {
 			live = append(live, tick.Owner{Session: t.Session})
 		}

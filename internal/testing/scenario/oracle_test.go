@@ -17,8 +17,8 @@ type oracle struct {
 	calendar
 	store *memory
 
-	owner      *talk
-	lenders    []*talk
+	owner      *conversation
+	lenders    []*conversation
 	generation tick.Generation
 	counted    uint64         // the highest beat that has arrived
 	tick       tick.Instant   // as the product recorded the last true one
@@ -46,14 +46,14 @@ type oracle struct {
 
 type tally struct{ beats, spared, incidents, alerts, handovers int }
 
-// lateness is what the design allows on top of the line.
+// lateness is what the design allows on top of the deadline.
 const (
 	afterSleep = 150 * time.Second // 90 s awake, and 60 s for the beat to arrive
 	afterHold  = 70 * time.Second  // a look, and 60 s
 	exactness  = time.Second
 )
 
-func (o *oracle) sent(to *talk, stamp tick.Stamp) {
+func (o *oracle) sent(to *conversation, stamp tick.Stamp) {
 	o.review()
 	now := o.now.Wall
 	switch {
@@ -84,7 +84,7 @@ func (o *oracle) sent(to *talk, stamp tick.Stamp) {
 	o.tally.beats++
 }
 
-func (o *oracle) heard(in *talk, stamp tick.Stamp, speaker harness.Speaker, stopped bool) {
+func (o *oracle) heard(in *conversation, stamp tick.Stamp, speaker harness.Speaker, stopped bool) {
 	current := in == o.owner && stamp.Generation == o.generation
 	fresh := stamp.N > o.counted || stamp.N == 0 && speaker == harness.Scheduled
 	counts := stamp.Kind == tick.Beat && current && fresh
@@ -219,7 +219,7 @@ func (o *oracle) settled() {
 		o.fatalf("the human was not given the all-clear")
 	case o.resting || o.occupied || o.daemons["watchdog"].step == nil:
 	case !o.incident && (now.After(o.deadline) || !o.owner.live()):
-		o.fatalf("missed outage: the line was %s", o.deadline)
+		o.fatalf("missed outage: the deadline was %s", o.deadline)
 	case o.incident && !o.alerted && now.After(o.alertBy):
 		o.fatalf("silent outage: the human should have heard by %s", o.alertBy)
 	}
@@ -227,14 +227,14 @@ func (o *oracle) settled() {
 
 func (o *oracle) opening(e journal.Entry) {
 	silence := o.now.Wall.Sub(o.arrived) + exactness
-	byTheLine := strings.HasPrefix(e.Detail, string(tick.Stale)) && e.Reason != tick.TimerLost
+	byTheDeadline := strings.HasPrefix(e.Detail, string(tick.Stale)) && e.Reason != tick.TimerLost
 	switch {
 	case !o.excused:
 		o.fatalf("false alarm: %s", e.Detail)
-	case byTheLine && o.plain() && silence < o.cadence+o.grace():
+	case byTheDeadline && o.plain() && silence < o.cadence+o.grace():
 		o.fatalf("false alarm: stale after only %s", silence)
-	case byTheLine && !o.occupied && o.daemons["watchdog"].step != nil && o.now.Wall.After(o.deadline.Add(exactness)):
-		o.fatalf("late alarm: the line was %s", o.deadline)
+	case byTheDeadline && !o.occupied && o.daemons["watchdog"].step != nil && o.now.Wall.After(o.deadline.Add(exactness)):
+		o.fatalf("late alarm: the deadline was %s", o.deadline)
 	}
 	o.incident, o.ticked, o.lastWake = true, false, time.Time{}
 	o.expectAlert()

@@ -51,9 +51,9 @@ func TestSimulation(t *testing.T) {
 // A simulation does things to the world, and tells the oracle what they mean.
 type simulation struct {
 	*oracle
-	rand  *rand.Rand
-	diary []string // the last things done, for a failure to show
-	ids   int
+	rand    *rand.Rand
+	history []string // the last things done, for a failure to show
+	ids     int
 }
 
 func newSimulation(t *testing.T, seed uint64) *simulation {
@@ -65,7 +65,7 @@ func newSimulation(t *testing.T, seed uint64) *simulation {
 	}
 	w := newWorld(t.TempDir(), func(format string, args ...any) {
 		t.Fatalf("%s\nat %s, with %q, after:\n%s\nreplay: go test ./internal/testing/scenario -run Simulation -seed %d -years 1",
-			fmt.Sprintf(format, args...), s.now.Wall, c.settings(), strings.Join(s.diary, "\n"), seed)
+			fmt.Sprintf(format, args...), s.now.Wall, c.settings(), strings.Join(s.history, "\n"), seed)
 	})
 	s.oracle = &oracle{world: w, calendar: c, store: &memory{}, generation: 1, turns: map[string]int{}}
 	w.add(c.settings())
@@ -74,15 +74,15 @@ func newSimulation(t *testing.T, seed uint64) *simulation {
 	w.check(err)
 	a.Store, a.Journal = watched{s.store, w}, journal.Log{Dir: a.File("unkept")}
 
-	s.owner, s.excused, w.witness = w.talks[0], c.ownTimer, s.oracle
-	w.revival = func(*talk) { s.resume() }
+	s.owner, s.excused, w.observer = w.conversations[0], c.ownTimer, s.oracle
+	w.revival = func(*conversation) { s.resume() }
 	s.restart()
 	w.settle()
 	return s
 }
 
 func (s *simulation) note(format string, args ...any) {
-	s.diary = append(s.diary[max(0, len(s.diary)-15):], s.now.Wall.Format("  Jan 2 15:04:05  ")+fmt.Sprintf(format, args...))
+	s.history = append(s.history[max(0, len(s.history)-15):], s.now.Wall.Format("  Jan 2 15:04:05  ")+fmt.Sprintf(format, args...))
 }
 
 // upTo draws a time that is as likely to be seconds as hours.
@@ -138,7 +138,7 @@ func (s *simulation) hold(state string, d time.Duration) {
 		return
 	}
 	s.note("%s for %s", state, d)
-	// A dialog on top of an earlier delay may reach the line, and is reported there.
+	// A dialog on top of an earlier delay may reach the deadline, and is reported there.
 	s.excused = s.excused || state == "blocked" && s.now.Wall.Sub(s.arrived) > s.cadence
 	t.become([]string{state, "dialog"})
 	s.occupied = true
@@ -185,7 +185,7 @@ func (s *simulation) rest() {
 }
 
 func (s *simulation) resume() {
-	s.owner = s.owner.heir("owner", s.owner.ID, 0, true)
+	s.owner = s.owner.successor("owner", s.owner.ID, 0, true)
 	s.owner.begin(tick.Resumed)
 	s.restart()
 }
@@ -196,19 +196,19 @@ func (s *simulation) migrate() {
 	switch how := pick(s.rand, "clear", "background", "fork", "end of the copy", "arm"); {
 	case how == "clear":
 		s.note("%s", how)
-		s.owner = old.heir("owner", id, old.PID, true)
+		s.owner = old.successor("owner", id, old.PID, true)
 		s.owner.inbox = old.inbox
 		s.owner.begin(tick.Cleared)
 	case how == "background":
 		s.note("%s", how)
-		s.owner = old.heir("owner", id, 0, true)
+		s.owner = old.successor("owner", id, 0, true)
 		old.movedTo = s.owner
 		s.owner.begin(tick.Forked)
 		delete(s.processes, old.PID)
 		s.restart()
 	case how == "fork" && len(s.lenders) < 3:
 		s.note("%s", how)
-		child := old.heir("owner", id, 0, false)
+		child := old.successor("owner", id, 0, false)
 		child.begin(tick.Forked)
 		s.wait(s.upTo(time.Hour))
 		s.lenders = append(s.lenders, old)
@@ -228,7 +228,7 @@ func (s *simulation) migrate() {
 	}
 }
 
-func (s *simulation) passTo(t *talk) {
+func (s *simulation) passTo(t *conversation) {
 	if t != s.owner {
 		s.tally.handovers++
 	}
@@ -238,19 +238,19 @@ func (s *simulation) passTo(t *talk) {
 	s.restart()
 }
 
-// outage breaks something, lets the weather go on, mends it, and waits for the
+// outage breaks something, lets the weather go on, repairs it, and waits for the
 // heartbeat to recover by itself.
 func (s *simulation) outage() {
 	s.faults, s.excused = 1, true
-	mend := s.sabotage()
+	repair := s.sabotage()
 	s.settle()
 	for range s.rand.IntN(4) {
 		s.wait(s.upTo(2 * day))
 		s.weather()
 	}
 	s.wait(s.upTo(3 * day))
-	s.note("mend")
-	mend()
+	s.note("repair")
+	repair()
 	s.settle()
 	s.faults = 0
 	for waited := time.Duration(0); s.excused || s.incident; waited += time.Hour {
@@ -261,7 +261,7 @@ func (s *simulation) outage() {
 	}
 }
 
-func (s *simulation) sabotage() (mend func()) {
+func (s *simulation) sabotage() (repair func()) {
 	t := s.owner
 	fault := pick(s.rand, "dropping", "unreachable", "stopped", "failing", "late", "astray", "scheduler", "timer", "crash", "reboot")
 	s.note("fault: %s", fault)
@@ -321,7 +321,7 @@ func (s *simulation) newID() string {
 
 // tidy keeps a long run from slowing down.
 func (s *simulation) tidy() {
-	s.talks = slices.DeleteFunc(s.talks, func(t *talk) bool {
+	s.conversations = slices.DeleteFunc(s.conversations, func(t *conversation) bool {
 		t.read, t.shown, t.copyOf = nil, nil, t.copyOf[max(0, len(t.copyOf)-8):]
 		if !t.live() {
 			s.past[t.Session] = t

@@ -53,7 +53,7 @@ type action func(w *world, args []string)
 
 // actions are the words that make something happen.
 func actions() map[string]action {
-	on := func(do func(t *talk, args []string)) action {
+	on := func(do func(t *conversation, args []string)) action {
 		return func(w *world, args []string) { do(w.labelled(args[0]), args[1:]) }
 	}
 	return map[string]action{
@@ -81,45 +81,53 @@ func actions() map[string]action {
 
 		// A conversation's life. "fork A B" and the like name the new one B.
 		"open": func(w *world, args []string) { w.open(args[0], args[0], 0).begin(tick.Fresh) },
-		"quit": on(func(t *talk, _ []string) {
+		"quit": on(func(t *conversation, _ []string) {
 			t.emit(harness.Event{Kind: harness.Quit}, harness.Untold)
 			delete(t.world.processes, t.PID)
 		}),
 		// Only a look shows this quit, and the process lives on.
-		"leave":      on(func(t *talk, _ []string) { t.presence = tick.Presence{Activity: tick.Absent, Reason: tick.Quit} }),
-		"fork":       on(func(t *talk, args []string) { t.heir(args[0], args[0], 0, false).begin(tick.Forked) }),
-		"resume":     on(func(t *talk, args []string) { t.heir(args[0], t.ID, 0, !t.live()).begin(tick.Resumed) }),
-		"branch":     on(func(t *talk, args []string) { t.heir(args[0], args[0], t.PID, true).begin(tick.Forked) }),
-		"clear":      on(func(t *talk, args []string) { t.heir(args[0], args[0], t.PID, true).begin(tick.Cleared) }),
-		"switch":     on(func(t *talk, args []string) { t.left = true; t.world.open(args[0], args[0], t.PID).begin(tick.Resumed) }),
-		"background": on(func(t *talk, args []string) { t.movedTo = t.heir(args[0], args[0], 0, true); t.drops = true }),
-		"headless":   on(func(t *talk, args []string) { t.heir(args[0], t.ID, 0, false).headless = true }),
-		"reuse-pid":  on(func(t *talk, _ []string) { t.world.processes[t.PID] = &process{started: "later"} }),
+		"leave": on(func(t *conversation, _ []string) {
+			t.presence = tick.Presence{Activity: tick.Absent, Reason: tick.Quit}
+		}),
+		"fork":   on(func(t *conversation, args []string) { t.successor(args[0], args[0], 0, false).begin(tick.Forked) }),
+		"resume": on(func(t *conversation, args []string) { t.successor(args[0], t.ID, 0, !t.live()).begin(tick.Resumed) }),
+		"branch": on(func(t *conversation, args []string) { t.successor(args[0], args[0], t.PID, true).begin(tick.Forked) }),
+		"clear":  on(func(t *conversation, args []string) { t.successor(args[0], args[0], t.PID, true).begin(tick.Cleared) }),
+		"switch": on(func(t *conversation, args []string) {
+			t.left = true
+			t.world.open(args[0], args[0], t.PID).begin(tick.Resumed)
+		}),
+		"background": on(func(t *conversation, args []string) {
+			t.movedTo = t.successor(args[0], args[0], 0, true)
+			t.drops = true
+		}),
+		"headless":  on(func(t *conversation, args []string) { t.successor(args[0], t.ID, 0, false).headless = true }),
+		"reuse-pid": on(func(t *conversation, _ []string) { t.world.processes[t.PID] = &process{started: "later"} }),
 		"revivable": func(w *world, _ []string) {
-			w.revival = func(t *talk) { t.heir(t.label, t.ID, 0, true).begin(tick.Resumed) }
+			w.revival = func(t *conversation) { t.successor(t.label, t.ID, 0, true).begin(tick.Resumed) }
 		},
 
 		// What goes on in it.
-		"say":  on(func(t *talk, _ []string) { t.turn("Hello.", harness.Human) }),
-		"tell": on(func(t *talk, _ []string) { t.turn("A task has finished.", harness.Machine) }),
-		"fold": on(func(t *talk, _ []string) { t.emit(harness.Event{Kind: harness.Compacted}, harness.Untold) }),
+		"say":     on(func(t *conversation, _ []string) { t.turn("Hello.", harness.Human) }),
+		"tell":    on(func(t *conversation, _ []string) { t.turn("A task has finished.", harness.Machine) }),
+		"compact": on(func(t *conversation, _ []string) { t.emit(harness.Event{Kind: harness.Compacted}, harness.Untold) }),
 		// "paste A B": the human pastes B's last beat into A.
-		"paste": on(func(t *talk, args []string) { t.turn(t.world.labelled(args[0]).lastBeat, harness.Human) }),
-		"quote": on(func(t *talk, _ []string) { t.turn("Look at this:\n"+t.lastBeat, harness.Human) }),
+		"paste": on(func(t *conversation, args []string) { t.turn(t.world.labelled(args[0]).lastBeat, harness.Human) }),
+		"quote": on(func(t *conversation, _ []string) { t.turn("Look at this:\n"+t.lastBeat, harness.Human) }),
 		// "divert A B": what waits for A arrives in B.
-		"divert": on(func(t *talk, args []string) { t.world.labelled(args[0]).inbox, t.inbox = t.inbox, nil }),
-		"chat":   on((*talk).chat),
-		"is":     on((*talk).become),
+		"divert": on(func(t *conversation, args []string) { t.world.labelled(args[0]).inbox, t.inbox = t.inbox, nil }),
+		"chat":   on((*conversation).chat),
+		"is":     on((*conversation).become),
 		// "next-turn A 3h": the next turn lasts that long, and no story goes on until it ends.
-		"next-turn": on(func(t *talk, args []string) { t.lasts = t.world.duration(args) }),
+		"next-turn": on(func(t *conversation, args []string) { t.lasts = t.world.duration(args) }),
 
 		// "route A 20m": each delivery takes that long, and the message arrives at its end.
-		"route": on(func(t *talk, args []string) { t.takes = t.world.duration(args) }),
+		"route": on(func(t *conversation, args []string) { t.takes = t.world.duration(args) }),
 
 		// Its own timers.
-		"lose-timer":   on(func(t *talk, _ []string) { t.timers = nil }),
-		"second-timer": on(func(t *talk, _ []string) { t.setTimer(t.timers[0].text) }),
-		"jitter":       on(func(t *talk, args []string) { t.delay = t.world.duration(args) }),
+		"lose-timer":   on(func(t *conversation, _ []string) { t.timers = nil }),
+		"second-timer": on(func(t *conversation, _ []string) { t.setTimer(t.timers[0].text) }),
+		"jitter":       on(func(t *conversation, args []string) { t.delay = t.world.duration(args) }),
 	}
 }
 
@@ -171,23 +179,23 @@ func (w *world) arm(args []string) {
 	w.check(err)
 }
 
-func (t *talk) begin(origin tick.Origin) {
+func (t *conversation) begin(origin tick.Origin) {
 	t.emit(harness.Event{Kind: harness.Started, Origin: origin}, harness.Untold)
 }
 
-// heir opens a conversation with t's history.
-func (t *talk) heir(label, id string, pid int, takesTimers bool) *talk {
-	heir := t.world.open(label, id, pid)
-	heir.copyOf, heir.lastBeat = append(slices.Clone(t.copyOf), t.ID), t.lastBeat
+// successor opens a conversation with t's history.
+func (t *conversation) successor(label, id string, pid int, takesTimers bool) *conversation {
+	successor := t.world.open(label, id, pid)
+	successor.copyOf, successor.lastBeat = append(slices.Clone(t.copyOf), t.ID), t.lastBeat
 	if takesTimers {
-		heir.timers, t.timers = t.timers, nil
+		successor.timers, t.timers = t.timers, nil
 	}
 	t.left = t.left || pid == t.PID
-	return heir
+	return successor
 }
 
 // chat has a human keep the conversation busy, with short breaths, for a while.
-func (t *talk) chat(args []string) {
+func (t *conversation) chat(args []string) {
 	const turn, breath = 2 * time.Minute, 30 * time.Second
 	w := t.world
 	for range w.duration(args) / (turn + breath) {
@@ -200,7 +208,7 @@ func (t *talk) chat(args []string) {
 	}
 }
 
-func (t *talk) become(args []string) {
+func (t *conversation) become(args []string) {
 	now := t.world.now.Wall
 	switch state := args[0]; state {
 	case "idle":
@@ -230,8 +238,8 @@ func (t *talk) become(args []string) {
 	}
 }
 
-func (w *world) labelled(label string) *talk {
-	for _, t := range slices.Backward(w.talks) {
+func (w *world) labelled(label string) *conversation {
+	for _, t := range slices.Backward(w.conversations) {
 		if t.label == label {
 			return t
 		}

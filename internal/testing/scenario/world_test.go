@@ -26,18 +26,18 @@ type world struct {
 	registry *agent.Registry
 	now      tick.Moment
 
-	daemons   map[string]*loop
-	talks     []*talk
-	past      map[tick.Session]*talk // that have ended, and were put away
-	processes map[int]*process
-	awaited   tick.Session
-	revival   func(owner *talk) // what reviving does; nil fails
-	opened    *agent.Agent
-	stepping  *loop
-	speaker   harness.Speaker // of the turn that the hook is called in
-	routeTime time.Duration   // that the last task spent on a route
-	pids      int
-	witness   witness
+	daemons       map[string]*loop
+	conversations []*conversation
+	past          map[tick.Session]*conversation // that have ended, and were put away
+	processes     map[int]*process
+	awaited       tick.Session
+	revival       func(owner *conversation) // what reviving does; nil fails
+	opened        *agent.Agent
+	stepping      *loop
+	speaker       harness.Speaker // of the turn that the hook is called in
+	routeTime     time.Duration   // that the last task spent on a route
+	pids          int
+	observer      observer
 
 	// What has happened since a story last asked.
 	alerts  []string
@@ -48,21 +48,21 @@ type world struct {
 	checked []*[]string
 }
 
-// A witness is shown what really happens, as opposed to what is recorded.
-type witness interface {
-	sent(to *talk, stamp tick.Stamp)
+// An observer is shown what really happens, as opposed to what is recorded.
+type observer interface {
+	sent(to *conversation, stamp tick.Stamp)
 	// heard is called once a turn has ended, or its prompt was stopped.
-	heard(in *talk, stamp tick.Stamp, speaker harness.Speaker, stopped bool)
+	heard(in *conversation, stamp tick.Stamp, speaker harness.Speaker, stopped bool)
 	// settled is called whenever the world has come to rest.
 	settled()
 }
 
-// nobody witnesses the stories, which do their own checking.
+// nobody observes the stories, which do their own checking.
 type nobody struct{}
 
-func (nobody) sent(*talk, tick.Stamp)                         {}
-func (nobody) heard(*talk, tick.Stamp, harness.Speaker, bool) {}
-func (nobody) settled()                                       {}
+func (nobody) sent(*conversation, tick.Stamp)                         {}
+func (nobody) heard(*conversation, tick.Stamp, harness.Speaker, bool) {}
+func (nobody) settled()                                               {}
 
 type process struct {
 	started string
@@ -83,7 +83,7 @@ type loop struct {
 
 func newWorld(dir string, fatalf func(string, ...any)) *world {
 	w := &world{
-		fatalf: fatalf, witness: nobody{}, past: map[tick.Session]*talk{},
+		fatalf: fatalf, observer: nobody{}, past: map[tick.Session]*conversation{},
 		processes: map[int]*process{}, daemons: map[string]*loop{"scheduler": {}, "watchdog": {}},
 	}
 	w.now.Instant = tick.Instant{Wall: time.Date(2026, 12, 21, 9, 0, 0, 0, time.UTC), Boot: "first", Awake: time.Hour}
@@ -140,11 +140,11 @@ func (w *world) settle() {
 		for _, role := range []string{"scheduler", "watchdog"} {
 			moved = w.stepDaemon(w.daemons[role]) || moved
 		}
-		for _, t := range slices.Clone(w.talks) {
+		for _, t := range slices.Clone(w.conversations) {
 			moved = t.work() || moved
 		}
 		if !moved {
-			w.witness.settled()
+			w.observer.settled()
 			return
 		}
 	}
@@ -208,7 +208,7 @@ func (w *world) wait(d time.Duration) {
 			soonest(d.due)
 			soonest(d.ends)
 		}
-		for _, t := range w.talks {
+		for _, t := range w.conversations {
 			for _, m := range t.inbox {
 				soonest(m.due)
 			}
@@ -255,5 +255,5 @@ func (w *world) Revive(_ *agent.Agent, lease tick.Lease) (tick.Session, error) {
 		return tick.Session{}, fmt.Errorf("%s would not start", lease.Owner.ID)
 	}
 	w.revival(w.find(lease.Owner.Session))
-	return w.talks[len(w.talks)-1].Session, nil
+	return w.conversations[len(w.conversations)-1].Session, nil
 }
