@@ -176,8 +176,8 @@ func (s *State) backoff(p Policy, f Facts) (until time.Time, why Problem) {
 	// A detached route that outlives the owner has put the beat somewhere.
 	mayBeQueued := s.Lost() > 0 && (f.Queues || f.Presence.Activity == Absent)
 	var gap time.Duration
-	switch _, urgent := s.requested(CauseOwed); {
-	case urgent:
+	switch {
+	case s.wantsBeat(CauseOwed):
 		return until, why
 	case mayBeQueued:
 		gap = p.RetryGap(s.Lost())

@@ -39,8 +39,8 @@ const (
 
 // Request asks for a beat at once. The list holds each cause once.
 func (s *State) Request(cause Cause, text string, now Instant) {
-	waiting := slices.DeleteFunc(s.Waiting(), func(r Request) bool { return r.Cause == cause })
-	s.Requests = append(waiting, Request{Cause: cause, Text: text, At: now})
+	s.Requests = slices.DeleteFunc(s.Waiting(), func(r Request) bool { return r.Cause == cause })
+	s.Requests = append(s.Requests, Request{Cause: cause, Text: text, At: now})
 	s.Ledger.Wanted = true
 }
 
@@ -59,19 +59,9 @@ func (s *State) Waiting() []Request {
 	return waiting
 }
 
-// requested returns the oldest request for a beat at once with none of these causes.
-func (s *State) requested(except ...Cause) (Request, bool) {
-	for _, r := range s.Waiting() {
-		if !r.isNews() && !slices.Contains(except, r.Cause) {
-			return r, true
-		}
-	}
-	return Request{}, false
-}
-
-func (s *State) wantsBeat() bool {
-	_, wanted := s.requested()
-	return wanted
+// wantsBeat reports whether a beat is asked for at once, for any cause but these.
+func (s *State) wantsBeat(except ...Cause) bool {
+	return slices.ContainsFunc(s.Waiting(), func(r Request) bool { return !r.isNews() && !slices.Contains(except, r.Cause) })
 }
 
 // clearRequests drops the requests for a beat, which has been sent or is not needed.
@@ -83,8 +73,8 @@ func (s *State) clearRequests() {
 // GateOpened saves the gate's output, which may be empty. It goes with every
 // beat until one of them has arrived and has not failed.
 func (s *State) GateOpened(news string, now Instant) {
-	waiting := slices.DeleteFunc(s.Waiting(), func(r Request) bool { return r.isNews() && r.Text == news })
-	s.Requests = append(waiting, Request{Cause: CauseNews, Text: news, At: now})
+	s.Requests = slices.DeleteFunc(s.Waiting(), func(r Request) bool { return r.isNews() && r.Text == news })
+	s.Requests = append(s.Requests, Request{Cause: CauseNews, Text: news, At: now})
 	s.Ledger.GateError = ""
 }
 
