@@ -108,21 +108,3 @@ func decode(line []byte) (e Entry, ok bool, err error) {
 	}
 	return Entry(stored.fields), damage == nil && stored.Format == format, nil
 }
-
-// decodeOutline is the decoder of [Log.Outline]. JSON escapes the quotes in
-// text, so no other entry can be mistaken for an answer.
-func decodeOutline(line []byte) (e Entry, ok bool, err error) {
-	if bytes.Contains(line, []byte(`"event":"`+Answer+`"`)) {
-		return Entry{}, false, nil
-	}
-	var stored struct {
-		Format int         `json:"format"`
-		Time   time.Time   `json:"time"`
-		Event  Event       `json:"event"`
-		Reason tick.Reason `json:"reason"`
-	}
-	if json.Unmarshal(line, &stored) != nil || stored.Format != format {
-		return decode(line)
-	}
-	return Entry{Time: stored.Time, Event: stored.Event, Reason: stored.Reason}, true, nil
-}

@@ -193,10 +193,12 @@ func TestAnOutlineHasEveryEventButAnswers(t *testing.T) {
 	l, at := Log{t.TempDir()}, time.Date(2026, 12, 25, 10, 30, 0, 0, time.UTC)
 	must(t, l.Append(Entry{Time: at, Event: Skip, Reason: "missed", Detail: `"event":"answer"`}, Entry{Time: at, Event: Answer}))
 	appendRaw(t, l, `{"format":1,"ti`)
-	must(t, l.Append(Entry{Time: at, Event: Tick, N: 7}))
+	later := at.Add(time.Second)
+	must(t, l.Append(Entry{Time: at, Event: Beat, N: 6}, Entry{Time: at, Event: Beat, N: 7}, Entry{Time: later, Event: Tick, N: 7}))
 	var got []Entry
 	must(t, l.Outline(at, func(e Entry) { got = append(got, e) }))
-	if want := []Entry{{Time: at, Event: Tick}, {Time: at, Event: Skip, Reason: "missed"}}; !slices.Equal(got, want) {
+	want := []Entry{{Time: later, Event: Tick}, {Time: later, Event: Beat}, {Time: at, Event: Beat}, {Time: at, Event: Skip, Reason: "missed"}}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -50,10 +50,6 @@ func (l Log) Last(n int) ([]Entry, error) {
 // does not grow with the journal. It reads on past an error, and returns the first.
 func (l Log) Scan(t time.Time, visit func(Entry)) error { return l.scan(t, decode, visit) }
 
-// Outline is a cheaper [Log.Scan], for a reader of many journals. It
-// leaves out answers, and gives only the time, event and reason of the rest.
-func (l Log) Outline(t time.Time, visit func(Entry)) error { return l.scan(t, decodeOutline, visit) }
-
 func (l Log) scan(t time.Time, read decoder, visit func(Entry)) error {
 	older := 0
 	return l.backward(read, func(e Entry) bool {

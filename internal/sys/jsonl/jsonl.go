@@ -25,7 +25,7 @@ const MaxLine = 1 << 20
 
 // block is how much is read at once, so that a caller that finds its line near
 // the edge pays little for a large window.
-const block = 64 << 10
+const block = 32 << 10
 
 // Head yields the lines in the first window bytes of the log, oldest first.
 // An error ends the sequence.
