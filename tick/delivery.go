@@ -17,6 +17,9 @@ type Delivery struct {
 
 func (d Delivery) String() string { return fmt.Sprintf("%s %d", d.Kind, d.N) }
 
+// Of reports whether this is the delivery of the stamped message.
+func (d Delivery) Of(stamp Stamp) bool { return d.Kind == stamp.Kind && d.N == stamp.N }
+
 // Deliveries is the record that keeps an agent to one delivery at a time.
 type Deliveries struct {
 	Current Delivery `json:"current,omitzero"`
@@ -66,7 +69,7 @@ func (s *State) Contend() { s.Deliveries.Contended = s.Deliveries.Current.N != 0
 // was delivered. One that has arrived was, even if its route then failed.
 func (s *State) EndDelivery(stamp Stamp, result error, p Policy, now Moment) (delivered bool) {
 	delivered = result == nil || s.Arrived(stamp)
-	if d := s.Deliveries.Current; d.Kind == stamp.Kind && d.N == stamp.N {
+	if s.Deliveries.Current.Of(stamp) {
 		if _, slow := s.SlowDelivery(p, now.Instant); slow && delivered && assess(*s, p, Presence{}, now).deliveryHoldsBeat() {
 			s.Deliveries.Finished = now.Instant
 		}

@@ -42,7 +42,7 @@ func (s *State) Did(plan Plan, p Policy, f Facts) (missed int, skipped bool) {
 		s.Ledger.Excused = now.Instant
 	}
 	if plan.Action == HoldBeat && !s.wantsBeat() {
-		s.Request(CauseOwed, plan.Detail, now.Instant)
+		s.Request(CauseOwed, string(plan.Reason), now.Instant)
 	}
 	if plan.Action == HoldBeat && f.Presence.Occupied() {
 		s.Ledger.Held(p, now.Instant)

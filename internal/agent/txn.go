@@ -57,10 +57,9 @@ func (t *Txn) EndTurn(failure *tick.Problem, cost *tick.Tokens) {
 
 // Abandon is [tick.State.AbandonDelivery], with a warning in the journal.
 func (t *Txn) Abandon() {
-	if d := t.Deliveries.Current; d.N != 0 {
-		t.AbandonDelivery(t.Agent.Policy(), t.Now)
-		t.Note(journal.Entry{Event: journal.Warning, N: d.N, Reason: tick.SendFailed, Detail: "the sender ended during the delivery of " + d.String()})
-	}
+	d := t.Deliveries.Current
+	t.AbandonDelivery(t.Agent.Policy(), t.Now)
+	t.Note(journal.Entry{Event: journal.Warning, N: d.N, Reason: tick.SendFailed, Detail: "the sender ended during the delivery of " + d.String()})
 }
 
 // Update changes the state under the lock, and returns it as saved.

@@ -99,8 +99,9 @@ func (d *Delivery) Finish(ctx context.Context) (delivered bool, err error) {
 	delivered = d.result == nil
 	_, err = a.Update(context.WithoutCancel(ctx), func(t *agent.Txn) error {
 		if errors.Is(d.result, context.Canceled) {
-			delivered = t.Arrived(stamp)
-			t.Abandon()
+			if delivered = t.Arrived(stamp); t.Deliveries.Current.Of(stamp) {
+				t.Abandon()
+			}
 			return nil
 		}
 		if delivered = t.EndDelivery(stamp, d.result, a.Policy(), a.Now()); d.result == nil {
