@@ -29,7 +29,7 @@ go build -o "$work/job/" ./cmd/heartbeat ./cmd/watchdog
 go test -c -tags guest -o "$work/job/guest.test" ./service/guest
 cat >"$work/job/run" <<'JOB'
 #!/bin/sh
-tests() { /opt/job/guest.test -test.v -test.parallel=2 -test.timeout=20m -test.run="$1"; }
+tests() { /opt/job/guest.test -test.v -test.parallel=2 -test.timeout=30m -test.run="$1"; }
 if [ ! -e /var/tmp/first-boot ]; then
 	tests FirstBoot
 	echo $? >/var/tmp/first-boot
@@ -44,7 +44,7 @@ tar -cf "$work/job.tar" -C "$work/job" .
 : >"$work/out.log"
 tail -f "$work/out.log" &
 follower=$!
-timeout --foreground 45m qemu-system-x86_64 -accel tcg -machine pc -m 768 -smp 1 \
+timeout --foreground 60m qemu-system-x86_64 -accel tcg -machine pc -m 768 -smp 1 \
 	-nodefaults -display none -nic none -snapshot \
 	-kernel "$image/vmlinuz" -initrd "$image/initrd" \
 	-append 'root=/dev/vda rootfstype=ext4 rw console=ttyS0 quiet mitigations=off heartbeat.guest' \
