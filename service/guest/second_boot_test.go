@@ -27,7 +27,7 @@ func TestSecondBootBeatsWithNobodyLoggedIn(t *testing.T) {
 	}
 }
 
-func TestSecondBootSuspendBringsOneBeatAndNoAlarm(t *testing.T) {
+func TestSecondBootSuspendBringsOneBeatAndNoAlert(t *testing.T) {
 	all := sites(t)
 	type record struct{ alerts, sent, pid int }
 	var before []record
@@ -41,7 +41,7 @@ func TestSecondBootSuspendBringsOneBeatAndNoAlarm(t *testing.T) {
 	asleep := resumed.Round(0).Sub(began.Round(0)) - resumed.Sub(began) // the monotonic clock stops in sleep
 	t.Logf("asleep for %.0f s", asleep.Seconds())
 	if asleep <= 3*cadence {
-		t.Fatal("that is too short to pass the line")
+		t.Fatal("that is too short to pass the deadline")
 	}
 
 	for range 2 { // time enough for missed beats to pile up, if they were going to
