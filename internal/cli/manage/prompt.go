@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/prompt"
@@ -42,7 +43,7 @@ func writePrompt(a *agent.Agent, text string) error {
 		return fault.Usage("%s has no prompt file to restore the version into", a.Name).
 			Try(`set prompt = "HEARTBEAT.md" in %s`, a.Home.AgentFile(a.Name))
 	case err == nil:
-		_, err = a.Prompts().Keep(old)
+		err = keepPrompt(a, old)
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, prompt.ErrEmpty):
 		err = nil
 	}
@@ -50,4 +51,18 @@ func writePrompt(a *agent.Agent, text string) error {
 		return fault.New("the prompt file's text cannot be kept, so it was left as it is: %w", err)
 	}
 	return textfile.Replace(path, text+"\n")
+}
+
+// keepPrompt saves the prompt file's text as a version. A file that may have been
+// misread is also kept as it is, beside that version.
+func keepPrompt(a *agent.Agent, text string) error {
+	version, err := a.Prompts().Keep(text)
+	if err != nil || !errors.Is(prompt.Check(a.Settings.Prompt), textfile.ErrLegacy) {
+		return err
+	}
+	original, err := os.ReadFile(a.Settings.Prompt)
+	if err != nil {
+		return err
+	}
+	return textfile.Replace(version.Path+".original", string(original))
 }
