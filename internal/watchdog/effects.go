@@ -28,7 +28,7 @@ const reviveLog = "revive.log"
 type machine struct {
 	registry *agent.Registry
 	log      zerolog.Logger
-	outbox   alert.Outbox
+	outbox   *alert.Outbox
 	pinger   *ping.Pinger
 	exits    *proc.Exits
 	// settings holds the last good config.toml.
@@ -36,7 +36,7 @@ type machine struct {
 }
 
 func newMachine(registry *agent.Registry, log zerolog.Logger) *machine {
-	m := &machine{registry: registry, log: log, outbox: alert.Outbox{Dir: registry.Home.Alerts()}}
+	m := &machine{registry: registry, log: log, outbox: alert.NewOutbox(registry.Home.Alerts())}
 	m.settings.Store(new(config.Machine))
 	return m
 }
@@ -56,13 +56,7 @@ func (m *machine) Alert(id string, a alert.Alert) {
 	}
 }
 
-func (m *machine) Ping(url string, ok bool, body string) {
-	if ok {
-		m.pinger.OK(url, body)
-	} else {
-		m.pinger.Fail(url, body)
-	}
-}
+func (m *machine) Ping(url string, ok bool, body string) { m.pinger.Send(url, ok, body) }
 
 func (m *machine) Await(agent string, process tick.Session) {
 	m.exits.Watch(agent, process.PID, process.Started)

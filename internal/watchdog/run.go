@@ -22,11 +22,9 @@ type Page interface {
 }
 
 // Run is the watchdog daemon. It returns when ctx ends.
-func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page Page) (err error) {
+func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page Page) error {
 	m := newMachine(registry, log)
-	if m.exits, err = proc.NewExits(); err != nil {
-		return err
-	}
+	m.exits = proc.NewExits()
 	defer m.exits.Close()
 	m.pinger = ping.New(func(err error) { log.Warn().Err(err).Msg("a ping failed") })
 	defer m.pinger.Close()

@@ -59,7 +59,6 @@ type dispatcher struct {
 }
 
 func (o *Outbox) dispatcher(channels func(string) Channels, report func(Alert, Result)) *dispatcher {
-	o.open()
 	return &dispatcher{
 		outbox: o, channels: channels, report: report, rewatch: func() {},
 		ended: make(chan attempt), busy: map[lane]bool{}, failed: map[lane]bool{},
@@ -118,12 +117,10 @@ func (d *dispatcher) dispatch(ctx context.Context, agents ...string) {
 			keys = append(keys, ch.key)
 		}
 		var attempts []attempt
-		var dropped []Alert
+		var dropped []*spool.Item
 		_ = d.outbox.store.Update(agent, func(q *spool.Queue) {
 			if len(channels) == 0 {
-				for _, it := range q.Pending {
-					dropped = append(dropped, alertOf(it))
-				}
+				dropped = slices.Clone(q.Pending)
 			}
 			q.Settle(keys, time.Now())
 			for _, ch := range channels {
@@ -137,8 +134,8 @@ func (d *dispatcher) dispatch(ctx context.Context, agents ...string) {
 		for _, a := range attempts {
 			d.start(ctx, a)
 		}
-		for _, a := range dropped {
-			d.report(a, Result{Channel: "notify", Err: errors.New("no channel is set"), GaveUp: true})
+		for _, it := range dropped {
+			d.report(alertOf(it), Result{Channel: "notify", Err: errors.New("no channel is set"), GaveUp: true})
 		}
 	}
 }

@@ -20,12 +20,9 @@ import (
 // after 5 s, then twice as long each time up to 10 min, for 24 h. Channels are
 // looked up at each try, so a corrected URL gets what is still waiting.
 //
-// An Outbox is safe for concurrent use and must not be copied. Processes may
-// share a folder.
+// An Outbox is safe for concurrent use, and processes may share a folder.
 type Outbox struct {
-	Dir string
-
-	once  sync.Once
+	dir   string
 	store *spool.Store
 	put   chan struct{} // signalled when unseen has grown
 
@@ -33,8 +30,9 @@ type Outbox struct {
 	unseen []string // agents with an alert that Run has not seen
 }
 
-func (o *Outbox) open() {
-	o.once.Do(func() { o.store, o.put = spool.New(o.Dir), make(chan struct{}, 1) })
+// NewOutbox returns the outbox in dir, which is made when first needed.
+func NewOutbox(dir string) *Outbox {
+	return &Outbox{dir: dir, store: spool.New(dir), put: make(chan struct{}, 1)}
 }
 
 // Put queues an alert and returns without sending it. It does nothing if the
@@ -43,7 +41,6 @@ func (o *Outbox) open() {
 // An error means that the alert would not survive a restart. This Outbox still
 // delivers it.
 func (o *Outbox) Put(id string, a Alert) error {
-	o.open()
 	a.Detail = installed.Spell(a.Detail)
 	object, err := a.dated().MarshalJSON()
 	if err != nil {
@@ -104,8 +101,8 @@ func (d *dispatcher) watch() (stop func()) {
 	}
 	d.changes, d.watchErrors = watcher.Events, watcher.Errors
 	d.rewatch = func() {
-		if os.MkdirAll(d.outbox.Dir, 0o700) == nil {
-			_ = watcher.Add(d.outbox.Dir)
+		if os.MkdirAll(d.outbox.dir, 0o700) == nil {
+			_ = watcher.Add(d.outbox.dir)
 		}
 	}
 	return func() { watcher.Close() }

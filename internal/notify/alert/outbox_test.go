@@ -34,7 +34,7 @@ type story struct {
 func tell(t *testing.T, notify []string, play func(s *story)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		s := &story{T: t, outbox: &Outbox{Dir: filepath.Join(t.TempDir(), "alerts")}, start: time.Now(), notify: notify}
+		s := &story{T: t, outbox: NewOutbox(filepath.Join(t.TempDir(), "alerts")), start: time.Now(), notify: notify}
 		s.run()
 		defer func() { s.stop() }()
 		play(s)
@@ -66,7 +66,7 @@ func (s *story) run() {
 
 func (s *story) restart() {
 	s.stop()
-	s.outbox = &Outbox{Dir: s.outbox.Dir}
+	s.outbox = NewOutbox(s.outbox.dir)
 	s.run()
 }
 
@@ -132,16 +132,16 @@ func TestOnlyAFailedChannelIsRetriedInOrderAcrossARestart(t *testing.T) {
 		s.restart()
 		s.expect(45*time.Second, "35s trouble generic #2 failed")
 
-		if err := spool.Stuck(s.outbox.Dir, "brian", time.Now()); err == nil || !strings.Contains(err.Error(), "generic #2: ") {
+		if err := spool.Stuck(s.outbox.dir, "brian", time.Now()); err == nil || !strings.Contains(err.Error(), "generic #2: ") {
 			s.Errorf("Stuck = %v", err)
 		}
-		if saved, err := os.ReadFile(filepath.Join(s.outbox.Dir, "agent-brian.json")); err != nil || strings.Contains(string(saved), secret) {
+		if saved, err := os.ReadFile(filepath.Join(s.outbox.dir, "agent-brian.json")); err != nil || strings.Contains(string(saved), secret) {
 			s.Errorf("saved %s, %v", saved, err)
 		}
 
 		down.Store(false)
 		s.expect(time.Hour, "1m15s trouble generic #2 sent", "1m15s clear generic #2 sent")
-		if err := spool.Stuck(s.outbox.Dir, "brian", time.Now()); err != nil {
+		if err := spool.Stuck(s.outbox.dir, "brian", time.Now()); err != nil {
 			s.Errorf("Stuck = %v", err)
 		}
 	})
@@ -179,7 +179,7 @@ func TestAnAlertThatCannotBeSavedStillGoesOut(t *testing.T) {
 	hook, down := switchable(t)
 	tell(t, []string{hook}, func(s *story) {
 		s.stop()
-		s.outbox = &Outbox{Dir: os.DevNull + "/alerts"}
+		s.outbox = NewOutbox(os.DevNull + "/alerts")
 		s.run()
 		down.Store(true)
 		for range 2 {
@@ -198,8 +198,8 @@ func TestADamagedQueueIsReplacedAndANewerOneIsLeft(t *testing.T) {
 	for text, kept := range map[string]bool{`{"format":1,"pen`: false, `{"format":1,"pending":[null]}`: false, `{"format":2}`: true} {
 		tell(t, []string{hook}, func(s *story) {
 			s.expect(0)
-			path := filepath.Join(s.outbox.Dir, "machine.json")
-			if err := errors.Join(os.MkdirAll(s.outbox.Dir, 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+			path := filepath.Join(s.outbox.dir, "machine.json")
+			if err := errors.Join(os.MkdirAll(s.outbox.dir, 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
 				s.Fatal(err)
 			}
 			err := s.outbox.Put("a", Alert{Detail: "a"})
@@ -217,7 +217,7 @@ func TestTheClaimOfAFrozenProcessRunsOut(t *testing.T) {
 		s.stop()
 		s.put("a")
 		key := Channels{Notify: s.notify}.list()[0].key
-		if err := spool.New(s.outbox.Dir).Update("brian", func(q *spool.Queue) { q.Find("a").Claim(key, time.Now(), time.Minute) }); err != nil {
+		if err := spool.New(s.outbox.dir).Update("brian", func(q *spool.Queue) { q.Find("a").Claim(key, time.Now(), time.Minute) }); err != nil {
 			s.Fatal(err)
 		}
 		s.restart()
@@ -258,7 +258,7 @@ func TestAHungChannelDelaysNoOtherAndIsNotFlooded(t *testing.T) {
 		<-hold.Done()
 	})
 	good, _ := switchable(t)
-	o := &Outbox{Dir: t.TempDir()}
+	o := NewOutbox(t.TempDir())
 	results := background(t, o, only(hung, good))
 	putMany(t, o, agents)
 	for _, want := range []string{"generic #2", "generic"} {
@@ -279,8 +279,8 @@ func TestFlushBesideRunSendsEachAlertOnce(t *testing.T) {
 	var requests atomic.Int32
 	channels := only("generic+http://" + serve(t, func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
 	dir := t.TempDir()
-	results := background(t, &Outbox{Dir: dir}, channels)
-	other := &Outbox{Dir: dir}
+	results := background(t, NewOutbox(dir), channels)
+	other := NewOutbox(dir)
 	if err := other.Put("left for Run", Alert{}); err != nil {
 		t.Fatal(err)
 	}
@@ -293,7 +293,7 @@ func TestFlushBesideRunSendsEachAlertOnce(t *testing.T) {
 
 func TestFlushTriesOnceAndKeepsWhatFailed(t *testing.T) {
 	hook, down := switchable(t)
-	o := &Outbox{Dir: t.TempDir()}
+	o := NewOutbox(t.TempDir())
 	putMany(t, o, 1)
 	for i, fails := range []bool{true, true, false} {
 		down.Store(fails)

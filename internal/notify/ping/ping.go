@@ -44,12 +44,6 @@ func New(report func(error)) *Pinger {
 	return &Pinger{client: new(http.Client), report: report, ctx: ctx, cancel: cancel, newest: map[string]chan ping{}}
 }
 
-// OK reports success to url, and returns at once. An empty url is ignored.
-func (p *Pinger) OK(url, body string) { p.offer(url, ping{body: body}) }
-
-// Fail is like OK, and reports failure.
-func (p *Pinger) Fail(url, body string) { p.offer(url, ping{fail: true, body: body}) }
-
 // Close drops what has not been sent. After it, report is not called.
 func (p *Pinger) Close() {
 	p.mu.Lock()
@@ -58,14 +52,16 @@ func (p *Pinger) Close() {
 	p.wg.Wait()
 }
 
-func (p *Pinger) offer(url string, next ping) {
+// Send reports success or failure to url, and returns at once. An empty url is
+// ignored.
+func (p *Pinger) Send(url string, ok bool, body string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if url == "" || p.ctx.Err() != nil {
 		return
 	}
-	newest, ok := p.newest[url]
-	if !ok {
+	newest := p.newest[url]
+	if newest == nil {
 		newest = make(chan ping, 1)
 		p.newest[url] = newest
 		p.wg.Go(func() { p.serve(url, newest) })
@@ -74,62 +70,40 @@ func (p *Pinger) offer(url string, next ping) {
 	case <-newest:
 	default:
 	}
-	newest <- next
+	newest <- ping{fail: !ok, body: body}
 }
 
 // serve sends the pings of one URL. It ends after a whole window with none,
 // when the rate limit has nothing left to remember.
 func (p *Pinger) serve(url string, newest chan ping) {
 	var recent history
-	var current ping
-	failures := 0 // in a row, whichever pings they were, so that an outage is reported
-	for {
-		var retry, idle <-chan time.Time
-		if failures > 0 {
-			retry = time.After(firstPause << (failures - 1))
-		} else {
-			idle = time.After(window)
-		}
+	var current *ping // nil while there is nothing to send
+	failures := 0     // in a row, whichever pings they were, so that an outage is reported
+	for wait := window; ; {
 		select {
-		case current = <-newest:
-		case <-retry:
-		case <-idle:
-			if p.retire(url) {
-				return
-			}
+		case next := <-newest:
+			current, wait = &next, recent.delay(next)
 			continue
 		case <-p.ctx.Done():
 			return
+		case <-time.After(wait):
 		}
-		if !p.awaitTurn(&current, newest, recent) {
+		if current == nil && p.retire(url) {
 			return
+		}
+		if current == nil || len(newest) > 0 { // a newer ping has just come in
+			continue
 		}
 
 		again, err := current.send(p.ctx, p.client, url)
-		recent.add(current)
-		if err != nil && again && failures+1 < maxTries {
-			failures++
+		recent.add(*current)
+		if failures++; again && failures < maxTries {
+			wait = max(firstPause<<(failures-1), recent.delay(*current))
 			continue
 		}
-		failures = 0
+		current, failures, wait = nil, 0, window
 		if err != nil && p.ctx.Err() == nil {
 			p.report(err)
-		}
-	}
-}
-
-// awaitTurn waits until the rate limit allows current, which a newer ping
-// replaces. It reports false at Close.
-func (p *Pinger) awaitTurn(current *ping, newest <-chan ping, recent history) bool {
-	for {
-		select {
-		case *current = <-newest:
-		case <-time.After(time.Until(recent.allows(*current))):
-			if len(newest) == 0 {
-				return true
-			}
-		case <-p.ctx.Done():
-			return false
 		}
 	}
 }
@@ -145,13 +119,13 @@ func (h *history) add(sent ping) {
 	h.ended[perWindow-1], h.failed = time.Now(), sent.fail
 }
 
-// allows returns when a ping may go. The last place in a window is kept for a
-// change of state, so that a run of successes cannot hold a failure back.
-func (h *history) allows(next ping) time.Time {
+// delay returns how long a ping must wait. The last place in a window is kept for
+// a change of state, so that a run of successes cannot hold a failure back.
+func (h *history) delay(next ping) time.Duration {
 	if next.fail == h.failed {
-		return h.ended[1].Add(window)
+		return time.Until(h.ended[1].Add(window))
 	}
-	return h.ended[0].Add(window)
+	return time.Until(h.ended[0].Add(window))
 }
 
 // retire forgets url, unless a ping for it has just come in.

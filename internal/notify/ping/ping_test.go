@@ -65,7 +65,7 @@ func simulate(t *testing.T, answer http.HandlerFunc, story func(*Pinger), want .
 
 func accept(http.ResponseWriter, *http.Request) {}
 
-func once(p *Pinger) { p.OK(check, "up") }
+func once(p *Pinger) { p.Send(check, true, "up") }
 
 func TestRequestsFollowTheProtocol(t *testing.T) {
 	requests := make(chan string, 1)
@@ -77,15 +77,15 @@ func TestRequestsFollowTheProtocol(t *testing.T) {
 	p := New(func(err error) { requests <- err.Error() })
 	defer p.Close()
 	for _, tc := range []struct {
-		send             func(url, body string)
+		ok               bool
 		path, body, want string
 	}{
-		{p.OK, "/key/slug?create=1", "up", "POST /key/slug?create=1 2 true"},
-		{p.Fail, "/key/slug?create=1", "", "POST /key/slug/fail?create=1 0 true"},
-		{p.Fail, "/a%2Fb/", strings.Repeat("é", 20_000), "POST /a%2Fb/fail 9998 true"},
-		{p.Fail, "", "", "POST /fail 0 true"},
+		{true, "/key/slug?create=1", "up", "POST /key/slug?create=1 2 true"},
+		{false, "/key/slug?create=1", "", "POST /key/slug/fail?create=1 0 true"},
+		{false, "/a%2Fb/", strings.Repeat("é", 20_000), "POST /a%2Fb/fail 9998 true"},
+		{false, "", "", "POST /fail 0 true"},
 	} {
-		tc.send(mock.URL+tc.path, tc.body)
+		p.Send(mock.URL+tc.path, tc.ok, tc.body)
 		if got := <-requests; got != tc.want {
 			t.Errorf("got %q, want %q", got, tc.want)
 		}
@@ -95,15 +95,15 @@ func TestRequestsFollowTheProtocol(t *testing.T) {
 func TestFiveAMinuteWithOneKeptForAFailureAndThenTheNewest(t *testing.T) {
 	simulate(t, accept, func(p *Pinger) {
 		for i := range 20 {
-			p.OK(check, fmt.Sprint(i))
+			p.Send(check, true, fmt.Sprint(i))
 			time.Sleep(time.Second)
 		}
-		p.Fail(check, "down")
+		p.Send(check, false, "down")
 		time.Sleep(time.Second)
-		p.Fail(check, "still down")
-		p.OK(check, "up")
-		p.OK(check+"-other", "other")
-		p.OK("", "nowhere")
+		p.Send(check, false, "still down")
+		p.Send(check, true, "up")
+		p.Send(check+"-other", true, "other")
+		p.Send("", true, "nowhere")
 	}, "0s 0", "1s 1", "2s 2", "3s 3", "20s down", "21s other", "1m0s up")
 }
 
@@ -114,9 +114,9 @@ func TestANewerStateReplacesARetry(t *testing.T) {
 		}
 	}
 	simulate(t, refuseFail, func(p *Pinger) {
-		p.Fail(check, "down")
+		p.Send(check, false, "down")
 		time.Sleep(3 * time.Second)
-		p.OK(check, "up")
+		p.Send(check, true, "up")
 	}, "0s down", "2s down", "3s up")
 }
 
@@ -131,7 +131,7 @@ func TestARefusalIsReportedAtOnce(t *testing.T) {
 	unknown := func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "OK (not found)") }
 	simulate(t, unknown, once, "0s up", "0s ping checks.test: the server has no such check")
 
-	simulate(t, accept, func(p *Pinger) { p.OK("s3cret-uuid", "") }, "0s ping: not an http:// or https:// URL")
+	simulate(t, accept, func(p *Pinger) { p.Send("s3cret-uuid", true, "") }, "0s ping: not an http:// or https:// URL")
 }
 
 func TestATransportErrorHoldsNoSecret(t *testing.T) {

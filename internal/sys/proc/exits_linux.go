@@ -7,17 +7,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A notifier waits for exits. On Linux each wait is a pidfd in the runtime's
-// poller, so it costs no thread and needs no shared state.
-type notifier struct{}
-
-func openNotifier() (*notifier, error) { return &notifier{}, nil }
-
-func (*notifier) close() {}
-
-// await returns nil when the process has ended. It calls gone after opening the
-// pidfd, because the pid may have been reused before that.
-func (*notifier) await(ctx context.Context, pid int, gone func() bool) error {
+// awaitExit returns nil when the process has ended. It waits on a pidfd in the
+// runtime's poller, which costs no thread. It calls gone after opening the pidfd,
+// because the pid may have been reused before that.
+func awaitExit(ctx context.Context, pid int, gone func() bool) error {
 	fd, err := unix.PidfdOpen(pid, 0)
 	if err != nil {
 		return err

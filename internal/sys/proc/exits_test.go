@@ -11,15 +11,13 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/internal/testing/rig"
 )
 
 func newExits(t *testing.T) *Exits {
 	t.Helper()
-	exits, err := NewExits()
-	if err != nil {
-		t.Fatal(err)
-	}
+	exits := NewExits()
 	t.Cleanup(exits.Close)
 	return exits
 }
@@ -46,7 +44,7 @@ func TestOnlyTheCurrentWatchReportsAndOnlyOnce(t *testing.T) {
 	for _, key := range []string{"kept", "forgotten", "replaced"} {
 		exits.Watch(key, first.PID, first.Started)
 	}
-	exits.Forget("forgotten")
+	exits.Watch("forgotten", 0, "")
 	exits.Watch("replaced", second.PID, second.Started)
 	exits.Watch("no process", 0, "")
 
@@ -66,7 +64,7 @@ func TestTheKernelTellsOfAnExitWithoutPolling(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	killed := false
-	err := newExits(t).notifier.await(ctx, child.PID, func() bool {
+	err := awaitExit(ctx, child.PID, func() bool {
 		if killed {
 			_, err := Lookup(child.PID)
 			return err != nil
@@ -90,6 +88,7 @@ func TestWatchesCostNoThreadsAndLeaveNoDescriptors(t *testing.T) {
 		return len(open)
 	}
 	child, other := spawn(t), spawn(t)
+	_ = awaitExit(t.Context(), child.PID, func() bool { return true }) // on macOS, the first wait opens a queue that stays
 	before, threads := descriptors(), pprof.Lookup("threadcreate").Count()
 	exits := newExits(t)
 	for i := range watches {
@@ -115,7 +114,7 @@ func TestWatchesCostNoThreadsAndLeaveNoDescriptors(t *testing.T) {
 func TestPollingEndsWithTheProcess(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		end := time.Now().Add(time.Hour)
-		poll(t.Context(), func() bool { return time.Now().After(end) })
+		clock.Poll(t.Context(), pollEvery, func() bool { return time.Now().After(end) })
 		if late := time.Since(end); late <= 0 || late > pollEvery {
 			t.Errorf("returned %v after the end", late)
 		}

@@ -4,7 +4,10 @@ package proc
 import (
 	"errors"
 	"io/fs"
+	"iter"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -75,4 +78,33 @@ func WithFileIn(dir string) (live []Info, err error) {
 		}
 	}
 	return live, nil
+}
+
+// Ancestors yields the parent of pid, then its parent, and so on, for as long
+// as they can be looked up. It does not yield pid itself.
+func Ancestors(pid int) iter.Seq[Info] {
+	return func(yield func(Info) bool) {
+		// Pids can be reused while we walk, so the chain could be a loop.
+		const maxDepth = 256
+		info, err := Lookup(pid)
+		for depth := 0; err == nil && depth < maxDepth; depth++ {
+			if info, err = Lookup(info.Parent); err == nil && !yield(info) {
+				return
+			}
+		}
+	}
+}
+
+// Self returns the path by which this program was called. On Linux,
+// os.Executable gives the file at the end of any links instead, which the next
+// upgrade may remove.
+func Self() (string, error) {
+	resolved, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	if called, err := exec.LookPath(os.Args[0]); err == nil && files.Same(called, resolved) {
+		return filepath.Abs(called)
+	}
+	return resolved, nil
 }
