@@ -50,7 +50,7 @@ func (Tmux) Name() string { return "tmux" }
 // Check reports what would keep a message out now, and changes nothing. The
 // activity is [tick.Idle] if nothing would.
 func (t Tmux) Check(ctx context.Context) tick.Presence {
-	blocked := t.observe(ctx).obstacle()
+	blocked := t.observe(ctx).obstacle
 	if blocked == nil {
 		return tick.Presence{}
 	}
@@ -77,8 +77,8 @@ func (t Tmux) Send(ctx context.Context, m Message) error {
 	defer lock.Close()
 
 	v := t.observe(ctx)
-	if blocked := v.obstacle(); blocked != nil {
-		return blocked
+	if v.obstacle != nil {
+		return v.obstacle
 	}
 	text := sanitize(m.Text)
 	if v.Input == "" {
@@ -121,9 +121,8 @@ func (t Tmux) paste(ctx context.Context, v view, text string) error {
 	case v.shows(text):
 		// The box shows a placeholder or only the end of the text, so record that instead.
 		return t.setRecord(ctx, newPasteRecord(t.Owner, text, v.Input))
-	}
-	if blocked := v.obstacle(); blocked != nil {
-		return blocked
+	case v.obstacle != nil:
+		return v.obstacle
 	}
 	return t.blocked(UnknownScreen, "did not show our paste, so it was not submitted; look at the pane")
 }
@@ -132,8 +131,8 @@ func (t Tmux) paste(ctx context.Context, v view, text string) error {
 func (t Tmux) submit(ctx context.Context) error {
 	t.settle(ctx)
 	v := t.await(ctx, func(v view) bool { return v.Phase != Unrecognised })
-	if blocked := v.obstacle(); blocked != nil {
-		return blocked
+	if v.obstacle != nil {
+		return v.obstacle
 	}
 	if !v.ours {
 		return t.blocked(tick.Draft, "lost our text from its input box before Enter; someone may be typing there")
@@ -162,7 +161,7 @@ func (t Tmux) await(ctx context.Context, done func(view) bool) view {
 	ctx, cancel := context.WithTimeout(ctx, redrawTimeout)
 	defer cancel()
 	v := t.observe(ctx)
-	for v.unusable == nil && !done(v) {
+	for v.usable && !done(v) {
 		clock.Sleep(ctx, pollInterval)
 		next := t.observe(ctx)
 		if ctx.Err() != nil {

@@ -20,9 +20,9 @@ import (
 
 // A view is one observation of the pane.
 type view struct {
-	route Tmux
-	// unusable is set if no screen could make the pane safe. The rest is then zero.
-	unusable *BlockedError
+	obstacle *BlockedError // what keeps a message out, or nil
+	// usable is false if no screen could make the pane safe. The rest is then zero.
+	usable bool
 
 	Reading
 	guard  string // what guardFormat expanded to
@@ -30,31 +30,23 @@ type view struct {
 	ours   bool // the box holds what we left there, and nothing else
 }
 
-// obstacle returns what keeps a message out, or nil.
-func (v view) obstacle() *BlockedError {
-	t := v.route
-	switch {
-	case v.unusable != nil:
-		return v.unusable
-	case v.Phase == InDialog:
-		return t.blocked(tick.Dialog, "shows a dialog; answer it or close it")
-	case v.Phase == InTurn:
-		return t.blocked(tick.OpenTurn, "is in the middle of a turn")
-	case v.Phase != AtPrompt:
-		return t.blocked(UnknownScreen, "shows a screen that is not known to be safe; return it to its prompt")
-	case v.Input != "" && !v.ours:
-		return t.blocked(tick.Draft, "holds a draft; send it or clear it")
-	}
-	return nil
-}
-
 func (t Tmux) observe(ctx context.Context) view {
 	p, blocked := t.usablePane(ctx)
 	if blocked != nil {
-		return view{route: t, unusable: blocked}
+		return view{obstacle: blocked}
 	}
-	v := view{route: t, Reading: t.Screen(p.screen), guard: p.guard, record: p.record}
-	v.ours = v.Input != "" && p.record.describes(t.Owner, v.Input)
+	v := view{usable: true, Reading: t.Screen(p.screen), guard: p.guard, record: pasteRecord(p.vars[recordOption])}
+	v.ours = v.Input != "" && v.record.describes(t.Owner, v.Input)
+	switch {
+	case v.Phase == InDialog:
+		v.obstacle = t.blocked(tick.Dialog, "shows a dialog; answer it or close it")
+	case v.Phase == InTurn:
+		v.obstacle = t.blocked(tick.OpenTurn, "is in the middle of a turn")
+	case v.Phase != AtPrompt:
+		v.obstacle = t.blocked(UnknownScreen, "shows a screen that is not known to be safe; return it to its prompt")
+	case v.Input != "" && !v.ours:
+		v.obstacle = t.blocked(tick.Draft, "holds a draft; send it or clear it")
+	}
 	return v
 }
 
@@ -87,7 +79,6 @@ func (t Tmux) usablePane(ctx context.Context) (pane, *BlockedError) {
 	p, err := t.capture(ctx)
 	// The process is checked after the capture, to prove that it was alive during it.
 	owner, ownerErr := proc.Find(t.Owner.PID, t.Owner.Started)
-	var exitErr *exec.ExitError
 	switch {
 	case errors.Is(ownerErr, proc.ErrGone):
 		return p, t.blocked(tick.ProcessEnded, "held process %d, which has ended; resume the conversation", t.Owner.PID)
@@ -95,26 +86,26 @@ func (t Tmux) usablePane(ctx context.Context) (pane, *BlockedError) {
 		return p, t.blocked(tick.Unreadable, "cannot be checked: %v", ownerErr)
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
 		return p, t.blocked(tick.NoProgram, "cannot be checked: %v; put tmux on the PATH", err)
-	case errors.As(err, &exitErr):
+	case errors.As(err, new(*exec.ExitError)):
 		return p, t.blocked(tick.NoRoute, "cannot be reached: %v; resume the conversation in tmux", err)
 	case err != nil:
 		return p, t.blocked(tick.Unreadable, "cannot be checked: %v", err)
-	case p.dead:
+	case p.is("pane_dead"):
 		return p, t.blocked(tick.NoRoute, "is dead; resume the conversation in a live one")
 	case owner.Stopped:
 		return p, t.blocked(tick.NoRoute, "holds a stopped process; continue it with fg or SIGCONT")
 	}
-	if blocked := t.checkTerminal(p.tty); blocked != nil {
+	if blocked := t.checkTerminal(p.vars["pane_tty"]); blocked != nil {
 		return p, blocked
 	}
 	switch {
-	case p.inMode:
+	case p.is("pane_in_mode"):
 		return p, t.blocked(PaneHeld, "is in copy mode or another mode of tmux; leave it with q")
-	case p.inputOff:
+	case p.is("pane_input_off"):
 		return p, t.blocked(PaneHeld, "has its input off; turn it on with select-pane -e")
-	case p.synchronized:
+	case p.is("pane_synchronized"):
 		return p, t.blocked(PaneHeld, "shares its keys with other panes; turn synchronize-panes off")
-	case p.unbracketed:
+	case p.vars["bracket_paste_flag"] == "0": // only newer versions of tmux can tell
 		return p, t.blocked(UnknownScreen, "would take a paste for keystrokes; return it to its prompt")
 	}
 	return p, nil

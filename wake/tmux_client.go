@@ -14,12 +14,21 @@ import (
 
 // A pane is the state of a tmux pane at one instant.
 type pane struct {
-	dead, inMode, inputOff, synchronized bool
-	unbracketed                          bool // only newer versions of tmux can tell
-	tty, guard                           string
-	record                               pasteRecord
-	screen                               Screen
+	vars   map[string]string // the values of [paneVars]
+	guard  string            // what guardFormat expanded to
+	screen Screen
 }
+
+// paneVars are the variables of tmux that a capture reads. The title is last, since
+// it may hold spaces.
+var paneVars = []string{
+	"pane_dead", "pane_in_mode", "pane_input_off", "pane_synchronized", "bracket_paste_flag",
+	"pane_tty", recordOption, "cursor_x", "cursor_y", "cursor_flag", "pane_title",
+}
+
+// is reports whether a flag is set. Only "0" counts as unset, so a danger that
+// this tmux cannot rule out blocks the route.
+func (p pane) is(flag string) bool { return p.vars[flag] != "0" }
 
 // guardFormat expands to the state that must not change between a check and the
 // key that it allowed. The cursor position stands in for the screen, which tmux
@@ -34,55 +43,22 @@ const recordOption = "@heartbeat-pasted"
 
 // capture reads the pane in one call, during which tmux handles no output.
 func (t Tmux) capture(ctx context.Context) (pane, error) {
-	var (
-		p                                    pane
-		dead, modes, off, synced, bracketing string
-		x, y, visible, title                 string
-	)
-	fields := []struct {
-		format string
-		into   *string
-	}{
-		{"#{pane_dead}", &dead},
-		{"#{pane_in_mode}", &modes},
-		{"#{pane_input_off}", &off},
-		{"#{pane_synchronized}", &synced},
-		{"#{bracket_paste_flag}", &bracketing},
-		{"#{pane_tty}", &p.tty},
-		{guardFormat, &p.guard},
-		{"#{" + recordOption + "}", (*string)(&p.record)},
-		{"#{cursor_x}", &x},
-		{"#{cursor_y}", &y},
-		{"#{cursor_flag}", &visible},
-		{"#{pane_title}", &title}, // last, since it may hold spaces
-	}
-	var formats []string
-	for _, f := range fields {
-		formats = append(formats, f.format)
-	}
-	output, err := t.run(ctx, "",
-		"display-message", "-p", "-t", t.Pane, strings.Join(formats, " "), ";",
-		"capture-pane", "-p", "-e", "-t", t.Pane)
+	format := guardFormat + " #{" + strings.Join(paneVars, "} #{") + "}"
+	output, err := t.run(ctx, "", "display-message", "-p", "-t", t.Pane, format, ";", "capture-pane", "-p", "-e", "-t", t.Pane)
 	if err != nil {
 		return pane{}, err
 	}
 	header, rows, _ := strings.Cut(output, "\n")
-	values := strings.SplitN(header, " ", len(fields))
-	if len(values) != len(fields) {
+	guard, rest, _ := strings.Cut(header, " ")
+	vars := map[string]string{}
+	for i, value := range strings.SplitN(rest, " ", len(paneVars)) {
+		vars[paneVars[i]] = value
+	}
+	cursor := Cursor{Visible: vars["cursor_flag"] == "1"}
+	if _, err := fmt.Sscan(vars["cursor_x"]+" "+vars["cursor_y"], &cursor.X, &cursor.Y); err != nil || len(vars) != len(paneVars) {
 		return pane{}, fmt.Errorf("tmux answered %q", header)
 	}
-	for i, f := range fields {
-		*f.into = values[i]
-	}
-
-	// Only "0" counts as safe, so a variable that this tmux lacks blocks the route.
-	p.dead, p.inMode, p.inputOff, p.synchronized = dead != "0", modes != "0", off != "0", synced != "0"
-	p.unbracketed = bracketing == "0"
-	p.screen = Screen{Lines: ParseLines(rows), Title: title, Cursor: Cursor{Visible: visible == "1"}}
-	if _, err := fmt.Sscan(x+" "+y, &p.screen.Cursor.X, &p.screen.Cursor.Y); err != nil {
-		return pane{}, fmt.Errorf("tmux answered %q", header)
-	}
-	return p, nil
+	return pane{vars, guard, Screen{Lines: ParseLines(rows), Title: vars["pane_title"], Cursor: cursor}}, nil
 }
 
 // pasteIfUnchanged pastes text, and stores record in the pane in the same step.

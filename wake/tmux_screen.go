@@ -2,8 +2,10 @@ package wake
 
 import (
 	"cmp"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // A ScreenReader knows one program's screens. It must return the zero Reading
@@ -81,6 +83,14 @@ type Style struct {
 	Color string
 }
 
+// token matches an OSC sequence such as a link, a CSI sequence such as a style, or
+// a run of text. It passes over control characters: the newline, and the shifts
+// around line-drawing characters.
+var token = sync.OnceValue(func() *regexp.Regexp {
+	const osc, csi, text = `\x1b\].*?(?:\x1b\\|\n|$)`, `\x1b\[[^@-~]*[@-~]?`, `[^\x00-\x08\n-\x1f]+`
+	return regexp.MustCompile(osc + "|" + csi + "|" + text)
+})
+
 // ParseLines reads the output of `tmux capture-pane -p -e`, so that a
 // [ScreenReader] can be tested on saved screens.
 func ParseLines(capture string) []Line {
@@ -88,51 +98,20 @@ func ParseLines(capture string) []Line {
 	var style Style // tmux lets a style run on into the next row
 	for row := range strings.Lines(capture) {
 		var line Line
-		for row != "" {
-			text, rest, _ := strings.Cut(row, "\x1b")
-			line = line.add(text, style)
-			style, row = style.afterEscape(rest)
+		for _, text := range token().FindAllString(strings.ToValidUTF8(row, "\ufffd"), -1) {
+			switch last := len(line) - 1; {
+			case strings.HasPrefix(text, "\x1b[") && strings.HasSuffix(text, "m"):
+				style = style.with(strings.Split(text[2:len(text)-1], ";"))
+			case text[0] == '\x1b': // no other sequence changes the text or its style
+			case last >= 0 && line[last].Style == style:
+				line[last].Text += text
+			default:
+				line = append(line, Span{text, style})
+			}
 		}
 		lines = append(lines, line)
 	}
 	return lines
-}
-
-func (l Line) add(text string, style Style) Line {
-	text = strings.Map(func(r rune) rune {
-		if r < ' ' && r != '\t' { // the newline, and the shifts around line-drawing characters
-			return -1
-		}
-		return r
-	}, text)
-	switch last := len(l) - 1; {
-	case text == "":
-	case last >= 0 && l[last].Style == style:
-		l[last].Text += text
-	default:
-		l = append(l, Span{text, style})
-	}
-	return l
-}
-
-// afterEscape consumes the sequence that follows an escape character.
-func (s Style) afterEscape(text string) (_ Style, rest string) {
-	if link, ok := strings.CutPrefix(text, "]"); ok {
-		_, rest, _ = strings.Cut(link, "\x1b\\")
-		return s, rest
-	}
-	sequence, ok := strings.CutPrefix(text, "[")
-	if !ok {
-		return s, text
-	}
-	end := strings.IndexFunc(sequence, func(r rune) bool { return r >= '@' && r <= '~' })
-	if end < 0 {
-		return s, ""
-	}
-	if sequence[end] == 'm' {
-		s = s.with(strings.Split(sequence[:end], ";"))
-	}
-	return s, sequence[end+1:]
 }
 
 // with applies the parameters of one SGR sequence.
