@@ -60,7 +60,7 @@ func parentSession(id string) tick.Owner {
 		info, _ := proc.Lookup(pid)
 		o.PID, o.Started = max(pid, 0), info.Started
 	}
-	maps.Copy(o.Address, pane.Here())
+	maps.Copy(o.Address, pane.FromEnviron(os.Environ()))
 	harness.Fill(o.Address, tick.Address{keySocket: os.Getenv("CLAUDE_CODE_MESSAGING_SOCKET")})
 	return o
 }

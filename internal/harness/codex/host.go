@@ -51,8 +51,8 @@ func (t thread) interactive() bool {
 
 // A host is a process that runs threads.
 type host struct {
+	proc.Info
 	home    home
-	process proc.Info
 	daemon  *daemon // nil for any other process
 	threads []thread
 }
@@ -69,10 +69,8 @@ func (h host) thread(id string) thread {
 
 func (h host) runs(id string) bool { return id != "" && h.thread(id).ID == id }
 
-func (h host) session(id string) tick.Session { return h.process.Session(id) }
-
 func (h host) owner(t thread) tick.Owner {
-	o := tick.Owner{Session: h.session(t.ID), Address: programPaths(h.process.PID)}
+	o := tick.Owner{Session: h.Session(t.ID), Address: programPaths(h.PID)}
 	harness.Fill(o.Address, tick.Address{keyHome: string(h.home), keyLog: t.Log})
 	return o
 }
@@ -101,7 +99,7 @@ func (h home) sharedHost(ctx context.Context) (host, error) {
 		d.close()
 		return host{}, err
 	}
-	return host{h, d.Info, d, threads}, nil
+	return host{d.Info, h, d, threads}, nil
 }
 
 // privateHost describes a host other than the daemon, from its open files. If
@@ -112,7 +110,7 @@ func (h home) privateHost(s tick.Session, expected thread) host {
 	if err != nil {
 		return host{home: h}
 	}
-	found := host{home: h, process: p}
+	found := host{home: h, Info: p}
 	ids, err := h.hosted(s.PID)
 	if err != nil && isThreadID(expected.ID) && files.Exists(filepath.Join(h.locks(), expected.ID+".lock")) {
 		ids = []string{expected.ID}
@@ -140,7 +138,7 @@ func findHost(ctx context.Context, site harness.Site, owner tick.Owner) (host, e
 	}
 	expected := thread{ID: owner.ID, Log: owner.Address[keyLog]}
 	own := shared
-	if !owner.SharesProcess(shared.session(owner.ID)) {
+	if !owner.SharesProcess(shared.Session(owner.ID)) {
 		shared.daemon.close()
 		// A daemon that cannot be asked matters only if it may be the host.
 		if err != nil && !isTerminal(owner.PID) {
@@ -200,5 +198,5 @@ func (Harness) Caller() (tick.Owner, bool) {
 		return tick.Owner{}, false
 	}
 	p, r := parentCodex()
-	return host{home: homeOf(nil), process: p}.owner(thread{ID: id}), r != oneShot
+	return host{home: homeOf(nil), Info: p}.owner(thread{ID: id}), r != oneShot
 }

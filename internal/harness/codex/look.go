@@ -2,6 +2,7 @@ package codex
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/tick"
+	"github.com/heartbeat/heartbeat/wake"
 )
 
 // A snapshot is everything that one look has found out about the owner.
@@ -43,7 +45,7 @@ func (Harness) Look(ctx context.Context, site harness.Site, owner tick.Owner) ha
 	s, err := takeSnapshot(ctx, site, owner)
 	defer s.host.daemon.close()
 	if err != nil {
-		return harness.Observation{Presence: unseen(err)}
+		return harness.Observation{Presence: presenceOf(err)}
 	}
 	if !s.host.runs(owner.ID) {
 		return s.explainUnloaded()
@@ -54,7 +56,7 @@ func (Harness) Look(ctx context.Context, site harness.Site, owner tick.Owner) ha
 	if t.Status.Type != active {
 		observed.Failure = last.Payload.Error.problem()
 	}
-	if !owner.SharesProcess(s.host.session(owner.ID)) {
+	if !owner.SharesProcess(s.host.Session(owner.ID)) {
 		observed.MovedTo = new(s.host.owner(t))
 	}
 	return observed
@@ -67,7 +69,11 @@ func isStopped(owner tick.Owner) bool {
 	return err == nil && p.Stopped
 }
 
-func unseen(err error) tick.Presence {
+// presenceOf describes a thread that is blocked, or that could not be queried.
+func presenceOf(err error) tick.Presence {
+	if blocked, ok := errors.AsType[*wake.BlockedError](err); ok {
+		return tick.Presence{Activity: tick.Obstructed, Reason: blocked.Reason, Detail: blocked.Detail}
+	}
 	return tick.Presence{Activity: tick.Unseen, Reason: tick.Unreadable, Detail: unreadable(err)}
 }
 
@@ -88,7 +94,7 @@ func (s snapshot) presence(ctx context.Context, t thread, last record) tick.Pres
 	case s.host.daemon == nil:
 		// A turn that an earlier host left open will never end.
 		if open && s.host.startedBefore(last.Time) {
-			if seen := tmuxRoute(s.host.session(t.ID)).Check(ctx); seen.Reason == tick.Dialog {
+			if seen := tmuxRoute(s.host.Session(t.ID)).Check(ctx); seen.Reason == tick.Dialog {
 				return seen
 			}
 			return working
@@ -98,7 +104,7 @@ func (s snapshot) presence(ctx context.Context, t thread, last record) tick.Pres
 	case t.Status.Type == active:
 		return working
 	case t.Status.Type != idle && t.Status.Type != failed:
-		return unseen(fmt.Errorf("the thread has the unknown status %.40q", t.Status.Type))
+		return presenceOf(fmt.Errorf("the thread has the unknown status %.40q", t.Status.Type))
 	}
 
 	if since, doubt := s.mayBeAbandoned(t); doubt {
@@ -108,18 +114,14 @@ func (s snapshot) presence(ctx context.Context, t thread, last record) tick.Pres
 		return harness.Presence(tick.Obstructed, hooksUntrusted, "Codex will not run the hooks, so no beat could be recorded; %s", trustHint)
 	}
 	if s.site.Route == pane.RouteName {
-		route, block := s.tmux()
-		if block != nil {
-			return harness.Presence(tick.Obstructed, block.Reason, "%s", block.Detail)
+		route, err := s.tmux()
+		if err != nil {
+			return presenceOf(err)
 		}
 		return route.Check(ctx)
 	}
-	waiting, err := s.backlog()
-	if err != nil {
-		return unseen(err)
-	}
-	if block := s.checkHeld(last, waiting); block != nil {
-		return harness.Presence(tick.Obstructed, block.Reason, "%s", block.Detail)
+	if _, err := s.checkQueue(last); err != nil {
+		return presenceOf(err)
 	}
 	return tick.Presence{}
 }
@@ -127,7 +129,7 @@ func (s snapshot) presence(ctx context.Context, t thread, last record) tick.Pres
 // startedBefore reports whether the host was already running at t, judging by the
 // time of its temporary lock file.
 func (h host) startedBefore(t time.Time) bool {
-	return !files.ModTime(h.home.terminal(h.process).TempLock).After(t)
+	return !files.ModTime(h.home.terminal(h.Info).TempLock).After(t)
 }
 
 // others lists the threads that share a host with the owner's.

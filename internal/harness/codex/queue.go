@@ -42,12 +42,9 @@ func (q queue) Send(ctx context.Context, m wake.Message) error {
 	}
 	t := s.host.thread(q.owner.ID)
 	last := lastTurn(t.Log)
-	waiting, err := s.backlog()
+	waiting, err := s.checkQueue(last)
 	if err != nil {
 		return err
-	}
-	if block := s.checkHeld(last, waiting); block != nil {
-		return block
 	}
 	d := s.host.daemon
 	if d == nil {
@@ -96,18 +93,34 @@ func (q queue) sendByCommand(ctx context.Context, h home, m wake.Message) error 
 	}.Run(ctx)
 }
 
-// backlog lists the owner's queue. It is empty for a host other than the daemon,
-// whose queue cannot be listed.
-func (s snapshot) backlog() (waiting []queueEntry, err error) {
-	if s.host.daemon == nil {
+// checkQueue returns the messages that are known to wait in the owner's queue, or a
+// [wake.BlockedError] if one more would wait until the user acts. Codex holds the
+// queue after an interrupted turn, and any new turn releases all of it. So we start
+// a turn only if we can see that no one else's message is waiting.
+func (s snapshot) checkQueue(last record) ([]queueEntry, error) {
+	const cause = "Codex holds its queue since the last turn was interrupted"
+	if s.host.daemon == nil { // only the daemon can list a queue
+		if last.Payload.Type == turnAborted {
+			return nil, harness.Blocked(tick.InboundHeld, cause+"; send any prompt in the conversation")
+		}
 		return nil, nil
 	}
-	for params := (object{"threadId": s.owner.ID}); ; {
+	waiting, err := s.host.daemon.queued(s.owner.ID)
+	mayBeHeld := last.Payload.Type != "" && last.Payload.Type != turnComplete && s.host.thread(s.owner.ID).Status.Type != active
+	if mayBeHeld && slices.ContainsFunc(waiting, queueEntry.foreign) {
+		return nil, harness.Blocked(tick.InboundHeld, cause+", and a message in it is not ours; any prompt in the conversation lets them all run")
+	}
+	return waiting, err
+}
+
+// queued lists a thread's queue.
+func (d *daemon) queued(id string) (waiting []queueEntry, err error) {
+	for params := (object{"threadId": id}); ; {
 		var page struct {
 			Data       []queueEntry
 			NextCursor string
 		}
-		if err := s.host.daemon.call("thread/queue/list", params, &page); err != nil {
+		if err := d.call("thread/queue/list", params, &page); err != nil {
 			return nil, err
 		}
 		if waiting = append(waiting, page.Data...); page.NextCursor == "" {
@@ -115,20 +128,4 @@ func (s snapshot) backlog() (waiting []queueEntry, err error) {
 		}
 		params["cursor"] = page.NextCursor
 	}
-}
-
-// checkHeld returns an error if a message would wait until the user acts. Codex
-// holds the queue after an interrupted turn, and any new turn releases all of it.
-// So we start a turn only if we can see that no one else's message is waiting.
-func (s snapshot) checkHeld(last record, waiting []queueEntry) *wake.BlockedError {
-	const cause = "Codex holds its queue since the last turn was interrupted"
-	t := s.host.thread(s.owner.ID)
-	switch {
-	case s.host.daemon == nil && last.Payload.Type == turnAborted:
-		return harness.Blocked(tick.InboundHeld, cause+"; send any prompt in the conversation")
-	case last.Payload.Type == "", last.Payload.Type == turnComplete, t.Status.Type == active:
-	case slices.ContainsFunc(waiting, queueEntry.foreign):
-		return harness.Blocked(tick.InboundHeld, cause+", and a message in it is not ours; any prompt in the conversation lets them all run")
-	}
-	return nil
 }

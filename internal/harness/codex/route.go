@@ -25,11 +25,7 @@ func (Harness) Route(ctx context.Context, site harness.Site, owner tick.Owner) (
 	case site.Route != pane.RouteName:
 		return queue{site, owner}, nil
 	}
-	route, block := s.tmux()
-	if block != nil {
-		return nil, block
-	}
-	return route, nil
+	return s.tmux()
 }
 
 // reachable takes a snapshot, or fails if a message sent now would not run. The
@@ -51,13 +47,13 @@ func reachable(ctx context.Context, site harness.Site, owner tick.Owner) (snapsh
 
 // tmux returns the route to the pane that shows the owner. Nothing ties a
 // thread to a terminal, so there must be only one of each.
-func (s snapshot) tmux() (wake.Tmux, *wake.BlockedError) {
+func (s snapshot) tmux() (wake.Tmux, error) {
 	const instead = `; set route = "auto" in the agent's file`
 	if len(s.others()) > 0 {
 		return wake.Tmux{}, harness.Blocked(tick.NoRoute, "Codex has other threads open, so no pane is known to show this one"+instead)
 	}
 	if s.host.daemon == nil {
-		return tmuxRoute(s.host.session(s.owner.ID)), nil
+		return tmuxRoute(s.host.Session(s.owner.ID)), nil
 	}
 	open := s.host.home.clients(s.site.Dir)
 	if len(open) != 1 {

@@ -28,7 +28,7 @@ func (s snapshot) explainUnloaded() harness.Observation {
 		return harness.Observation{Presence: harness.Presence(tick.Absent, reason, "%s; carry on with `codex resume %s`", what, s.owner.ID)}
 	}
 	state, closed := s.state, !s.state.Closed.IsZero()
-	hostAlive := s.owner.SharesProcess(s.host.session(s.owner.ID))
+	hostAlive := s.owner.SharesProcess(s.host.Session(s.owner.ID))
 	switch {
 	case s.closing():
 		return harness.Observation{Presence: harness.InTransition(state.Closed, "Codex is closing or reloading the thread")}

@@ -20,12 +20,12 @@ func closedSnapshot(t *testing.T) snapshot {
 		t.Fatal(err)
 	}
 	now := time.Now()
-	h := host{home: home(t.TempDir()), process: self}
+	h := host{home: home(t.TempDir()), Info: self}
 	id := idAt(now.Add(-3 * time.Hour))
 	log := writeLog(t, h.home, id, started("a", "user", now.Add(-time.Hour)), ended(""), started("b", "queue", now), ended(""))
 	return snapshot{
 		site: harness.Site{Dir: "/work"}, host: h, now: now, hasState: true,
-		owner: tick.Owner{Session: h.session(id), Address: tick.Address{keyLog: log}},
+		owner: tick.Owner{Session: h.Session(id), Address: tick.Address{keyLog: log}},
 		state: threadState{Terminals: []terminal{{PID: self.PID, Started: self.Started}}, Closed: now.Add(-time.Minute)},
 	}
 }

@@ -96,7 +96,7 @@ func (in hookInput) outcome() (harness.EventKind, tick.Problem) {
 	case in.Error.Name != "" && !aborted:
 		return harness.Failed, in.Error.problem()
 	case in.Unanswered:
-		return harness.Failed, neverAnswered()
+		return harness.Failed, harness.Problem(unanswered, "OpenCode stored the beat, and went idle without showing it to the model; look at the conversation")
 	case aborted, in.Finish == "", in.Finish == "tool-calls":
 		return harness.Interrupted, tick.Problem{}
 	}

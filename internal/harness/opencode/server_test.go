@@ -3,6 +3,7 @@ package opencode_test
 import (
 	"errors"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,16 +11,17 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/harness/opencode/opencodetest"
 	"github.com/heartbeat/heartbeat/internal/testing/rig"
+	"github.com/heartbeat/heartbeat/internal/testing/rig/model"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
 type object = map[string]any
 
-func planPrompt(text string) object {
-	return object{
+func planPrompt(text string) string {
+	return model.JSON(object{
 		"agent": "plan", "model": object{"providerID": "mock", "modelID": opencodetest.OtherModel},
 		"parts": []object{{"type": "text", "text": text}},
-	}
+	})
 }
 
 // slowPlugin keeps every prompt from its turn while a file named gate exists.
@@ -32,8 +34,10 @@ func TestAServerWithAPassword(t *testing.T) {
 	s := newStory(t)
 	s.Write(filepath.Join(s.Config, "plugins", "slow.js"), slowPlugin)
 	server := s.Serve(password)
-	create := func() string { return server.Post("/session", object{}) }
-	say := func(session, text string) { server.Post("/session/"+session+"/message", planPrompt(text)) }
+	create := func() string { return server.Call(http.MethodPost, "/session", "{}") }
+	say := func(session, text string) {
+		server.Call(http.MethodPost, "/session/"+session+"/message", planPrompt(text))
+	}
 
 	s.step("the first session is adopted, and another takes nothing")
 	first := create()
@@ -50,14 +54,14 @@ func TestAServerWithAPassword(t *testing.T) {
 
 	s.step("no beat joins an open turn; one that slips in and is never answered is a failure")
 	s.Model.Hold()
-	server.Post("/session/"+first+"/prompt_async", planPrompt("long work"))
+	server.Call(http.MethodPost, "/session/"+first+"/prompt_async", planPrompt("long work"))
 	s.Model.WaitPrompt("long work")
 	s.waitReport(server.PID, `"since"`)
 	s.refuses("middle of a turn")
 	last := s.StatusOf(agent).LastTick
-	server.Post("/session/"+first+"/prompt_async", planPrompt(s.nextBeat()))
+	server.Call(http.MethodPost, "/session/"+first+"/prompt_async", planPrompt(s.nextBeat()))
 	s.WaitStatus(agent, "a tick", func(a rig.AgentStatus) bool { return a.LastTick.After(last) })
-	server.Post("/session/"+first+"/abort", object{})
+	server.Call(http.MethodPost, "/session/"+first+"/abort", "{}")
 	if a := s.WaitVerdict(agent, "failing"); a.Reason != "unanswered" {
 		t.Fatalf("%+v", a)
 	}
@@ -75,7 +79,7 @@ func TestAServerWithAPassword(t *testing.T) {
 	s.Eventually("its answer", func() bool { return s.count(answer) == answers+1 })
 
 	s.step("a fork has no link to its source, and still takes over once spoken to")
-	fork := server.Post("/session/"+first+"/fork", object{})
+	fork := server.Call(http.MethodPost, "/session/"+first+"/fork", "{}")
 	s.beatsIn(first, 1)
 	say(fork, "over here")
 	s.keepsMode(s.beatsIn(fork, 2))
@@ -84,11 +88,11 @@ func TestAServerWithAPassword(t *testing.T) {
 	server.Kill()
 	s.WaitVerdict(agent, "gone")
 	server = s.Serve(password)
-	server.Get("/session?directory=" + s.Work)
+	server.Call(http.MethodGet, "/session?directory="+s.Work, "")
 	s.keepsMode(s.beatsIn(fork, 2))
 
 	s.step("the heartbeat is paused when its session is deleted")
-	server.Delete("/session/" + fork)
+	server.Call(http.MethodDelete, "/session/"+fork, "")
 	s.WaitVerdict(agent, "paused")
 
 	s.step("the password is in no file of ours")

@@ -7,7 +7,6 @@ package pane
 
 import (
 	"context"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -28,9 +27,6 @@ const (
 	keySocket  = "tmux_socket"
 	keyPane    = "tmux_pane"
 )
-
-// Here returns the address of the pane that this process, such as a hook, runs in.
-func Here() tick.Address { return FromEnviron(os.Environ()) }
 
 // Of returns the address of the pane that a process was started in.
 func Of(pid int) tick.Address {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/testing/rig"
-	"github.com/heartbeat/heartbeat/internal/testing/rig/model"
 )
 
 // A Server is one `opencode serve`, on loopback.
@@ -33,25 +32,8 @@ func (o *OpenCode) Serve(password string) *Server {
 	return s
 }
 
-// Post makes a call that has to succeed, and returns the id in its answer, if any.
-func (s *Server) Post(path string, body map[string]any) (id string) {
-	s.sandbox.TB().Helper()
-	return s.call(http.MethodPost, path, model.JSON(body))
-}
-
-// Get makes a call that has to succeed.
-func (s *Server) Get(path string) {
-	s.sandbox.TB().Helper()
-	s.call(http.MethodGet, path, "")
-}
-
-// Delete makes a call that has to succeed.
-func (s *Server) Delete(path string) {
-	s.sandbox.TB().Helper()
-	s.call(http.MethodDelete, path, "")
-}
-
-func (s *Server) call(method, path, body string) (id string) {
+// Call makes a request that has to succeed, and returns the id in its answer, if any.
+func (s *Server) Call(method, path, body string) (id string) {
 	tb := s.sandbox.TB()
 	tb.Helper()
 	request, err := http.NewRequestWithContext(tb.Context(), method, s.url+path, strings.NewReader(body))
