@@ -78,6 +78,17 @@ func (d *document) find(key string) (entry, bool) {
 	return d.entries[i], true
 }
 
+// normalize removes the differences that do not matter in a key or a name: case,
+// and how its words are joined.
+func normalize(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '-' || r == '_' || r == ' ' {
+			return -1
+		}
+		return r
+	}, strings.ToLower(name))
+}
+
 func (d *document) errorAt(line int, cause, fix string) error {
 	return &Error{File: d.path, Line: line, Cause: printable(cause), Fix: printable(fix)}
 }
