@@ -2,7 +2,6 @@ package prompt
 
 import (
 	"crypto/sha256"
-	"iter"
 	"strconv"
 	"strings"
 )
@@ -18,20 +17,16 @@ const (
 		"raven robin seal shrew snail stoat stork swan tern tiger toad trout whale wolf wren yak"
 )
 
-// names yields, without end, the names that a text may go by.
-func names(text string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		first, second := strings.Fields(adjectives), strings.Fields(animals)
-		sum := sha256.Sum256([]byte(text))
-		for try := 0; ; try++ {
-			name := first[int(sum[0])%len(first)] + "-" + second[int(sum[1])%len(second)]
-			if try >= len(first) { // the pairs are running out
-				name += "-" + strconv.Itoa(try)
-			}
-			if !yield(name) {
-				return
-			}
-			sum = sha256.Sum256(sum[:])
-		}
+// nameOf returns one of the endless names that a text may go by, counted from 0.
+func nameOf(text string, try int) string {
+	sum := sha256.Sum256([]byte(text))
+	for range try {
+		sum = sha256.Sum256(sum[:])
 	}
+	first, second := strings.Fields(adjectives), strings.Fields(animals)
+	name := first[int(sum[0])%len(first)] + "-" + second[int(sum[1])%len(second)]
+	if try >= len(first) { // the pairs are running out
+		name += "-" + strconv.Itoa(try)
+	}
+	return name
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
 
@@ -32,13 +33,7 @@ type Version struct {
 }
 
 // Saved returns when the version was first kept, or the zero time.
-func (v Version) Saved() time.Time {
-	info, err := os.Stat(v.Path)
-	if err != nil {
-		return time.Time{}
-	}
-	return info.ModTime()
-}
+func (v Version) Saved() time.Time { return files.ModTime(v.Path) }
 
 // Text returns the prompt.
 func (v Version) Text() (string, error) {
@@ -92,7 +87,8 @@ func (vs Versions) Keep(text string) (Version, error) {
 	}
 	// A text always tries the same names in the same order, so it meets its own
 	// earlier version before it meets a free name.
-	for v.Name = range names(text) {
+	for try := 0; ; try++ {
+		v.Name = nameOf(text, try)
 		i := slices.IndexFunc(list, func(old Version) bool { return old.Name == v.Name })
 		if i < 0 {
 			break

@@ -5,17 +5,10 @@ import (
 	"testing"
 )
 
-func firstName(text string) (name string) {
-	for name = range names(text) {
-		break
-	}
-	return name
-}
-
 func TestTwoTextsThatWantOneNameStayApart(t *testing.T) {
 	const text = "Water the plants."
 	rival := ""
-	for i := 0; firstName(rival) != firstName(text); i++ {
+	for i := 0; nameOf(rival, 0) != nameOf(text, 0); i++ {
 		rival = fmt.Sprint("Count to ", i)
 	}
 
