@@ -60,6 +60,15 @@ func (r Room) Fingerprint(others ...string) string {
 	return strings.Join(parts, "\n")
 }
 
+// fingerprint returns a text that changes when the file does.
+func fingerprint(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return cause(err).Error()
+	}
+	return fmt.Sprint(info.ModTime().UnixNano(), info.Size(), uint32(info.Mode()))
+}
+
 // fit drops sections from the end until the rest fit with a fair share each,
 // and then gives what is left to those that were cut, in order.
 func fit(head string, sections []Section, budget int) string {

@@ -40,28 +40,17 @@ func leadingDate(text string) (time.Time, bool) {
 	return day, err == nil
 }
 
-// lastEntry returns text from its last dated heading on, or "" if it has none.
-func lastEntry(text string) string {
-	for end := len(text); end > 0; {
-		start := strings.LastIndexByte(text[:end], '\n') + 1
-		if isDated(text[start:end]) {
-			return strings.TrimSpace(text[start:])
-		}
-		end = start - 1
-	}
-	return ""
-}
-
-// preamble returns what stands above the first dated heading.
-func preamble(text string) string {
-	end := 0
+// splitEntries returns what stands above the first dated heading, and the
+// text from the last one on, which is "" if there is none.
+func splitEntries(text string) (preamble, last string) {
+	first, at := len(text), 0
 	for line := range strings.Lines(text) {
 		if isDated(line) {
-			break
+			first, last = min(first, at), text[at:]
 		}
-		end += len(line)
+		at += len(line)
 	}
-	return body(text[:end])
+	return body(text[:first]), strings.TrimSpace(last)
 }
 
 // An item is one entry of a list, with the lines that are indented below it.

@@ -78,7 +78,7 @@ func percent(value string) float64 {
 	return n
 }
 
-// problems returns what is wrong with a project, to follow its name.
+// problems returns what is wrong with a project, each in words that follow its name.
 func (p project) problems(now time.Time) []string {
 	ended := []string{"done", "complete", "completed", "closed", "finished", "shipped", "archived", "abandoned", "dropped", "cancelled", "canceled"}
 	if word, _, _ := strings.Cut(p["status"], " "); slices.Contains(ended, strings.TrimRight(word, ",.;:")) {
@@ -97,8 +97,5 @@ func (p project) problems(now time.Time) []string {
 	if done := percent(p["completion"]); done >= nearlyDone {
 		found = append(found, fmt.Sprintf("is %.0f%% done and still open", done))
 	}
-	if found == nil {
-		return nil
-	}
-	return []string{strings.Join(found, ", and ") + "; move it on, or close it"}
+	return found
 }

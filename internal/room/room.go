@@ -83,10 +83,6 @@ func (l layout) template() string { return "# " + l.title + "\n\n<!-- " + l.abou
 // Path returns the file of a page. A folder that was adopted may spell it in
 // another case, such as LIVE/NOW.md.
 func (r Room) Path(p Page) string {
-	path := filepath.Join(string(r), layouts[p].file)
-	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
-		return path
-	}
 	folder, name := filepath.Split(layouts[p].file)
 	return matchCase(matchCase(string(r), filepath.Clean(folder)), name)
 }

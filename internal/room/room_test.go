@@ -13,7 +13,6 @@ import (
 	"unicode/utf16"
 
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
-	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
 
 var noon = time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)
@@ -322,7 +321,8 @@ func FuzzANoteIsOneItemAndOneEntry(f *testing.F) {
 		if all := slices.Collect(items("- [ ] x " + asItem(text) + "\n- [ ] y\n")); len(all) != 2 || all[0].closed || all[1].text != "y" {
 			t.Errorf("items %+v", all)
 		}
-		if entry := "## 2026-03-10\n\n" + asEntry(text); lastEntry("# 2020-01-01\n"+entry) != entry {
+		entry := "## 2026-03-10\n\n" + asEntry(text)
+		if _, last := splitEntries("# 2020-01-01\n" + entry); last != entry {
 			t.Errorf("the entry %q was split", entry)
 		}
 	})
@@ -336,12 +336,12 @@ func FuzzClosingClosesOneItemAndOnlyAdds(f *testing.F) {
 			return slices.DeleteFunc(slices.Collect(items(page)), func(it item) bool { return it.closed })
 		}
 		before := open(page)
-		if _, form, _ := textfile.Unpack([]byte(page)); len(before) == 0 || form.IsUTF16() { // UTF-16 has its own test
+		if len(before) == 0 {
 			return
 		}
 		id, _ := before[0].identify(Todo)
-		edited, _, err := closeItem([]byte(page), Todo, id, "Done.")
-		if err == nil && (len(edited) <= len(page) || len(open(string(edited))) != len(before)-1) {
+		edited, _, err := closeItem(page, Todo, id, "\n  Done.")
+		if err == nil && (len(edited) <= len(page) || len(open(edited)) != len(before)-1) {
 			t.Errorf("%q became %q", page, edited)
 		}
 	})

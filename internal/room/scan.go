@@ -95,7 +95,9 @@ func (s *scanner) visit(ctx context.Context, path string, entry fs.DirEntry, err
 	case strings.EqualFold(name, indexName):
 		s.watch(path)
 		s.watch(filepath.Dir(path))
-		s.Warnings = slices.Insert(s.Warnings, 0, s.name(path, checkIndex(path))...)
+		for i, problem := range checkIndex(path) { // these come first
+			s.Warnings = slices.Insert(s.Warnings, i, s.room.Name(path)+" "+problem)
+		}
 	default:
 		s.checkNote(path)
 	}
@@ -113,7 +115,9 @@ func (s *scanner) checkNote(path string) {
 		s.warn(path, "has a status, completion or last_touched that is not valid YAML; put the value in quotes")
 	case len(p) > 0:
 		s.watch(filepath.Dir(path))
-		s.warn(path, p.problems(s.At)...)
+		if problems := p.problems(s.At); len(problems) > 0 {
+			s.warn(path, strings.Join(problems, ", and ")+"; move it on, or close it")
+		}
 	}
 }
 
@@ -130,22 +134,14 @@ func (s *scanner) checkPages() {
 	}
 }
 
-func (s *scanner) warn(path string, problems ...string) {
-	if len(problems) > 0 {
-		s.watch(path)
-		s.Warnings = append(s.Warnings, s.name(path, problems)...)
-	}
+// warn records a problem, in words that follow the file's name.
+func (s *scanner) warn(path, problem string) {
+	s.watch(path)
+	s.Warnings = append(s.Warnings, s.room.Name(path)+" "+problem)
 }
 
 func (s *scanner) watch(path string) {
 	if _, watched := s.Watched[path]; !watched && len(s.Watched) < maxWatched {
 		s.Watched[path] = fingerprint(path)
 	}
-}
-
-func (s *scanner) name(path string, problems []string) []string {
-	for i, problem := range problems {
-		problems[i] = s.room.Name(path) + " " + problem
-	}
-	return problems
 }

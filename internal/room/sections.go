@@ -17,6 +17,9 @@ const (
 	listWindow  = 1 << 20 // an open item can be of any age
 )
 
+// headSize is enough of a file to hold its front matter.
+const headSize = 4 << 10
+
 // newestFacts is how many facts a briefing shows.
 const newestFacts = 15
 
@@ -54,7 +57,7 @@ func (r Room) section(p Page, title string, window int64) (s Section, tail strin
 			err = nil
 		}
 	}
-	s = Section{Title: title, Source: r.Name(path), Err: cause(err), Warning: file.Warning, page: p, partial: file.Size > window}
+	s = Section{Title: title, Source: r.Name(path), Err: cause(err), page: p, partial: file.Size > window}
 	if _, wholeLines, _ := strings.Cut(file.Text, "\n"); s.partial && strings.TrimSpace(wholeLines) != "" {
 		return s, wholeLines
 	}
@@ -64,20 +67,20 @@ func (r Room) section(p Page, title string, window int64) (s Section, tail strin
 // latest returns a page's last entry or, if it has no dated entries, its end.
 func (r Room) latest(p Page, title string) Section {
 	s, page := r.section(p, title, entryWindow)
-	if s.Text = lastEntry(page); s.Text == "" {
-		s.Text, s.fromEnd = body(page), p == Diary || s.partial
+	preamble, last := splitEntries(page)
+	if last == "" {
+		s.Text, s.fromEnd = preamble, p == Diary || s.partial
 		return s
 	}
-	if p == Now {
-		if s.partial {
-			head, err := textfile.Head(r.Path(p), headSize)
-			page, s.Err = head.Text, cause(err)
-		}
-		if byHand := preamble(page); byHand != "" {
-			s.Text += "\n\nAt the top of the page:\n" + byHand
-		}
+	if p == Now && s.partial {
+		head, err := textfile.Head(r.Path(p), headSize)
+		preamble, _ = splitEntries(head.Text)
+		s.Err = cause(err)
 	}
-	s.partial = false // the entry is whole
+	if p == Now && preamble != "" {
+		last += "\n\nAt the top of the page:\n" + preamble
+	}
+	s.Text, s.partial = last, false // the entry is whole
 	return s
 }
 
@@ -130,4 +133,12 @@ func (r Room) batonNotice() Section {
 	}
 	s.partial = false
 	return s
+}
+
+// cause returns an error without the path, which the caller names in its own way.
+func cause(err error) error {
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return failed.Err
+	}
+	return err
 }

@@ -10,11 +10,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
 
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
@@ -37,15 +37,19 @@ func (r Room) Add(ctx context.Context, p Page, text string, now time.Time) (id s
 		if _, err := create(path, l.template()); err != nil {
 			return err
 		}
+		tail, err := textfile.Tail(path, listWindow)
+		if err != nil {
+			return err
+		}
 		day := now.Format(time.DateOnly)
 		switch l.shape {
 		case entries:
-			return appendTo(path, "## "+now.Format("2006-01-02 15:04")+"\n\n"+asEntry(text))
+			return appendTo(path, tail, "## "+now.Format("2006-01-02 15:04")+"\n\n"+asEntry(text))
 		case tasks:
-			id = newID(p, path)
-			return appendTo(path, "- [ ] ("+id+") "+day+" "+asItem(text))
+			id = newID(p, tail.Text)
+			return appendTo(path, tail, "- [ ] ("+id+") "+day+" "+asItem(text))
 		default:
-			return appendTo(path, "- "+day+" "+asItem(text))
+			return appendTo(path, tail, "- "+day+" "+asItem(text))
 		}
 	})
 	return id, err
@@ -90,26 +94,21 @@ func asItem(text string) string {
 }
 
 // newID is random, so that tidying a list by hand cannot bring an old ID back.
-func newID(p Page, path string) string {
-	tail, _ := textfile.Tail(path, listWindow) // if it cannot be read, the write says so
+func newID(p Page, page string) string {
 	for {
-		if id := formatID(p, rand.Uint32()); !strings.Contains(tail.Text, id) {
+		if id := formatID(p, rand.Uint32()); !strings.Contains(page, id) {
 			return id
 		}
 	}
 }
 
 // appendTo adds a block in one write, in the form that the file has.
-func appendTo(path, block string) error {
+func appendTo(path string, tail textfile.File, block string) error {
 	f, size, err := textfile.Open(path, os.O_RDWR|os.O_APPEND)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	tail, err := textfile.Tail(path, headSize)
-	if err != nil {
-		return err
-	}
 	form := tail.Form
 	if form.IsUTF16() && size%2 != 0 { // the note would start in the middle of a character
 		return fmt.Errorf("%s: %w", path, textfile.ErrBadUTF16)
@@ -159,9 +158,13 @@ func (r Room) Close(ctx context.Context, id, receipt string, now time.Time) (tex
 
 	path := r.Path(p)
 	err = r.locked(ctx, func() error {
-		return rewrite(ctx, path, func(data []byte) (edited []byte, err error) {
-			edited, text, err = closeItem(data, p, id, note)
-			return edited, err
+		return rewrite(ctx, path, func(data []byte) ([]byte, error) {
+			page, form, err := textfile.Unpack(path, data)
+			if err != nil {
+				return nil, err
+			}
+			page, text, err = closeItem(page, p, id, form.Lines("\n  "+note))
+			return form.Pack(page), err
 		})
 	})
 	if errors.Is(err, errNoItem) || errors.Is(err, fs.ErrNotExist) {
@@ -173,11 +176,7 @@ func (r Room) Close(ctx context.Context, id, receipt string, now time.Time) (tex
 var errNoItem = errors.New("no such item")
 
 // closeItem changes only the item's box, and adds the note below it.
-func closeItem(data []byte, p Page, id, note string) (edited []byte, text string, err error) {
-	page, form, err := textfile.Unpack(data)
-	if err != nil {
-		return nil, "", err
-	}
+func closeItem(page string, p Page, id, note string) (edited, text string, err error) {
 	for it := range items(page) {
 		it.text = textfile.FromRaw(it.text)
 		found, text := it.identify(p)
@@ -188,9 +187,9 @@ func closeItem(data []byte, p Page, id, note string) (edited []byte, text string
 		if it.boxed {
 			box, after = "[x]", it.box+len("[ ]")
 		}
-		return form.Pack(page[:it.box] + box + page[after:it.end] + form.Lines("\n  "+note) + page[it.end:]), text, nil
+		return page[:it.box] + box + page[after:it.end] + note + page[it.end:], text, nil
 	}
-	return nil, "", errNoItem
+	return "", "", errNoItem
 }
 
 // rewrite replaces a file in one step. An editor takes no lock, so the edit is
@@ -206,13 +205,16 @@ func rewrite(ctx context.Context, path string, edit func([]byte) ([]byte, error)
 }
 
 func tryRewrite(path string, edit func([]byte) ([]byte, error)) (done bool, err error) {
-	before, err := readWhole(path)
+	if err := unix.Access(path, unix.W_OK); err != nil { // a rename would replace a read-only file too
+		return false, &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	before, err := textfile.Bytes(path, maxRewrite)
 	if err != nil {
 		return false, err
 	}
 	edited, err := edit(before)
 	if err != nil {
-		return false, fmt.Errorf("%s: %w", path, err)
+		return false, err
 	}
 	next, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithExistingPermissions())
 	if err != nil {
@@ -225,20 +227,10 @@ func tryRewrite(path string, edit func([]byte) ([]byte, error)) (done bool, err 
 	if err := next.Sync(); err != nil { // the slow step comes before the last check
 		return false, err
 	}
-	if now, err := readWhole(path); err != nil || !bytes.Equal(now, before) {
+	if now, err := textfile.Bytes(path, maxRewrite); err != nil || !bytes.Equal(now, before) {
 		return false, err
 	}
 	return true, next.CloseAtomicallyReplace()
-}
-
-// readWhole opens for writing too, so that a read-only file is not replaced.
-func readWhole(path string) ([]byte, error) {
-	f, _, err := textfile.Open(path, os.O_RDWR)
-	if err != nil {
-		return nil, err
-	}
-	f.Close()
-	return textfile.Bytes(path, maxRewrite)
 }
 
 // locked runs write while no other writer of ours can. The lock is on the
@@ -247,7 +239,7 @@ func (r Room) locked(ctx context.Context, write func() error) error {
 	const timeout = 30 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	lock := flock.New(string(r), flock.SetFlag(os.O_RDONLY|syscall.O_DIRECTORY))
+	lock := flock.New(string(r), flock.SetFlag(os.O_RDONLY|unix.O_DIRECTORY))
 	switch _, err := lock.TryLockContext(ctx, 2*time.Millisecond); {
 	case errors.Is(err, fs.ErrNotExist):
 		return fault.New("the room %s is gone", r).Try("`heartbeat room init` creates it")

@@ -26,7 +26,7 @@ func hookFile(site harness.Site) hookfile.File {
 
 func hooks(site harness.Site, program string) []hookfile.Hook {
 	argv := append([]string{program}, site.HookArgs(name)...)
-	options := map[string]any{"timeout": hookSeconds}
+	options := hookfile.Options{Timeout: hookSeconds}
 	var all []hookfile.Hook
 	for part := 1; part <= compactionParts; part++ {
 		all = append(all, hookfile.Hook{Event: onStart, Matcher: "compact", Argv: append([]string{program}, site.PartArgs(name, part)...), Options: options})
@@ -38,12 +38,12 @@ func hooks(site harness.Site, program string) []hookfile.Hook {
 		hookfile.Hook{Event: onToolResult, Matcher: timerTool, Argv: argv, Options: options},
 		hookfile.Hook{
 			Event: onToolResult, Matcher: readTool, Argv: argv,
-			Options: map[string]any{"timeout": hookSeconds, "if": readTool + "(//**/" + harness.ReadFolder + "/**)"},
+			Options: hookfile.Options{Timeout: hookSeconds, If: readTool + "(//**/" + harness.ReadFolder + "/**)"},
 		},
 		hookfile.Hook{
 			Event:   onFileChange,
 			Argv:    []string{program, "doorbell", name, "--agent", site.Agent, "--home", site.Home},
-			Options: map[string]any{"timeout": hookSeconds, "asyncRewake": true},
+			Options: hookfile.Options{Timeout: hookSeconds, AsyncRewake: true},
 		})
 }
 

@@ -81,7 +81,10 @@ func Wire(w harness.Wirer, site harness.Site, file hookfile.File, hooks []hookfi
 		return nil, err
 	}
 	notes := []string{fmt.Sprintf("Wired hooks for %s into %s.", hookfile.Events(hooks), file.Path)}
-	return append(notes, hookfile.Obstacles(w.Check(site))...), nil
+	for _, p := range w.Check(site) {
+		notes = append(notes, fmt.Sprintf("They cannot work yet: %s.", p.Detail))
+	}
+	return notes, nil
 }
 
 // Unwire takes the agent's hooks out of file, and then deletes the folder in

@@ -33,7 +33,7 @@ func hooks(site harness.Site, program string) (all []hookfile.Hook) {
 	for _, event := range events() {
 		all = append(all, hookfile.Hook{
 			Event: event, Argv: append([]string{program}, site.HookArgs(name)...),
-			Options: map[string]any{"timeout": hookSeconds(event)},
+			Options: hookfile.Options{Timeout: hookSeconds(event)},
 		})
 	}
 	return all

@@ -33,7 +33,7 @@ func hooks(site harness.Site, program string) []hookfile.Hook {
 	for _, event := range []string{onStart, onPrompt, onStop, onEnd} {
 		all = append(all, hookfile.Hook{
 			Event: event, Argv: append([]string{program}, site.HookArgs(name)...),
-			Options: map[string]any{"name": hookName(site), "timeout": hookMillis},
+			Options: hookfile.Options{Name: hookName(site), Timeout: hookMillis},
 		})
 	}
 	return all

@@ -48,14 +48,6 @@ func Unreadable(err error) tick.Problem {
 	return tick.Problem{Reason: tick.Unreadable, Detail: fmt.Sprintf("%v; fix that file, or its hooks will not run", err)}
 }
 
-// Obstacles puts the problems of hooks that were just wired into sentences.
-func Obstacles(problems []tick.Problem) (notes []string) {
-	for _, p := range problems {
-		notes = append(notes, fmt.Sprintf("They cannot work yet: %s.", p.Detail))
-	}
-	return notes
-}
-
 // Events lists the events of hooks, for a sentence.
 func Events(hooks []Hook) string {
 	names := make([]string, len(hooks))

@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2"
 	"github.com/tailscale/hujson"
 
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
@@ -19,22 +17,13 @@ import (
 // maxSize is far above any settings that a person keeps.
 const maxSize = 16 << 20
 
-// A SyntaxError says why a settings file was left untouched.
-type SyntaxError struct {
-	Path  string
-	Line  int // 0 if no one line is at fault
-	Cause string
-}
+const fixFile = "fix the file and try again; it has not been changed"
 
-func (e *SyntaxError) Error() string {
-	if e.Line == 0 {
-		return e.Path + ": " + e.Cause
-	}
-	return fmt.Sprintf("%s:%d: %s", e.Path, e.Line, e.Cause)
+// refuse says why a settings file is left untouched. The place is its path,
+// with a line number if one line is at fault.
+func refuse(place string, cause any) error {
+	return fault.New("%s: %v", place, cause).Try(fixFile)
 }
-
-// Hint says what to do next.
-func (e *SyntaxError) Hint() string { return "fix the file and try again; it has not been changed" }
 
 // A document is a settings file in memory. Edits splice its text, and root is
 // parsed anew after each, so that its offsets are always those of text.
@@ -57,8 +46,8 @@ func load(path string) (*document, error) {
 	}
 	_, notLink := os.Readlink(path)
 	doc := &document{path: path, saved: saved, linked: notLink == nil}
-	if doc.text, doc.form, err = textfile.Unpack(saved); err != nil {
-		return nil, &SyntaxError{Path: path, Cause: fault.Sentence(err)}
+	if doc.text, doc.form, err = textfile.Unpack(path, saved); err != nil {
+		return nil, refuse(path, fault.Sentence(errors.Unwrap(err)))
 	}
 	if strings.TrimSpace(doc.text) == "" {
 		doc.blank, doc.text = new(doc.text), "{}\n"
@@ -82,11 +71,11 @@ func parse(text string) (hujson.Value, error) {
 
 // syntaxError takes the line out of hujson's message, the only place it is.
 func syntaxError(path string, err error) error {
-	e := &SyntaxError{Path: path, Cause: err.Error()}
-	if _, scanErr := fmt.Sscanf(e.Cause, "hujson: line %d", &e.Line); scanErr == nil {
-		e.Cause = errors.Unwrap(err).Error()
+	var line int
+	if _, scanErr := fmt.Sscanf(err.Error(), "hujson: line %d", &line); scanErr != nil {
+		return refuse(path, err)
 	}
-	return e
+	return refuse(fmt.Sprintf("%s:%d", path, line), errors.Unwrap(err))
 }
 
 func (d *document) checkShape() error {
@@ -100,7 +89,7 @@ func (d *document) checkShape() error {
 }
 
 func (d *document) errorAt(v *hujson.Value, cause string) error {
-	return &SyntaxError{Path: d.path, Line: 1 + strings.Count(d.text[:v.StartOffset], "\n"), Cause: cause}
+	return refuse(fmt.Sprintf("%s:%d", d.path, 1+strings.Count(d.text[:v.StartOffset], "\n")), cause)
 }
 
 // save replaces the file in one step. It writes through a link, and keeps the
@@ -110,12 +99,8 @@ func (d *document) save() error {
 	if d.err != nil || bytes.Equal(data, d.saved) {
 		return d.err
 	}
-	path := d.path
-	if d.linked {
-		var err error
-		if path, err = filepath.EvalSymlinks(path); err != nil {
-			return fmt.Errorf("%s is a broken link: %w", d.path, err)
-		}
+	if d.linked && d.saved == nil {
+		return fmt.Errorf("%s is a broken link: %w", d.path, fs.ErrNotExist)
 	}
-	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+	return textfile.Replace(d.path, string(data))
 }

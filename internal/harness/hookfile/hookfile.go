@@ -13,7 +13,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,9 +41,15 @@ type File struct {
 type Hook struct {
 	Event, Matcher string
 	Argv           []string
-	// Options are further keys of the entry, such as "timeout". Find leaves
-	// them out.
-	Options map[string]any
+	Options        Options // Find leaves them out
+}
+
+// Options are the further keys of an entry. Each harness knows only some.
+type Options struct {
+	AsyncRewake bool   `json:"asyncRewake,omitempty"`
+	If          string `json:"if,omitempty"`
+	Name        string `json:"name,omitempty"`
+	Timeout     int    `json:"timeout,omitempty"` // in the harness's own unit
 }
 
 // Add makes hooks the agent's only entries. It creates the file if need be.
@@ -160,7 +165,7 @@ func Decode(path string, v any) (standard bool, err error) {
 		return false, err
 	}
 	if err := decode(&doc.root, v); err != nil {
-		return false, &SyntaxError{Path: path, Cause: err.Error()}
+		return false, refuse(path, err)
 	}
 	return doc.root.IsStandard(), nil
 }
@@ -210,13 +215,16 @@ func (f File) entries(doc *document) []entry {
 	return found
 }
 
+// A command is a program and its arguments or, with no Args, a line for a shell.
+type command struct {
+	Command string   `json:"command"`
+	Args    []string `json:"args,omitempty"`
+}
+
 // commandOf returns the words of an entry's command, in either form, and the
 // command line if it has one.
 func commandOf(hook *hujson.Value) (argv []string, line string) {
-	var c struct {
-		Command string   `json:"command"`
-		Args    []string `json:"args"`
-	}
+	var c command
 	switch err := decode(hook, &c); {
 	case err != nil:
 		return nil, ""
@@ -243,18 +251,19 @@ func commandLine(h Hook, wired []entry) string {
 
 // group returns the JSON for a matcher group that holds only h.
 func (f File) group(h Hook, wired []entry) json.RawMessage {
-	command := object{{"type", "command"}, {"command", h.Argv[0]}, {"args", h.Argv[1:]}}
+	type handler struct {
+		Type string `json:"type"`
+		command
+		Options
+	}
+	c := command{h.Argv[0], h.Argv[1:]}
 	if f.Shell {
-		command = object{{"type", "command"}, {"command", commandLine(h, wired)}}
+		c = command{Command: commandLine(h, wired)}
 	}
-	for _, key := range slices.Sorted(maps.Keys(h.Options)) {
-		command = append(command, member{key, h.Options[key]})
-	}
-	group := object{{"matcher", h.Matcher}, {"hooks", []json.RawMessage{command.encode()}}}
-	if h.Matcher == "" {
-		group = group[1:]
-	}
-	return group.encode()
+	return encode(struct {
+		Matcher string    `json:"matcher,omitempty"`
+		Hooks   []handler `json:"hooks"`
+	}{h.Matcher, []handler{{"command", c, h.Options}}})
 }
 
 // strip removes the agent's entries, and whatever that leaves empty, unless it

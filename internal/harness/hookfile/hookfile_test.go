@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
 )
 
 const awkward = `/opt/Zoë's "100%" $HOME & \co`
@@ -75,7 +77,7 @@ func roundTrip(t *testing.T, text string) error {
 		found[0], found[1] = found[1], found[0]
 	}
 	if !reflect.DeepEqual(found, want) {
-		t.Errorf("found %q in\n%s", found, once)
+		t.Errorf("found %+v in\n%s", found, once)
 	}
 	must(t, f.Add(want))
 	if twice := get(t, f.Path); twice != once {
@@ -119,7 +121,7 @@ func FuzzAFileIsRestoredOrRefused(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if err := roundTrip(t, text); err != nil && !errors.As(err, new(*SyntaxError)) {
+		if err := roundTrip(t, text); err != nil && fault.Hint(err) != fixFile {
 			t.Errorf("%q: %v", text, err)
 		}
 	})
@@ -130,7 +132,7 @@ func TestEntriesFollowTheLayoutOfTheFile(t *testing.T) {
 	f.Home, f.Shell = "/h", true
 	put(t, f.Path, "{\r\n\t\"a\": 1 // why\r\n}\r\n")
 	hook := f.hooks("/bin/hb")[1]
-	hook.Options = map[string]any{"timeout": 5}
+	hook.Options = Options{Timeout: 5}
 	must(t, f.Add([]Hook{hook}))
 	want := strings.ReplaceAll(`{
 	"a": 1, // why
@@ -199,7 +201,7 @@ func TestAgentsShareAFile(t *testing.T) {
 	must(t, elsewhere.Remove())
 	for _, f := range files {
 		if found, err := f.Find(); err != nil || len(found) != 2 {
-			t.Errorf("%s has %q, %v", f.Agent, found, err)
+			t.Errorf("%s has %+v, %v", f.Agent, found, err)
 		}
 		must(t, f.Remove())
 	}

@@ -15,7 +15,7 @@ func TestACommandLineIsFoundAsItsWords(t *testing.T) {
 	found, err := f.Find()
 	must(t, err)
 	if !reflect.DeepEqual(found, want) {
-		t.Errorf("found %q", found)
+		t.Errorf("found %+v", found)
 	}
 }
 

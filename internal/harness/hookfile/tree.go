@@ -89,29 +89,11 @@ func decode(v *hujson.Value, into any) error {
 	return json.Unmarshal(plain.Pack(), into)
 }
 
-// An object is a JSON object that keeps its members in order.
-type object []member
-
-type member struct {
-	name  string
-	value any
-}
-
-func (o object) encode() json.RawMessage {
-	parts := make([][]byte, len(o))
-	for i, m := range o {
-		parts[i] = slices.Concat(encode(m.name), []byte(":"), encode(m.value))
-	}
-	return slices.Concat([]byte("{"), bytes.Join(parts, []byte(",")), []byte("}"))
-}
-
 // encode writes "&" as itself, for the person who reads the file.
 func encode(v any) json.RawMessage {
 	var out bytes.Buffer
 	enc := json.NewEncoder(&out)
 	enc.SetEscapeHTML(false)
-	if err := enc.Encode(v); err != nil {
-		panic("hookfile: an option is not JSON: " + err.Error())
-	}
+	_ = enc.Encode(v) // strings and our own structs cannot fail
 	return bytes.TrimSpace(out.Bytes())
 }

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2"
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
 
 // An undo lists what was there, but empty, before Add. In the usual case that
@@ -65,5 +65,5 @@ func (u undo) write(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, encode(u), 0o600)
+	return textfile.Replace(path, string(encode(u)))
 }

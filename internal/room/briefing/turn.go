@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"hash/fnv"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/room"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/plain"
 )
 
@@ -52,8 +52,8 @@ func brief(ctx context.Context, a *agent.Agent, e harness.Event, reply *harness.
 			reply.Context = paragraphs(reply.Context, reminderWithin(a, traits.ContextLimit, reply.Context))
 		}
 	}
-	if files := unread(s.Unread, ""); len(files) > 0 {
-		reply.Context = paragraphs(reply.Context, a.Writer().Unread(string(r), names(r, files)))
+	if paths := unread(s.Unread, ""); len(paths) > 0 {
+		reply.Context = paragraphs(reply.Context, a.Writer().Unread(string(r), names(r, paths)))
 	}
 	s.addBriefing(ctx, a, e, reply)
 
@@ -126,25 +126,18 @@ func endTurn(ctx context.Context, a *agent.Agent, e harness.Event, reply *harnes
 }
 
 // unread returns the files that still exist, other than the one at read.
-func unread(files []string, read string) []string {
-	if len(files) == 0 {
-		return nil
-	}
-	justRead, _ := os.Stat(read) // nil is the same file as none
-	return slices.DeleteFunc(slices.Clone(files), func(path string) bool {
-		info, err := os.Stat(path)
-		return err != nil || os.SameFile(info, justRead)
-	})
+func unread(paths []string, read string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !files.Exists(path) || files.Same(path, read) })
 }
 
 // names lists files within the reserve. Those left out come up as others are read.
-func names(r room.Room, files []string) string {
+func names(r room.Room, paths []string) string {
 	const longest = 500
 	var list []string
-	for i, path := range files {
+	for i, path := range paths {
 		name := room.Clip(plain.Line(r.Name(path)), longest)
 		if i > 0 && room.Length(strings.Join(list, ", ")+name) > longest {
-			list = append(list, fmt.Sprintf("and %d more", len(files)-i))
+			list = append(list, fmt.Sprintf("and %d more", len(paths)-i))
 			break
 		}
 		list = append(list, name)

@@ -2,7 +2,6 @@ package textfile
 
 import (
 	"fmt"
-	"io/fs"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -38,27 +37,20 @@ func Decode(data []byte) string {
 
 // Parse returns the text of a file that holds data. The path is only for messages.
 func Parse(path string, data []byte) (File, error) {
-	text, form, err := decodeFile(data)
+	form, err := formOf(path, data)
 	if err != nil {
-		return File{}, &fs.PathError{Op: "read", Path: path, Err: err}
+		return File{}, err
 	}
+	return newFile(path, decodeMarked(data), form, int64(len(data))), nil
+}
+
+func newFile(path, text string, form Form, size int64) File {
 	text = normalize(text)
-	f := File{Text: text, Raw: text, Form: form, Size: int64(len(data))}
+	f := File{Text: text, Raw: text, Form: form, Size: size}
 	if !utf8.ValidString(text) {
 		f.Text, f.Warning = FromRaw(text), fmt.Errorf("%s: %w", path, ErrLegacy)
 	}
-	return f, nil
-}
-
-func decodeFile(data []byte) (string, Form, error) {
-	form, err := formOf(data)
-	if err != nil {
-		return "", Form{}, err
-	}
-	text := decodeMarked(data)
-	first, _, _ := strings.Cut(text, "\n")
-	form.crlf = strings.HasSuffix(first, "\r")
-	return text, form, nil
+	return f
 }
 
 // decodeMarked obeys and removes a byte-order mark. Without one, data stays as it is.
@@ -80,7 +72,7 @@ func FromRaw(raw string) string {
 	return text.String()
 }
 
-// normalize gives text "\n" line ends, and drops a mark that was saved twice.
+// normalize gives text "\n" line ends, and drops a mark that is there twice.
 func normalize(text string) string {
 	text = strings.TrimLeft(text, utf8Mark)
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")

@@ -2,6 +2,7 @@ package textfile
 
 import (
 	"bytes"
+	"io/fs"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -34,20 +35,24 @@ type Form struct {
 	crlf bool
 }
 
-// formOf returns a form with the mark that data starts with, if any. UTF-16
-// with no mark would pass for UTF-8, so NUL bytes in several places are an
-// error. One run of them, as a crash can leave, is not.
-func formOf(data []byte) (Form, error) {
+// formOf returns the form of a file that starts with data. UTF-16 with no mark
+// would pass for UTF-8, so NUL bytes in several places are an error. One run of
+// them, as a crash can leave, is not.
+func formOf(path string, data []byte) (Form, error) {
+	data = data[:min(len(data), formWindow)]
+	var f Form
 	for mark := range marks {
 		if bytes.HasPrefix(data, []byte(mark)) {
-			return Form{mark: mark}, nil
+			f.mark = mark
 		}
 	}
-	_, rest, _ := bytes.Cut(data[:min(len(data), formWindow)], []byte{0})
-	if bytes.IndexByte(bytes.TrimLeft(rest, "\x00"), 0) >= 0 {
-		return Form{}, ErrNoMark
+	_, rest, _ := bytes.Cut(data, []byte{0})
+	if f.mark == "" && bytes.Contains(bytes.TrimLeft(rest, "\x00"), []byte{0}) {
+		return Form{}, &fs.PathError{Op: "read", Path: path, Err: ErrNoMark}
 	}
-	return Form{}, nil
+	first, _, _ := bytes.Cut(data, f.Encode("\n"))
+	f.crlf = bytes.HasSuffix(first, f.Encode("\r"))
+	return f, nil
 }
 
 // IsUTF16 reports whether the file is in units of two bytes.
@@ -55,10 +60,11 @@ func (f Form) IsUTF16() bool { return f.mark != "" && f.mark != utf8Mark }
 
 // Unpack returns a file's text for an edit in place: line ends and bytes that
 // are not UTF-8 stay, and [Form.Pack] gives data back exactly.
-func Unpack(data []byte) (string, Form, error) {
-	text, form, err := decodeFile(data)
+func Unpack(path string, data []byte) (string, Form, error) {
+	text := decodeMarked(data)
+	form, err := formOf(path, data)
 	if err == nil && !bytes.Equal(form.Pack(text), data) {
-		err = ErrBadUTF16
+		err = &fs.PathError{Op: "read", Path: path, Err: ErrBadUTF16}
 	}
 	return text, form, err
 }

@@ -131,6 +131,16 @@ func TestAPartOfAFileMayEndAnywhere(t *testing.T) {
 	}
 }
 
+func TestATailHasTheLineEndsOfItsFileWhereverItIsCut(t *testing.T) {
+	const saved = "one\r\ntwo\r\nthree\r\n"
+	path := write(t, saved)
+	for limit := range int64(len(saved)) {
+		if tail, err := Tail(path, limit); tail.Form.Lines("\n") != "\r\n" {
+			t.Errorf("%d bytes: got %+v, %v", limit, tail, err)
+		}
+	}
+}
+
 func TestClean(t *testing.T) {
 	for text, want := range map[string]string{
 		" \n\t\n":                        "",
@@ -149,7 +159,7 @@ func TestReadAcceptsExactlyTheLimit(t *testing.T) {
 		t.Errorf("at the limit: got %q, %v", got.Text, err)
 	}
 	_, err := Read(path, 4)
-	if tooLarge, ok := errors.AsType[*TooLargeError](err); !ok || *tooLarge != (TooLargeError{path, 4}) {
+	if err == nil || err.Error() != path+" is larger than the limit of 4 bytes" || fault.Hint(err) == "" {
 		t.Errorf("past the limit: got %v", err)
 	}
 }
