@@ -58,25 +58,16 @@ hand, or use the verbs below.`,
 func (c *roomCommands) withRoom(run func(*cobra.Command, *agent.Agent, []string) error) cli.Run {
 	return c.app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) error {
 		a, err := manage.Calling(registry, c.agent)
-		if err == nil {
-			err = needRoom(a)
-		}
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
+		case a.Settings.Room != "": // the last good settings serve: a typo must not cost a note
+			return run(cmd, a, args)
+		case a.Fault != nil:
+			return a.Fault
 		}
-		return run(cmd, a, args)
+		return fault.Usage("%s has no room", a.Name).Try("`heartbeat room init %s` creates one", a.Name)
 	})
-}
-
-// needRoom lets the last good settings serve: a typo must not cost a note.
-func needRoom(a *agent.Agent) error {
-	switch {
-	case a.Settings.Room != "":
-		return nil
-	case a.Fault != nil:
-		return a.Fault
-	}
-	return fault.Usage("%s has no room", a.Name).Try("`heartbeat room init %s` creates one", a.Name)
 }
 
 func localTime(a *agent.Agent) time.Time { return a.Now().Wall.In(a.Settings.Schedule.Location()) }
@@ -90,8 +81,9 @@ func (c *roomCommands) initCommand() *cobra.Command {
 is adopted: only what is missing is added, and nothing is overwritten.`,
 		Example: "  heartbeat room init\n  heartbeat room init brian --dir ~/notes",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: c.app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) error {
-			a, err := c.named(registry, args)
+		PreRunE: c.takeName,
+		RunE: c.app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, _ []string) error {
+			a, err := manage.Calling(registry, c.agent)
 			if err != nil {
 				return err
 			}
@@ -102,13 +94,14 @@ is adopted: only what is missing is added, and nothing is overwritten.`,
 	return cmd
 }
 
-// named opens the agent of a command that also takes the name as an argument.
-func (c *roomCommands) named(registry *agent.Registry, args []string) (*agent.Agent, error) {
+// takeName lets a command's argument stand for --agent.
+func (c *roomCommands) takeName(_ *cobra.Command, args []string) error {
 	name := cmp.Or(cli.First(args), c.agent)
 	if c.agent != "" && c.agent != name {
-		return nil, fault.Usage("both %q and --agent %q were given", name, c.agent).Try("name one agent")
+		return fault.Usage("both %q and --agent %q were given", name, c.agent).Try("name one agent")
 	}
-	return manage.Calling(registry, name)
+	c.agent = name
+	return nil
 }
 
 func (c *roomCommands) briefCommand() *cobra.Command {
@@ -118,14 +111,9 @@ func (c *roomCommands) briefCommand() *cobra.Command {
 		Long:    "Print the briefing as the hook would give it now. This does not count as sending it.",
 		Example: "  heartbeat room brief brian",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: c.app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) error {
-			a, err := c.named(registry, args)
-			if err == nil {
-				err = needRoom(a)
-			}
-			if err == nil {
-				_, err = fmt.Fprintln(cmd.OutOrStdout(), briefing.Current(cmd.Context(), a))
-			}
+		PreRunE: c.takeName,
+		RunE: c.withRoom(func(cmd *cobra.Command, a *agent.Agent, _ []string) error {
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), briefing.Current(cmd.Context(), a))
 			return err
 		}),
 	}

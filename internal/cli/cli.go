@@ -84,9 +84,6 @@ func PrintError(w io.Writer, program string, err error) {
 	}
 }
 
-// Registry returns the agents of the home folder that the flag names.
-func (app *App) Registry() (*agent.Registry, error) { return OpenRegistry(app.home) }
-
 // OpenRegistry returns the agents of a home folder, on the real machine.
 func OpenRegistry(flag string) (*agent.Registry, error) {
 	h, err := home.Resolve(flag)
@@ -107,7 +104,7 @@ type Run = func(cmd *cobra.Command, args []string) error
 // WithRegistry adapts the body of a command that works on the home folder.
 func (app *App) WithRegistry(run func(*cobra.Command, *agent.Registry, []string) error) Run {
 	return func(cmd *cobra.Command, args []string) error {
-		registry, err := app.Registry()
+		registry, err := OpenRegistry(app.home)
 		if err != nil {
 			return err
 		}

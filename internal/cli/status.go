@@ -4,10 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"os"
-	"os/signal"
 	"runtime/debug"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -34,7 +31,7 @@ It works with both daemons dead, and exits 1 if anything needs attention.`,
 			debug.SetGCPercent(400) // reading many agents makes much garbage and keeps little
 			q := statusQuery{registry: registry, name: First(args), asJSON: asJSON, screen: newScreen(cmd.OutOrStdout())}
 			if watch {
-				return q.watch(cmd.Context())
+				return Interruptible(q.watch)(cmd, args)
 			}
 			text, healthy, err := q.render(cmd.Context())
 			if err != nil {
@@ -78,9 +75,8 @@ func (q statusQuery) render(ctx context.Context) (text string, healthy bool, err
 const watchInterval = time.Second
 
 // watch redraws a terminal in place. Anything else gets one report after another.
-func (q statusQuery) watch(ctx context.Context) error {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	defer stop()
+func (q statusQuery) watch(cmd *cobra.Command, _ []string) error {
+	ctx := cmd.Context()
 	inPlace := q.screen.terminal != nil && !q.asJSON
 	if inPlace {
 		defer q.screen.useAlternate()()

@@ -72,7 +72,7 @@ func Clock(t, now time.Time) string {
 func (r Report) NextStep(a *Agent) string { return installed.Spell(r.nextStep(a)) }
 
 func (r Report) nextStep(a *Agent) string {
-	recent := slices.IndexFunc(a.Strays, func(s Stray) bool { return s.Recent })
+	recent := a.RecentStrays()
 	switch missing := r.Daemons.Missing(); {
 	case a.Verdict == tick.Paused && a.Reason == tick.ByUser:
 		return fmt.Sprintf("`heartbeat resume %s` carries on", a.Name)
@@ -90,10 +90,10 @@ func (r Report) nextStep(a *Agent) string {
 		return missing[0].Detail
 	case a.Reason == tick.NotArrived, a.Reason == tick.SendFailed:
 		return fmt.Sprintf("`watchdog test-wake %s` tries the route, and `watchdog doctor %[1]s` checks the rest", a.Name)
-	case a.Down(), a.Verdict == tick.Late, a.Reason == tick.NoOwner, len(a.Warnings) > 0 && recent < 0:
+	case a.Down(), a.Verdict == tick.Late, a.Reason == tick.NoOwner, len(a.Warnings) > 0 && len(recent) == 0:
 		return fmt.Sprintf("`watchdog doctor %s` names the fix for each broken link", a.Name)
-	case recent >= 0:
-		return fmt.Sprintf("if the strays go on, stop the timer in %s", a.Strays[recent].Owner)
+	case len(recent) > 0:
+		return fmt.Sprintf("if the strays go on, stop the timer in %s", recent[0].Owner)
 	}
 	return "none is needed"
 }

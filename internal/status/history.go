@@ -41,18 +41,9 @@ type Period struct {
 	From, To time.Time
 }
 
-// A History turns an agent's journal into periods. It is fed the newest entry first.
-type History struct {
-	found func(Period)
-
-	inFlight bool      // the newest beat may still arrive
-	arrivals int       // ticks not yet matched with the beat that caused them
-	until    time.Time // when a pause or an incident begun by this entry ended
-	woke     time.Time // the end of a sleep whose start is still to be found
-}
-
-// History returns a reader of the agent's journal, which passes each period to found.
-func (a *Agent) History(now time.Time, found func(Period)) *History {
+// History returns a reader of the agent's journal, which passes each period to
+// found. It must be given the newest entry first.
+func (a *Agent) History(now time.Time, found func(Period)) (read func(journal.Entry)) {
 	// With the watchdog dead, the journal knows nothing of the present trouble.
 	if a.Verdict == tick.Stale && a.StaleAt.Before(now) && !a.StaleAt.IsZero() {
 		found(Period{Missed, a.StaleAt.Time, now})
@@ -60,43 +51,47 @@ func (a *Agent) History(now time.Time, found func(Period)) *History {
 	if a.Incident != nil && a.Verdict != tick.Paused {
 		found(Period{Missed, a.Incident.Opened.Time, now})
 	}
-	return &History{found: found, until: now, inFlight: a.Verdict != tick.Late && a.Verdict != tick.Stale}
-}
+	var (
+		inFlight = a.Verdict != tick.Late && a.Verdict != tick.Stale // the newest beat may still arrive
 
-// Read takes in the next older entry.
-func (h *History) Read(e journal.Entry) {
-	at := e.Time
-	switch e.Event {
-	case journal.Tick:
-		h.found(Period{Ticked, at, at})
-		h.arrivals, h.until = h.arrivals+1, at
-	case journal.Overtaken:
-		h.arrivals++
-	case journal.Beat:
-		if h.arrivals == 0 && !h.inFlight {
-			h.found(Period{Missed, at, at})
+		arrivals int       // ticks not yet matched with the beat that caused them
+		until    = now     // when a pause or an incident begun by this entry ended
+		woke     time.Time // the end of a sleep whose start is still to be found
+	)
+	return func(e journal.Entry) {
+		at := e.Time
+		switch e.Event {
+		case journal.Tick:
+			found(Period{Ticked, at, at})
+			arrivals, until = arrivals+1, at
+		case journal.Overtaken:
+			arrivals++
+		case journal.Beat:
+			if arrivals == 0 && !inFlight {
+				found(Period{Missed, at, at})
+			}
+			arrivals, inFlight = max(0, arrivals-1), false
+		case journal.Failed:
+			found(Period{Missed, at, at})
+		case journal.Skip:
+			// A beat held back on purpose is no miss. If that lasts, there is an incident.
+			if e.Reason == "missed" {
+				found(Period{Missed, at, at})
+			}
+		case journal.Incident:
+			found(Period{Missed, at, until})
+		case journal.Pause, journal.Quit:
+			found(Period{Paused, at, until})
+			until = at
+		case journal.Sleep:
+			woke = at
+		default:
 		}
-		h.arrivals, h.inFlight = max(0, h.arrivals-1), false
-	case journal.Failed:
-		h.found(Period{Missed, at, at})
-	case journal.Skip:
-		// A beat held back on purpose is no miss. If that lasts, there is an incident.
-		if e.Reason == "missed" {
-			h.found(Period{Missed, at, at})
+		// Sleep is recorded after it, and began some time after the beat before.
+		if !woke.IsZero() && (e.Event == journal.Tick || e.Event == journal.Beat || e.Event == journal.Skip) {
+			found(Period{Asleep, at, woke})
+			woke = time.Time{}
 		}
-	case journal.Incident:
-		h.found(Period{Missed, at, h.until})
-	case journal.Pause, journal.Quit:
-		h.found(Period{Paused, at, h.until})
-		h.until = at
-	case journal.Sleep:
-		h.woke = at
-	default:
-	}
-	// Sleep is recorded after it, and began some time after the beat before.
-	if !h.woke.IsZero() && (e.Event == journal.Tick || e.Event == journal.Beat || e.Event == journal.Skip) {
-		h.found(Period{Asleep, at, h.woke})
-		h.woke = time.Time{}
 	}
 }
 
@@ -106,7 +101,7 @@ type Strip [24]Outcome
 func (a *Agent) strip(log journal.Log, now time.Time) (strip Strip) {
 	start := now.Add(-time.Duration(len(strip)) * time.Hour)
 	hour := func(t time.Time) int { return min(max(0, int(t.Sub(start)/time.Hour)), len(strip)-1) }
-	reader := a.History(now, func(p Period) {
+	read := a.History(now, func(p Period) {
 		if p.To.Before(start) {
 			return
 		}
@@ -114,6 +109,6 @@ func (a *Agent) strip(log journal.Log, now time.Time) (strip Strip) {
 			strip[i] = strip[i].And(p.Outcome)
 		}
 	})
-	_ = log.Outline(start, reader.Read) // no verdict rests on the journal; what can be read is shown
+	_ = log.Outline(start, read) // no verdict rests on the journal; what can be read is shown
 	return strip
 }

@@ -70,6 +70,11 @@ type Agent struct {
 	needsHeartbeat, needsWatchdog, revives bool
 }
 
+// RecentStrays returns the strays that make status exit 1.
+func (a *Agent) RecentStrays() []Stray {
+	return slices.DeleteFunc(slices.Clone(a.Strays), func(s Stray) bool { return !s.Recent })
+}
+
 // An Owner is the conversation that has an agent's heartbeat.
 type Owner struct {
 	Session string `json:"session"`

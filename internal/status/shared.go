@@ -33,12 +33,11 @@ func Shared(agents []*Agent) (shared Warnings) {
 				i, groups = len(groups), append(groups, &group{Problem: w})
 			}
 			g := groups[i]
-			if g.varies = g.varies || g.Detail != w.Detail; len(g.names) == 0 || g.names[len(g.names)-1] != a.Name {
-				g.names = append(g.names, a.Name)
-			}
+			g.names, g.varies = append(g.names, a.Name), g.varies || g.Detail != w.Detail
 		}
 	}
 	for _, g := range groups {
+		g.names = slices.Compact(g.names) // an agent may have a reason twice
 		switch n := len(g.names); {
 		case g.varies && n >= many:
 			g.Detail += fmt.Sprintf(" (%s; likewise %s)", g.names[0], some(g.names[1:]))

@@ -43,10 +43,8 @@ func (r Report) Table(style Style) string {
 		if a.Reason != "" || a.Down() {
 			p.note(indent, a.Tone().colour(), string(a.Reason), a.Detail)
 		}
-		for _, stray := range a.Strays {
-			if stray.Recent {
-				p.note(indent, yellow, "stray ("+string(stray.Reason)+")", stray.Sentence(r.Time.Time))
-			}
+		for _, stray := range a.RecentStrays() {
+			p.note(indent, yellow, "stray ("+string(stray.Reason)+")", stray.Sentence(r.Time.Time))
 		}
 		for _, w := range a.Warnings {
 			if !shared.Covers(w) {

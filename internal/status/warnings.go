@@ -50,7 +50,18 @@ func (c collector) warnings(a *agent.Agent, v agent.View) []tick.Problem {
 	if a.OwnTimer() {
 		found = append(found, v.State.Ledger.Timer.Warnings(a.Policy(), v.Now.Instant)...)
 	}
-	found = append(found, costWarnings(a, v)...)
+	if capped, ok := v.State.Capped(a.Policy(), v.Now.Instant); ok {
+		found = append(found, capped)
+	}
+	if cause := v.State.Ledger.GateError; cause != "" && a.Settings.Gate != nil {
+		warn(tick.GateFailed, "%s; beats are sent until the gate works", cause)
+	}
+	switch _, metered := a.Harness.(harness.Meter); {
+	case a.OwnTimer() && (a.Settings.Gate != nil || a.Settings.DailyTokens > 0):
+		warn(NoEffect, `gate and daily_tokens cannot hold back the agent's own timer; remove them, or set timer = "scheduler"`)
+	case a.Settings.DailyTokens > 0 && !metered:
+		warn(NoEffect, "the %s harness reports no tokens, so daily_tokens is never reached; remove it", a.Settings.Harness)
+	}
 	if a.Settings.Revive.On && !a.Revives() {
 		warn(NoEffect, "the %s harness has no way of its own to revive an agent; set revive to a command", a.Settings.Harness)
 	}
@@ -64,24 +75,6 @@ func (c collector) warnings(a *agent.Agent, v agent.View) []tick.Problem {
 	}
 	if problem, ok := notify.For(a, c.machine, c.desktop).Unreachable(); ok {
 		found = append(found, problem)
-	}
-	return found
-}
-
-// costWarnings is what the user should know of the settings that save tokens.
-func costWarnings(a *agent.Agent, v agent.View) (found []tick.Problem) {
-	s := a.Settings
-	if capped, ok := v.State.Capped(a.Policy(), v.Now.Instant); ok {
-		found = append(found, capped)
-	}
-	if cause := v.State.Ledger.GateError; cause != "" && s.Gate != nil {
-		found = append(found, tick.Problem{Reason: tick.GateFailed, Detail: cause + "; beats are sent until the gate works"})
-	}
-	switch _, metered := a.Harness.(harness.Meter); {
-	case a.OwnTimer() && (s.Gate != nil || s.DailyTokens > 0):
-		found = append(found, tick.Problem{Reason: NoEffect, Detail: `gate and daily_tokens cannot hold back the agent's own timer; remove them, or set timer = "scheduler"`})
-	case s.DailyTokens > 0 && !metered:
-		found = append(found, tick.Problem{Reason: NoEffect, Detail: "the " + s.Harness + " harness reports no tokens, so daily_tokens is never reached; remove it"})
 	}
 	return found
 }

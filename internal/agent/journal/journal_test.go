@@ -247,6 +247,19 @@ func TestCursorFollows(t *testing.T) {
 	next(11, 20)
 }
 
+func TestCursorReadsAFileThatWasEmptyAndThenRotated(t *testing.T) {
+	l := Log{t.TempDir()}
+	cursor := l.Head()
+	for n := range uint64(3) {
+		add(t, l, n+1, n+1)
+		must(t, l.rotate(time.Now()))
+		appendRaw(t, l, "")
+		entries, err := cursor.Next()
+		must(t, err)
+		wantRun(t, entries, n+1, n+1)
+	}
+}
+
 func BenchmarkAppend(b *testing.B) {
 	l := Log{b.TempDir()}
 	for b.Loop() {

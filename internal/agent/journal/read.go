@@ -64,37 +64,40 @@ func (l Log) scan(t time.Time, read decoder, visit func(Entry)) error {
 // backward visits entries, newest first, until visit returns false. It reads
 // on past an error, and returns the first.
 func (l Log) backward(read decoder, visit func(Entry) bool) error {
-	var failure error
-	readFile := func(f *os.File, size int64) (more bool) {
+	return l.walk(func(f *os.File, size int64) (more bool, failure error) {
 		for line, err := range jsonl.TailFile(f, size, maxRead) {
 			e, ok, refused := read(line)
 			failure = cmp.Or(failure, err, refused)
 			if ok && !visit(e) {
-				return false
+				return false, failure
 			}
 		}
-		return true
+		return true, failure
+	})
+}
+
+// walk visits the journal's files, newest first, while visit asks for more. It
+// goes on past an error, and returns the first.
+func (l Log) walk(visit func(f *os.File, size int64) (more bool, err error)) error {
+	current, size, failure := openIfExists(l.path())
+	if failure != nil {
+		return failure
 	}
-	current, size, err := openIfExists(l.path())
-	if err != nil {
-		return err
-	}
+	more := true
 	if current != nil {
 		defer current.Close()
-		if !readFile(current, size) {
+		if more, failure = visit(current, size); !more {
 			return failure
 		}
 	}
 	archives, err := l.archives(current)
 	for _, a := range slices.Backward(archives) {
 		f, size, err := openIfExists(a.path)
-		failure = cmp.Or(failure, err)
-		if f == nil {
-			continue
+		if f != nil {
+			more, err = visit(f, size)
+			f.Close()
 		}
-		more := readFile(f, size)
-		f.Close()
-		if !more {
+		if failure = cmp.Or(failure, err); !more {
 			break
 		}
 	}

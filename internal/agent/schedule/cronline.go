@@ -43,8 +43,7 @@ func (s Schedule) cronLine(machine *time.Location, now time.Time) (string, error
 			}
 		}
 	}
-	fields := cronFields()
-	return fields[0].format(minutes) + " " + fields[1].format(hours) + " " + days, nil
+	return cronFields[0].format(minutes) + " " + cronFields[1].format(hours) + " " + days, nil
 }
 
 const everyDay = "* * *"

@@ -26,15 +26,13 @@ type unit struct {
 }
 
 // units lists them from the longest down.
-func units() []unit {
-	return []unit{
-		{7 * day, []string{"w", "wk", "wks", "week", "weeks"}},
-		{day, []string{"d", "day", "days"}},
-		{time.Hour, []string{"h", "hr", "hrs", "hour", "hours"}},
-		{time.Minute, []string{"m", "min", "mins", "minute", "minutes"}},
-		{time.Second, []string{"s", "sec", "secs", "second", "seconds"}},
-		{time.Millisecond, []string{"ms", "msec", "millisecond", "milliseconds"}},
-	}
+var units = []unit{
+	{7 * day, []string{"w", "wk", "wks", "week", "weeks"}},
+	{day, []string{"d", "day", "days"}},
+	{time.Hour, []string{"h", "hr", "hrs", "hour", "hours"}},
+	{time.Minute, []string{"m", "min", "mins", "minute", "minutes"}},
+	{time.Second, []string{"s", "sec", "secs", "second", "seconds"}},
+	{time.Millisecond, []string{"ms", "msec", "millisecond", "milliseconds"}},
 }
 
 // ParseDuration reads a length of time above zero, as people write it: "30m",
@@ -46,12 +44,11 @@ func ParseDuration(text string) (time.Duration, error) {
 		return 0, fault.New("must be above zero").Try(durationExample)
 	}
 	var total float64
-	all := units()
 	last := -1 // the index of the last unit read
 	for {
 		number, name, tail := cutTerm(rest)
 		n, err := strconv.ParseFloat(number, 64)
-		i := slices.IndexFunc(all, func(u unit) bool { return slices.Contains(u.names, name) })
+		i := slices.IndexFunc(units, func(u unit) bool { return slices.Contains(u.names, name) })
 		switch {
 		case err != nil || name == "" && tail != "":
 			return 0, fault.New("not a length of time").Try(durationExample)
@@ -62,7 +59,7 @@ func ParseDuration(text string) (time.Duration, error) {
 		case i <= last:
 			return 0, fault.New("units must go from longest to shortest, once each").Try(durationExample)
 		}
-		total += n * float64(all[i].length.Milliseconds())
+		total += n * float64(units[i].length.Milliseconds())
 		if last, rest = i, tail; rest == "" {
 			return fromMilliseconds(total)
 		}
@@ -86,8 +83,8 @@ func cutTerm(text string) (number, name, rest string) {
 // alone, and otherwise the unit below the one before it, as in "1h30".
 func missingUnit(total, n float64, last int) error {
 	guess := time.Minute
-	if all := units(); last >= 0 {
-		guess = all[min(last+1, len(all)-1)].length
+	if last >= 0 {
+		guess = units[min(last+1, len(units)-1)].length
 	}
 	d, err := fromMilliseconds(total + n*float64(guess.Milliseconds()))
 	if err != nil {
@@ -117,7 +114,7 @@ func FormatDuration(d time.Duration) string {
 		text.WriteByte('-')
 	}
 	d = d.Abs()
-	for _, u := range units()[1:] { // "10d" reads better than "1w3d"
+	for _, u := range units[1:] { // "10d" reads better than "1w3d"
 		if d >= u.length {
 			fmt.Fprintf(&text, "%d%s", d/u.length, u.names[0])
 			d %= u.length

@@ -27,8 +27,7 @@ func parseExpression(expr string) (*expression, error) {
 	if err != nil {
 		return nil, err
 	}
-	fields := cronFields()
-	for i, f := range fields {
+	for i, f := range cronFields {
 		if words[i], err = f.rewrite(words[i]); err != nil {
 			return nil, err
 		}
@@ -46,7 +45,7 @@ func parseExpression(expr string) (*expression, error) {
 	spec := parsed.(*cron.SpecSchedule)
 	for i, set := range []uint64{spec.Minute, spec.Hour, spec.Dom, spec.Month, spec.Dow} {
 		if !strings.HasPrefix(words[i], "*") {
-			words[i] = fields[i].list(bitSet(set))
+			words[i] = cronFields[i].list(bitSet(set))
 		}
 	}
 	e := &expression{source: source, days: strings.Join(words[2:], " "), spec: *spec}

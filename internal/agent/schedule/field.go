@@ -18,14 +18,12 @@ type field struct {
 	wraps     bool   // high+1 is another way to write low
 }
 
-func cronFields() [5]field {
-	return [...]field{
-		{name: "minute", high: 59, unit: "m"},
-		{name: "hour", high: 23, unit: "h"},
-		{name: "day of the month", low: 1, high: 31},
-		{name: "month", low: 1, high: 12, names: "january february march april may june july august september october november december"},
-		{name: "weekday", high: 6, names: "sunday monday tuesday wednesday thursday friday saturday", wraps: true},
-	}
+var cronFields = [...]field{
+	{name: "minute", high: 59, unit: "m"},
+	{name: "hour", high: 23, unit: "h"},
+	{name: "day of the month", low: 1, high: 31},
+	{name: "month", low: 1, high: 12, names: "january february march april may june july august september october november december"},
+	{name: "weekday", high: 6, names: "sunday monday tuesday wednesday thursday friday saturday", wraps: true},
 }
 
 func (f field) size() int { return f.high - f.low + 1 }

@@ -6,12 +6,6 @@ import "time"
 // ever sees a wall time: what the zone's clock shows, held as a time in UTC.
 // This file turns wall times into instants.
 
-// wallTime returns what a clock in t's zone shows at t.
-func wallTime(t time.Time) time.Time {
-	_, offset := t.Zone()
-	return t.UTC().Add(time.Duration(offset) * time.Second)
-}
-
 // offsetsAround returns the zone's offsets from UTC a day before and a day
 // after t. They differ only near a clock change.
 func (s Schedule) offsetsAround(t time.Time) (before, after time.Duration) {

@@ -66,11 +66,10 @@ func (s Schedule) Next(after time.Time) time.Time {
 // open.
 func (s Schedule) Opens(t time.Time) time.Time {
 	for !s.isOpen(t) {
-		local := t.In(s.Location())
-		wall := wallTime(local)
+		wall := t.UTC().Add(offsetAt(t, s.Location()))
 		wait := s.hours.opening(wall).Sub(wall)
 		// A clock change on the way moves the opening, or jumps into the hours.
-		if _, change := local.ZoneBounds(); change.After(t) {
+		if _, change := t.In(s.Location()).ZoneBounds(); change.After(t) {
 			wait = min(wait, change.Sub(t))
 		}
 		t = t.Add(wait)

@@ -3,7 +3,6 @@ package doctor
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/config"
@@ -49,7 +48,9 @@ func (c *checker) agent(ctx context.Context, report status.Agent) {
 		if v.Activity != tick.Unseen { // or the verdict only repeats the route's fault
 			c.beats(report)
 		}
-		c.strays(report, v.Now.Wall)
+		for _, s := range report.RecentStrays() {
+			c.fail("strays", "%s (%s); if they go on, stop the timer there", s.Sentence(v.Now.Wall), s.Reason)
+		}
 	}
 	if gate := (command.Command{Argv: a.Settings.Gate, Dir: a.Settings.Dir}); gate.Argv != nil {
 		if err := gate.Find(); err != nil { // running it may change something
@@ -111,14 +112,6 @@ func (c *checker) beats(report status.Agent) {
 		c.fail("beats", "%s: %s", report.Verdict, report.Detail)
 	default:
 		c.ok("beats", "%s: %s", report.Verdict, report.Detail)
-	}
-}
-
-func (c *checker) strays(report status.Agent, now time.Time) {
-	for _, s := range report.Strays {
-		if s.Recent {
-			c.fail("strays", "%s (%s); if they go on, stop the timer there", s.Sentence(now), s.Reason)
-		}
 	}
 }
 

@@ -143,14 +143,11 @@ func (c *checker) services(ctx context.Context) {
 	if err != nil {
 		c.fail("services", "%s", fault.Sentence(err))
 	}
-	found := false
+	files = slices.DeleteFunc(files, func(f unit.File) bool { return f.Home != string(c.registry.Home) })
 	for _, f := range files {
-		if f.Home == string(c.registry.Home) {
-			found = true
-			c.service(ctx, f)
-		}
+		c.check("services", checkService(ctx, f), "%s is running", f.Daemon.Service())
 	}
-	if found {
+	if len(files) > 0 {
 		return
 	}
 	if _, err := service.Detect(); err != nil {
@@ -160,15 +157,13 @@ func (c *checker) services(ctx context.Context) {
 	}
 }
 
-func (c *checker) service(ctx context.Context, f unit.File) {
-	name := f.Daemon.Service()
+func checkService(ctx context.Context, f unit.File) error {
 	if err := f.Check(); err != nil {
-		c.fail("services", "%s", fault.Sentence(err))
-		return
+		return err
 	}
 	state, err := service.At(f.Place, nil).Status(ctx, f.Daemon)
 	if err == nil && state.State != service.Running {
-		err = fault.New("%s is %s (%s)", name, state.State, state.Detail).Try("run `watchdog start`")
+		return fault.New("%s is %s (%s)", f.Daemon.Service(), state.State, state.Detail).Try("run `watchdog start`")
 	}
-	c.check("services", err, "%s is running", name)
+	return err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/prompt"
@@ -69,17 +70,14 @@ func nextSteps(ctx context.Context, a *agent.Agent, lease tick.Lease) []string {
 	if warning, ok := notify.For(a, machine, desktop.Available).Unreachable(); ok {
 		say("Warning: %s.", warning.Detail)
 	}
-	missing := ""
+	var missing []string
 	for _, role := range unit.Daemons() {
 		if daemon.Serves(role, a, lease) && daemon.Ask(ctx, a.Home, role) != daemon.Running {
-			if missing != "" {
-				missing += " and "
-			}
-			missing += fmt.Sprintf("`%s run`", role)
+			missing = append(missing, fmt.Sprintf("`%s run`", role))
 		}
 	}
-	if missing != "" {
-		say("Next: `watchdog install`, or %s in the foreground. Then `watchdog test-wake %s`.", missing, a.Name)
+	if len(missing) > 0 {
+		say("Next: `watchdog install`, or %s in the foreground. Then `watchdog test-wake %s`.", strings.Join(missing, " and "), a.Name)
 	} else {
 		say("Next: `watchdog test-wake %s` proves the route.", a.Name)
 	}

@@ -1,8 +1,6 @@
 package manage
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
@@ -61,8 +59,5 @@ func unwire(r *agent.Registry, name string) error {
 			return err
 		}
 	}
-	if err := os.Remove(bare.File(wiringFile)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return os.RemoveAll(bare.File(wiringFile))
 }

@@ -35,7 +35,7 @@ type history struct {
 
 func readHistory(log journal.Log, a *status.Agent, now time.Time, w window) *history {
 	h := &history{window: w, start: now.Add(-w.length), now: now, began: now, days: newDays(now.In(cmp.Or(a.Zone, time.Local)))}
-	reader := a.History(now, func(p status.Period) {
+	read := a.History(now, func(p status.Period) {
 		if !p.To.Before(h.start) {
 			h.periods = append(h.periods, p)
 		}
@@ -43,7 +43,7 @@ func readHistory(log journal.Log, a *status.Agent, now time.Time, w window) *his
 	named := false
 	// No verdict rests on the journal; what can be read is shown.
 	_ = log.Scan(slices.MinFunc([]time.Time{h.start, h.days[0].start}, time.Time.Compare), func(e journal.Entry) {
-		reader.Read(e)
+		read(e)
 		h.began = e.Time
 		switch e.Event {
 		case journal.Answer, journal.Failed:

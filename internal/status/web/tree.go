@@ -107,11 +107,6 @@ func (t *tree) find(session string, x percent) (i int, isNew bool) {
 
 // oldest returns the lane, other than the owner's, that was heard of longest ago.
 func (t *tree) oldest() int {
-	oldest := -1
-	for i, l := range t.Lanes {
-		if i != t.owner().lane && (oldest < 0 || l.To < t.Lanes[oldest].To) {
-			oldest = i
-		}
-	}
-	return oldest
+	others := slices.Delete(slices.Clone(t.Lanes), t.owner().lane, t.owner().lane+1)
+	return slices.Index(t.Lanes, slices.MinFunc(others, func(a, b lane) int { return cmp.Compare(a.To, b.To) }))
 }
