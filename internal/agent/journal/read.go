@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"bytes"
 	"cmp"
 	"os"
 	"slices"
@@ -49,6 +50,28 @@ func (l Log) Last(n int) ([]Entry, error) {
 // ones, which tell how things stood at t. It reads from the end, so its cost
 // does not grow with the journal. It reads on past an error, and returns the first.
 func (l Log) Scan(t time.Time, visit func(Entry)) error { return l.scan(t, decode, visit) }
+
+// Outline is a cheaper [Log.Scan], for a reader of many journals. It gives only
+// the time, event and reason of an entry. Decoding is most of the cost, so of
+// the usual three lines for a beat it decodes one: answers are left out, and a
+// beat that is followed by a tick is given the tick's time.
+func (l Log) Outline(t time.Time, visit func(Entry)) error {
+	var newer Entry
+	read := func(line []byte) (Entry, bool, error) {
+		// JSON escapes the quotes in text, so a detail cannot match these.
+		switch {
+		case bytes.Contains(line, []byte(`"event":"`+Answer+`"`)):
+			return Entry{}, false, nil
+		case newer.Event == Tick && bytes.Contains(line, []byte(`"event":"`+Beat+`"`)):
+			return Entry{Time: newer.Time, Event: Beat}, true, nil
+		}
+		return decodeOutline(line)
+	}
+	return l.scan(t, read, func(e Entry) {
+		newer = e
+		visit(e)
+	})
+}
 
 func (l Log) scan(t time.Time, read decoder, visit func(Entry)) error {
 	older := 0

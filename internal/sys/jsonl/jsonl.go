@@ -9,6 +9,7 @@ package jsonl
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -40,6 +41,24 @@ func TailFile(f *os.File, size, window int64) iter.Seq2[[]byte, error] {
 	return lines(f, size, window, tail)
 }
 
+// Decode yields the lines that decode as a T, and skips the others. A log that
+// cannot be read yields nothing. If filters are given, a line that contains none
+// of them is skipped before it is decoded, which is much cheaper.
+func Decode[T any](lines iter.Seq2[[]byte, error], filters ...string) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for line := range lines {
+			contains := func(filter string) bool { return bytes.Contains(line, []byte(filter)) }
+			if len(filters) > 0 && !slices.ContainsFunc(filters, contains) {
+				continue
+			}
+			var value T
+			if json.Unmarshal(line, &value) == nil && !yield(value) {
+				return
+			}
+		}
+	}
+}
+
 // A scanner passes each whole line in the window to emit, until emit returns false.
 type scanner func(f io.ReaderAt, size, window int64, emit func(line []byte) bool) error
 
@@ -68,23 +87,16 @@ func lines(f *os.File, size, window int64, scan scanner) iter.Seq2[[]byte, error
 
 func head(f io.ReaderAt, size, window int64, emit func([]byte) bool) error {
 	r := bufio.NewReaderSize(io.NewSectionReader(f, 0, min(size, window)), block)
-	var line []byte
 	for {
-		part, err := r.ReadSlice('\n')
-		if len(line) <= MaxLine {
-			line = append(line, part...)
-		}
+		line, err := r.ReadBytes('\n')
 		switch {
-		case errors.Is(err, bufio.ErrBufferFull):
-			continue
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
 			return err
-		case !emit(bytes.TrimSuffix(line, []byte{'\n'})):
+		case !emit(line[:len(line)-1]):
 			return nil
 		}
-		line = line[:0]
 	}
 }
 

@@ -36,8 +36,7 @@ func report(session string, message []byte) error {
 	return tick.Run()
 }
 
-func (s *stage) fork() {
-	if s.err == nil {
-		s.err = os.Rename(filepath.Join(s.dir, lastBeat), filepath.Join(s.dir, leftover))
-	}
+// fork gives the old branch a timer with the last beat's text.
+func fork(dir string) error {
+	return os.Rename(filepath.Join(dir, lastBeat), filepath.Join(dir, leftover))
 }

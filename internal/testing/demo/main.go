@@ -4,7 +4,7 @@ package main
 
 import (
 	"context"
-	"fmt"
+	"log"
 	"os"
 	"os/signal"
 	"syscall"
@@ -12,27 +12,29 @@ import (
 )
 
 func main() {
-	var err error
+	log.SetFlags(0)
+	log.SetPrefix("demo: ")
 	switch args := os.Args[1:]; {
 	case len(args) == 2 && args[0] == "deliver":
-		err = deliver(args[1])
+		if err := deliver(args[1]); err != nil {
+			log.Fatal(err)
+		}
 	case len(args) == 1:
-		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-		ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
-		err = play(ctx, args[0], story)
-		cancel()
-		stop()
+		play(args[0])
 	default:
-		err = fmt.Errorf("usage: %s FOLDER, which holds heartbeat and watchdog", os.Args[0])
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "demo:", err)
-		os.Exit(1)
+		log.Fatalf("usage: %s FOLDER, which holds heartbeat and watchdog", os.Args[0])
 	}
 }
 
-func story(s *stage) {
-	s.say("An agent gets a heartbeat. Only a beat that arrives writes the tick.")
+func play(bin string) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
+	defer cancel()
+	s := newStage(ctx, bin)
+	defer s.close()
+
+	say("An agent gets a heartbeat. Only a beat that arrives writes the tick.")
 	s.show("heartbeat", "add", "brian", "--every", "2s", "--session", "first", "--", s.self, "deliver", s.dir)
 	s.set(`notify = []`) // the demo's alerts are for its journal, and for nobody's desktop
 	s.set(`on_alert = ["/bin/sh", "-c", ":"]`)
@@ -41,21 +43,21 @@ func story(s *stage) {
 	s.await("tick", 3)
 	s.status("alive")
 
-	s.say("The scheduler is killed, and the beats stall. The watchdog wakes the agent.")
-	s.kill(scheduler)
+	say("The scheduler is killed, and the beats stall. The watchdog wakes the agent.")
+	kill(scheduler)
 	s.await("receipt", 1)
 	s.status("stale")
 
-	s.say("A wake proves nothing. Only the next real beat makes the agent alive.")
+	say("A wake proves nothing. Only the next real beat makes the agent alive.")
 	s.daemon("heartbeat")
 	s.await("recovered", 1)
 	s.status("alive")
 
-	s.say("The conversation is forked. The old branch ticks on, and is shown as a stray.")
-	s.fork()
+	say("The conversation is forked. The old branch ticks on, and is shown as a stray.")
+	s.must(fork(s.dir))
 	s.show("heartbeat", "arm", "brian", "--session", "second")
 	s.await("stray", 2)
 	s.status("alive")
 
-	s.say("That was beats, a stall, the wake, the recovery and a fork. Nothing is left behind.")
+	say("That was beats, a stall, the wake, the recovery and a fork. Nothing is left behind.")
 }

@@ -44,9 +44,7 @@ func (s *Sandbox) Tool(name string) string {
 func (s *Sandbox) Binary(name string) string {
 	s.tb.Helper()
 	dir, err := binaries()
-	if err != nil {
-		s.tb.Fatal(err)
-	}
+	s.must(err)
 	s.link("heartbeat", filepath.Join(dir, "heartbeat"))
 	s.link("watchdog", filepath.Join(dir, "watchdog"))
 	return filepath.Join(dir, name)

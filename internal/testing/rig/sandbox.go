@@ -27,15 +27,12 @@ type Sandbox struct {
 // New returns a sandbox that is removed when the test ends.
 func New(tb testing.TB) *Sandbox {
 	tb.Helper()
+	s := &Sandbox{tb: tb}
 	// Not tb.TempDir: the path of a socket must fit in about 100 bytes.
 	root, err := os.MkdirTemp("/tmp", "hb")
-	if err == nil {
-		root, err = filepath.EvalSymlinks(root)
-	}
-	if err != nil {
-		tb.Fatal(err)
-	}
-	s := &Sandbox{Root: root, tb: tb}
+	s.must(err)
+	s.Root, err = filepath.EvalSymlinks(root)
+	s.must(err)
 	tb.Cleanup(func() {
 		if tb.Failed() {
 			s.logJournal()
