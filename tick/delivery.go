@@ -5,17 +5,23 @@ import (
 	"time"
 )
 
-// A Delivery is a message that a route is being handed. For a deliver command
-// that runs the whole turn, it lasts as long as the turn.
+// A Delivery is a message that a route is being handed, or the run of the gate
+// that comes before a beat. For a deliver command that runs the whole turn, it
+// lasts as long as the turn.
 type Delivery struct {
-	Kind    Kind          `json:"kind"`
-	N       uint64        `json:"n"`
-	Sender  Session       `json:"sender"` // the process that waits for the route
+	Kind    Kind          `json:"kind,omitempty"` // of the message; the gate has none
+	N       uint64        `json:"n,omitempty"`
+	Sender  Session       `json:"sender"` // the process that waits for it
 	Started Instant       `json:"started"`
 	Timeout time.Duration `json:"timeout_ns"`
 }
 
-func (d Delivery) String() string { return fmt.Sprintf("%s %d", d.Kind, d.N) }
+func (d Delivery) String() string {
+	if d.Kind == "" {
+		return "the gate"
+	}
+	return fmt.Sprintf("%s %d", d.Kind, d.N)
+}
 
 // Of reports whether this is the delivery of the stamped message.
 func (d Delivery) Of(stamp Stamp) bool { return d.Kind == stamp.Kind && d.N == stamp.N }
@@ -23,11 +29,13 @@ func (d Delivery) Of(stamp Stamp) bool { return d.Kind == stamp.Kind && d.N == s
 // Deliveries is the record that keeps an agent to one delivery at a time.
 type Deliveries struct {
 	Current Delivery `json:"current,omitzero"`
+	// Gates counts the runs of the gate since a message was last sent or spared.
+	Gates int `json:"gates,omitempty"`
 	// Contended is set if another sender waits for Current to end.
 	Contended bool `json:"contended,omitempty"`
 	// Yielded is when the last delivery ended, if it was contended.
 	Yielded Instant `json:"yielded,omitzero"`
-	// Finished is when a slow delivery that had kept a due beat waiting last succeeded.
+	// Finished is when a delivery that had kept a due beat waiting last succeeded.
 	Finished Instant `json:"finished,omitzero"`
 }
 
@@ -43,7 +51,7 @@ const (
 // Delivering returns the delivery that is under way, if there is one.
 func (s *State) Delivering(now Instant) (Delivery, bool) {
 	d := s.Deliveries.Current
-	return d, d.N != 0 && d.Started.Boot == now.Boot && now.Since(d.Started) < d.Timeout+recordTime
+	return d, !d.Started.IsZero() && d.Started.Boot == now.Boot && now.Since(d.Started) < d.Timeout+recordTime
 }
 
 // SlowDelivery is [State.Delivering] for one that has taken too long to be a
@@ -56,22 +64,38 @@ func (s *State) SlowDelivery(p Policy, now Instant) (Delivery, bool) {
 // BeginDelivery records that sender is about to hand a message over. The caller
 // has seen, under the same lock, that no other delivery is under way.
 func (s *State) BeginDelivery(stamp Stamp, sender Session, timeout time.Duration, now Instant) {
-	s.Deliveries = Deliveries{
-		Current:  Delivery{Kind: stamp.Kind, N: stamp.N, Sender: sender, Started: now, Timeout: timeout},
-		Finished: s.Deliveries.Finished,
+	s.Deliveries = Deliveries{Current: Delivery{stamp.Kind, stamp.N, sender, now, timeout}, Finished: s.Deliveries.Finished}
+}
+
+// BeginGate is [State.BeginDelivery] for the gate, so that no wake comes between
+// it and its beat.
+func (s *State) BeginGate(sender Session, timeout time.Duration, now Instant) {
+	s.Deliveries = Deliveries{Current: Delivery{"", 0, sender, now, timeout}, Finished: s.Deliveries.Finished, Gates: s.Deliveries.Gates + 1}
+}
+
+// EndGate frees the route for the beat that follows the gate.
+func (s *State) EndGate(p Policy, now Moment) {
+	if d := &s.Deliveries; d.Current.Kind == "" {
+		if assess(*s, p, Presence{}, now).deliveryHoldsBeat() {
+			d.Finished = now.Instant
+		}
+		d.Current, d.Contended = Delivery{}, false
 	}
 }
 
 // Contend asks for a gap after the delivery that is under way.
-func (s *State) Contend() { s.Deliveries.Contended = s.Deliveries.Current.N != 0 }
+func (s *State) Contend() { s.Deliveries.Contended = !s.Deliveries.Current.Started.IsZero() }
 
 // EndDelivery records the route's result for a message, and reports whether it
 // was delivered. One that has arrived was, even if its route then failed.
 func (s *State) EndDelivery(stamp Stamp, result error, p Policy, now Moment) (delivered bool) {
 	delivered = result == nil || s.Arrived(stamp)
-	if s.Deliveries.Current.Of(stamp) {
-		if _, slow := s.SlowDelivery(p, now.Instant); slow && delivered && assess(*s, p, Presence{}, now).deliveryHoldsBeat() {
+	if d, slow := s.SlowDelivery(p, now.Instant); d.Of(stamp) {
+		if slow && delivered && assess(*s, p, Presence{}, now).deliveryHoldsBeat() {
 			s.Deliveries.Finished = now.Instant
+			if s.Arrived(stamp) { // so it was a turn, and what follows it is in time
+				s.Ledger.Hold = Hold{Began: d.Started, Seen: now.Instant, Over: true}
+			}
 		}
 		s.freeRoute(now.Instant)
 	}
@@ -87,7 +111,7 @@ func (s *State) EndDelivery(stamp Stamp, result error, p Policy, now Moment) (de
 // whether the message got through. Cutting a turn short was not the agent's
 // fault, so the next beat gets its chance, once for each tick.
 func (s *State) AbandonDelivery(p Policy, now Instant) {
-	if d, slow := s.SlowDelivery(p, now); slow && s.firstSinceTick(d) {
+	if d, slow := s.SlowDelivery(p, now); slow && s.firstTry() {
 		s.Ledger.Hold = Hold{Began: d.Started, Seen: now, Over: true}
 	}
 	s.freeRoute(now)
@@ -101,7 +125,19 @@ func (s *State) freeRoute(now Instant) {
 	d.Current, d.Contended = Delivery{}, false
 }
 
-func (s *State) firstSinceTick(d Delivery) bool { return d.Kind == Beat && d.N <= s.Tick.N+1 }
+// firstTry reports whether the current delivery is a beat, or its gate, with no
+// lost or failed one before it.
+func (s *State) firstTry() bool {
+	clean := s.Ledger.Sent.Error == ""
+	switch s.Deliveries.Current.Kind {
+	case Beat:
+		return clean && s.Lost() <= 1
+	case "":
+		return clean && s.Lost() == 0 && s.Deliveries.Gates == 1
+	default:
+		return false
+	}
+}
 
 // deliveryHoldsBeat reports whether the delivery under way explains a missing
 // beat. A turn and a hang look alike until the timeout, so one that began in
@@ -115,7 +151,7 @@ func (a assessment) deliveryHoldsBeat() bool {
 	deadline := a.heldDeadline()
 	_, slow := a.SlowDelivery(a.policy, a.now.Instant)
 	// With a grace of whole cadences, a slot falls on the deadline. That beat is not in time.
-	inTime := a.firstSinceTick(d) || deadline.Sub(a.now.Place(d.Started)) > a.policy.Settle()/2
+	inTime := a.firstTry() || deadline.Sub(a.now.Place(d.Started)) > a.policy.Settle()/2
 	return inTime && (slow || a.past(deadline))
 }
 

@@ -35,7 +35,6 @@ type Gate int
 const (
 	GatePassed  Gate = iota // there is none, or it has opened or failed
 	GateUnasked             // it has yet to be run
-	GateRunning             // it has yet to answer
 	GateShut                // it found nothing to do
 )
 
@@ -97,8 +96,6 @@ func Next(s State, p Policy, f Facts) Plan {
 	why, capped := s.Capped(p, now.Instant)
 	switch {
 	case capped:
-	case f.Gate == GateRunning:
-		return Plan{}
 	case f.Gate == GateUnasked && !s.newsIsFull():
 		return Plan{Action: RunGate}
 	case f.Gate != GateShut || s.needsModel(now.Instant):

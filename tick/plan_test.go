@@ -96,7 +96,7 @@ func TestNext(t *testing.T) {
 		{"beats may be queued", func(b *bench) { b.Queues = true; b.at(30).send(); b.at(60).send(); b.at(90).send() }, 120, SkipBeat, Outstanding, 150},
 
 		{"the gate is asked", func(b *bench) { b.Gate = GateUnasked }, 30, RunGate, "", never},
-		{"and not twice", func(b *bench) { b.Gate = GateRunning }, 30, Wait, "", never},
+		{"and not twice", func(b *bench) { b.Gate = GateUnasked; b.BeginGate(Session{}, time.Hour, minute(30)) }, 30, Wait, "", 30.5},
 		{"nor for more news than can be kept", func(b *bench) {
 			b.Gate = GateUnasked
 			b.GateOpened(strings.Repeat("x", maxNewsRunes), minute(1))
@@ -142,6 +142,25 @@ func TestADeliveryExcusesSilenceOnlyIfItBeganInTime(t *testing.T) {
 		{"a retry within the grace", func(b *bench) { fail(b, 30); b.at(60).deliver() }, 150, Busy},
 		{"a retry at the deadline", func(b *bench) { fail(b, 30); b.at(89.99).deliver() }, 90, Stale},
 		{"the first beat after a stop", func(b *bench) { b.at(500).deliver() }, 510, Busy},
+		{"the beat after one that was overtaken", func(b *bench) {
+			stamp := b.at(30).deliver()
+			b.Arm("amber-owl", minute(31))
+			b.at(150).arrive(stamp, nil)
+			b.EndDelivery(stamp, nil, b.policy, b.Now)
+			b.deliver()
+		}, 200, Busy},
+		{"a test after a turn that ticked at its start", func(b *bench) {
+			stamp := b.at(30).deliver()
+			b.arrive(stamp, nil)
+			b.EndDelivery(stamp, nil, b.policy, b.at(150).Now)
+			b.BeginDelivery(b.Issue(Test, minute(150)), Session{}, time.Hour, minute(150))
+		}, 200, Busy},
+		{"a slow gate", func(b *bench) { b.BeginGate(Session{}, 3*time.Hour, minute(30)) }, 150, Busy},
+		{"but not gate after gate with no beat", func(b *bench) {
+			b.BeginGate(Session{}, 3*time.Hour, minute(30))
+			b.EndGate(b.policy, b.at(150).Now)
+			b.BeginGate(Session{}, 3*time.Hour, minute(150))
+		}, 152, Stale},
 		{"a slow success has time to arrive", func(b *bench) { b.EndDelivery(b.at(30).deliver(), nil, b.policy, b.at(150).Now) }, 150.5, Late},
 		{"a slow failure has none", func(b *bench) { b.EndDelivery(b.at(30).deliver(), errors.New("no"), b.policy, b.at(150).Now) }, 150, Stale},
 	} {

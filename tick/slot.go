@@ -39,7 +39,7 @@ func (s *State) Did(plan Plan, p Policy, f Facts) (missed int, skipped bool) {
 	if plan.Action == SpareBeat {
 		skipped = skipped || s.wantsBeat()
 		s.clearRequests()
-		s.Ledger.Excused = now.Instant
+		s.Ledger.Excused, s.Deliveries.Gates = now.Instant, 0
 	}
 	if plan.Action == HoldBeat && !s.wantsBeat() {
 		s.Request(CauseOwed, string(plan.Reason), now.Instant)

@@ -59,7 +59,7 @@ func (t *Txn) EndTurn(failure *tick.Problem, cost *tick.Tokens) {
 func (t *Txn) Abandon() {
 	d := t.Deliveries.Current
 	t.AbandonDelivery(t.Agent.Policy(), t.Now)
-	t.Note(journal.Entry{Event: journal.Warning, N: d.N, Reason: tick.SendFailed, Detail: "the sender ended during the delivery of " + d.String()})
+	t.Note(journal.Entry{Event: journal.Warning, N: d.N, Reason: tick.SendFailed, Detail: d.String() + " was cut short by the end of its sender"})
 }
 
 // Update changes the state under the lock, and returns it as saved.

@@ -53,7 +53,7 @@ const settleTime = 200 * time.Millisecond
 type loop struct {
 	Config
 	instanceLock *instanceLock
-	files        *files
+	files        *fileWatcher
 	queue        *queue
 	peerChecks   chan struct{}
 

@@ -13,10 +13,10 @@ import (
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// files turns file events into the names of the agents to look at. It watches
+// A fileWatcher turns file events into the names of the agents to look at. It watches
 // folders, never files, because a watch on a file dies with its first rename.
 // Events are hints: every step reads the files afresh.
-type files struct {
+type fileWatcher struct {
 	*fsnotify.Watcher
 	home home.Dir
 
@@ -26,19 +26,19 @@ type files struct {
 	folders  map[string]int      // how many followed files lie in each
 }
 
-func watchFiles(h home.Dir) (*files, error) {
+func watchFiles(h home.Dir) (*fileWatcher, error) {
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
 		return nil, err
 	}
-	return &files{
+	return &fileWatcher{
 		Watcher: watcher, home: h,
 		followed: map[string][]string{}, readers: map[string][]string{}, folders: map[string]int{},
 	}, nil
 }
 
 // watchHome sets the watches on the home's folders, which may be new ones.
-func (f *files) watchHome() error {
+func (f *fileWatcher) watchHome() error {
 	if err := f.home.Make(); err != nil {
 		return err
 	}
@@ -50,13 +50,13 @@ func (f *files) watchHome() error {
 	return nil
 }
 
-func (f *files) homeFolders() []string {
+func (f *fileWatcher) homeFolders() []string {
 	return []string{string(f.home), f.home.Agents(), f.home.States(), f.home.Run()}
 }
 
 // follow replaces the further files whose changes concern an agent. A link is
 // followed at both ends.
-func (f *files) follow(name string, paths ...string) {
+func (f *fileWatcher) follow(name string, paths ...string) {
 	var wanted []string
 	for _, path := range paths {
 		if path == "" {
@@ -122,7 +122,7 @@ func realDir(path string) string {
 
 // concerns returns the agents that an event is about. If settled is false, the
 // file may be in the middle of being written or deleted.
-func (f *files) concerns(e fsnotify.Event) (names []string, settled bool) {
+func (f *fileWatcher) concerns(e fsnotify.Event) (names []string, settled bool) {
 	switch dir, base := filepath.Dir(e.Name), filepath.Base(e.Name); dir {
 	case f.home.States():
 		return []string{strings.TrimSuffix(base, tick.LockSuffix)}, e.Has(fsnotify.Chmod) && strings.HasSuffix(base, tick.LockSuffix)
@@ -137,6 +137,6 @@ func (f *files) concerns(e fsnotify.Event) (names []string, settled bool) {
 }
 
 // affectsAll reports whether an event may concern every agent, or our watches.
-func (f *files) affectsAll(e fsnotify.Event) bool {
+func (f *fileWatcher) affectsAll(e fsnotify.Event) bool {
 	return e.Name == f.home.ConfigFile() || slices.Contains(f.homeFolders(), e.Name)
 }

@@ -5,14 +5,19 @@ import (
 	"runtime/debug"
 	"sync"
 	"time"
+
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 )
 
 const (
-	// lanes bounds how many steps run at once, and so how many files they hold open.
+	// lanes bounds how many steps start at once.
 	lanes = 16
 	// A step that takes longer than laneTime gives its lane up and goes on, so
 	// that slow agents cannot hold up the rest.
 	laneTime = 250 * time.Millisecond
+	// On a slow disk every step is slow, so the descriptor limit bounds them all
+	// the same. A step opens about four files, and commands need the rest.
+	descriptorsPerStep = 14
 	// After a rush of so many steps, such as a start, their memory is given back.
 	rush = 200
 )
@@ -28,6 +33,7 @@ type queue struct {
 	agents  map[string]*entry
 	ready   []string
 	busy    int // lanes
+	spare   int // how many more steps may run
 	steps   int // since the lanes were last all free
 	running sync.WaitGroup
 }
@@ -50,7 +56,7 @@ const (
 )
 
 func newQueue(ctx context.Context, step func(context.Context, string) time.Duration) *queue {
-	return &queue{ctx: ctx, step: step, agents: map[string]*entry{}}
+	return &queue{ctx: ctx, step: step, agents: map[string]*entry{}, spare: max(lanes, files.MaxOpen()/descriptorsPerStep)}
 }
 
 // poke asks for a step that begins after now. Pokes do not add up.
@@ -89,11 +95,12 @@ func (q *queue) enqueue(name string, e *entry) {
 }
 
 func (q *queue) dispatch() {
-	for q.busy < lanes && len(q.ready) > 0 && q.ctx.Err() == nil {
+	for q.busy < lanes && q.spare > 0 && len(q.ready) > 0 && q.ctx.Err() == nil {
 		name := q.ready[0]
 		q.ready = q.ready[1:]
 		q.agents[name].state = stepping
 		q.busy++
+		q.spare--
 		q.running.Go(func() { q.run(name) })
 	}
 }
@@ -104,7 +111,7 @@ func (q *queue) run(name string) {
 		defer q.mu.Unlock()
 		q.busy--
 		q.steps++
-		if q.dispatch(); q.busy == 0 {
+		if q.dispatch(); q.busy == 0 && len(q.ready) == 0 {
 			if q.steps >= rush {
 				q.running.Go(debug.FreeOSMemory)
 			}
@@ -118,6 +125,8 @@ func (q *queue) run(name string) {
 
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	q.spare++
+	q.dispatch()
 	switch e := q.agents[name]; {
 	case e.state == stale:
 		q.enqueue(name, e)

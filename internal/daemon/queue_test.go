@@ -60,6 +60,7 @@ func TestSlowAgentsStartInBoundedWavesAndHoldNobodyUp(t *testing.T) {
 		time.Sleep(30 * time.Minute)
 		return never
 	}, func(q *queue) {
+		q.spare = 3 * lanes // whatever this machine's limit
 		for i := range 2*lanes + 1 {
 			q.poke(fmt.Sprint(i))
 		}
@@ -68,5 +69,20 @@ func TestSlowAgentsStartInBoundedWavesAndHoldNobodyUp(t *testing.T) {
 		if got, want := began[fmt.Sprint(i)], time.Duration(i/lanes)*laneTime; len(got) != 1 || got[0] != want {
 			t.Errorf("agent %d began at %v, want %v", i, got, want)
 		}
+	}
+}
+
+func TestSlowStepsAreBoundedByTheDescriptorLimit(t *testing.T) {
+	began := steps(t, func(string) time.Duration {
+		time.Sleep(time.Minute)
+		return never
+	}, func(q *queue) {
+		q.spare = lanes
+		for i := range lanes + 1 {
+			q.poke(fmt.Sprint(i))
+		}
+	})
+	if last := began[fmt.Sprint(lanes)]; !slices.Equal(last, []time.Duration{time.Minute}) {
+		t.Errorf("the last agent began at %v, want once another had ended", last)
 	}
 }

@@ -19,12 +19,12 @@ import (
 
 // A Scheduler serves any number of agents. The zero value is ready for use.
 type Scheduler struct {
-	gates sync.Map // by agent: the tick.Gate that runs, or has just answered
+	answers sync.Map // by agent: the tick.Gate that has just answered
 }
 
 // Step does what is due for an agent.
 func (s *Scheduler) Step(ctx context.Context, a *agent.Agent, v agent.View) (daemon.Outcome, error) {
-	gate := s.takeGate(a)
+	gate := s.takeAnswer(a)
 	if v.Err != nil {
 		return daemon.Outcome{Next: v.Judgement.Review}, nil
 	}
@@ -33,7 +33,8 @@ func (s *Scheduler) Step(ctx context.Context, a *agent.Agent, v agent.View) (dae
 
 	switch plan := tick.Next(v.State, policy, facts); plan.Action {
 	case tick.RunGate:
-		return daemon.Outcome{Task: s.runGate(a, v.State.Lease)}, nil
+		task, err := s.beginGate(ctx, a)
+		return daemon.Outcome{Next: retry.Next, Task: task}, err
 	case tick.SendBeat, tick.SendProbe:
 		d, err := delivery.Beat(ctx, a, v, plan.Action == tick.SendProbe, func(t *agent.Txn) int { return record(t, plan, facts) })
 		if delivery.IsBlocked(err) || delivery.IsBusy(err) {

@@ -145,7 +145,7 @@ func (e *escalation) rest(ctx context.Context) {
 		e.Ping(a.Settings.Ping, true, fmt.Sprintf("generation %d, beat %d", v.State.Tick.Generation, v.State.Tick.N))
 	}
 
-	if v.Judgement.Verdict == tick.Stale && e.routeIsSlow() && !v.State.Deliveries.Contended {
+	if d := v.State.Deliveries; v.Judgement.Verdict == tick.Stale && e.routeIsSlow() && d.Current.Kind == tick.Beat && !d.Contended {
 		e.err = delivery.Contend(ctx, a) // so that a wake gets its turn between beats that hang
 	}
 	e.reportCap()

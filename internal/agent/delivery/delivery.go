@@ -27,7 +27,7 @@ type Delivery struct {
 // A BusyError says that another delivery has the route.
 type BusyError struct{ tick.Delivery }
 
-func (e *BusyError) Error() string { return fmt.Sprintf("%s is still being delivered", e.Delivery) }
+func (e *BusyError) Error() string { return fmt.Sprintf("%s is still under way", e.Delivery) }
 
 // IsBusy reports whether err is a [BusyError].
 func IsBusy(err error) bool { return errors.As(err, new(*BusyError)) }

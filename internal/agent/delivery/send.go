@@ -56,7 +56,7 @@ func WarnOfWait(a *agent.Agent, out io.Writer) error {
 		}
 	}
 	if underWay && now.Since(d.Started) > time.Second {
-		fmt.Fprintf(out, "Waiting for %s, which is still being delivered.\n", d)
+		fmt.Fprintf(out, "Waiting for %s, which is still under way.\n", d)
 	}
 	return nil
 }

@@ -60,10 +60,10 @@ func (c Command) run(ctx context.Context, stdout io.Writer) error {
 	switch err = supervise(ctx, cmd, c.Stdin, stdout, &stderr); {
 	case err == nil:
 		return nil
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		err = timeoutError{}
-	case ctx.Err() != nil:
+	case errors.Is(ctx.Err(), context.Canceled):
 		err = ctx.Err()
+	case ctx.Err() != nil && !errors.Is(err, errCrowded):
+		err = timeoutError{}
 	}
 	if said := redact.Output(stderr.line(), c.Stdin); said != "" {
 		return fmt.Errorf("%s: %w: %s", c.Argv[0], err, said)
@@ -75,18 +75,21 @@ func (c Command) run(ctx context.Context, stdout io.Writer) error {
 // os/exec are either waited on until the last grandchild ends, or closed under it.
 func supervise(ctx context.Context, cmd *exec.Cmd, stdin string, stdout, stderr io.Writer) error {
 	limits := ourLimits()
-	needs := []semaphore{limits.running}
-	if stdout != nil || len(stdin) > pipeSize {
-		needs = []semaphore{limits.piped, limits.running}
+	var needs []semaphore
+	if stdout != nil {
+		needs = append(needs, limits.stdout)
 	}
-	for _, s := range needs {
+	if len(stdin) > pipeSize {
+		needs = append(needs, limits.stdin)
+	}
+	for _, s := range append(needs, limits.running) {
 		if err := s.acquire(ctx); err != nil {
 			return err
 		}
 		defer s.release()
 	}
-	if limits.heard.tryAcquire() {
-		defer limits.heard.release()
+	if limits.stderr.tryAcquire() {
+		defer limits.stderr.release()
 	} else {
 		stderr = nil
 	}
@@ -101,7 +104,7 @@ func supervise(ctx context.Context, cmd *exec.Cmd, stdin string, stdout, stderr 
 	if err != nil {
 		return err
 	}
-	defer orphans.add(pid)()
+	defer orphans.release(pid)
 	defer context.AfterFunc(ctx, func() { _ = syscall.Kill(-pid, syscall.SIGKILL) })()
 	return wait(pid)
 }

@@ -2,8 +2,10 @@ package command
 
 import (
 	"context"
+	"errors"
 	"sync"
-	"syscall"
+
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 )
 
 const (
@@ -19,28 +21,30 @@ const (
 // while they run, and so never wait for each other.
 type limits struct {
 	running, starting semaphore
-	// piped is for a command that cannot do without a pipe: its output is wanted,
-	// or its input is long.
-	piped semaphore
-	// heard is for the pipe of its standard error, which it goes without if need be.
-	heard semaphore
+	// Each of these stands for a pipe: to capture output, to feed a long input,
+	// and for standard error, which a command goes without if need be.
+	stdout, stdin, stderr semaphore
 }
 
 var ourLimits = sync.OnceValue(func() limits {
-	files := syscall.Rlimit{Cur: 256}
-	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) // else the lowest default stands
-	share := min(files.Cur/10, maxRunning)
-	return limits{make(semaphore, maxRunning), make(semaphore, maxStarting), make(semaphore, share), make(semaphore, share)}
+	share := func(divisor int) semaphore { return make(semaphore, min(files.MaxOpen()/divisor, maxRunning)) }
+	return limits{make(semaphore, maxRunning), make(semaphore, maxStarting), share(4), share(8), share(16)}
 })
+
+// errCrowded is the error of a command whose time ran out before it could start.
+var errCrowded = errors.New("not started, because too many other commands are running")
 
 type semaphore chan struct{}
 
 func (s semaphore) acquire(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	select {
 	case s <- struct{}{}:
 		return nil
 	case <-ctx.Done():
-		return ctx.Err()
+		return errCrowded
 	}
 }
 

@@ -3,6 +3,7 @@ package command
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"sync"
 )
 
@@ -23,11 +24,17 @@ type orphanGuard struct {
 
 var orphans orphanGuard
 
-// add guards a process group until the returned function is called.
-func (g *orphanGuard) add(group int) (remove func()) {
-	g.tell(fmt.Sprintf("group_%d=1\n", group))
-	return func() { g.tell(fmt.Sprintf("unset group_%d\n", group)) }
+// start is [start] for the leader of a process group, which is guarded until
+// release is called. The guard is running first, so the gap is one write.
+func (g *orphanGuard) start(cmd *exec.Cmd) (pid int, err error) {
+	g.tell("\n")
+	if pid, err = start(cmd); err == nil {
+		g.tell(fmt.Sprintf("group_%d=1\n", pid))
+	}
+	return pid, err
 }
+
+func (g *orphanGuard) release(pid int) { g.tell(fmt.Sprintf("unset group_%d\n", pid)) }
 
 // tell starts the guard if it is not running. A command runs even if that fails.
 func (g *orphanGuard) tell(change string) {

@@ -31,7 +31,7 @@ func (p *pipes) start(cmd *exec.Cmd, stdin string, stdout, stderr io.Writer) (pi
 		cmd.Stderr = p.output(stderr)
 	}
 	if p.err == nil {
-		pid, p.err = start(cmd)
+		pid, p.err = orphans.start(cmd)
 	}
 	for _, f := range p.childEnds {
 		f.Close()

@@ -1,9 +1,11 @@
-// Package files answers questions about paths for callers that treat a file
-// which cannot be examined as a missing one.
+// Package files answers small questions about files. One that cannot be examined
+// counts as missing.
 package files
 
 import (
+	"math"
 	"os"
+	"syscall"
 	"time"
 )
 
@@ -27,4 +29,11 @@ func Same(a, b string) bool {
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// MaxOpen returns how many descriptors this process may have.
+func MaxOpen() int {
+	limit := syscall.Rlimit{Cur: 256}
+	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) // else the lowest default stands
+	return int(min(limit.Cur, math.MaxInt32))
 }

@@ -31,7 +31,7 @@ func plants() map[string]plant {
 		"missed beats are made up":    {"tick/slot.go", "late >= 0 && late < p.Settle()/2", "late >= 0", "burst"},
 		"the cap never lifts":         {"tick/cost.go", "s.Day != day {", `s.Day == "" {`, "was spared"},
 		"a beat interrupts a turn":    {"tick/plan.go", "!blocked && seen.Activity == Working", "false", "harm"},
-		"deliveries overlap":          {"tick/delivery.go", "return d, d.N != 0 &&", "return d, false &&", "two at once"},
+		"deliveries overlap":          {"tick/delivery.go", "return d, !d.Started.IsZero() &&", "return d, false &&", "two at once"},
 	}
 }
 
