@@ -11,7 +11,7 @@ import (
 	"github.com/heartbeat/heartbeat/wake"
 )
 
-// Transient is the reason of a Working sight that ends by itself within seconds,
+// Transient is the reason of a Working observation that ends by itself within seconds,
 // such as a start-up or a move between two processes. The caller looks again
 // soon, and does not take the end of the owner's process for a death.
 const Transient tick.Reason = "passing"

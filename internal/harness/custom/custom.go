@@ -22,14 +22,14 @@ func (Harness) Traits() harness.Traits {
 
 // Look can see only whether the command is there to be run.
 func (Harness) Look(_ context.Context, site harness.Site, _ tick.Owner) harness.Observation {
-	var sight harness.Observation
+	var seen harness.Observation
 	if err := (command.Command{Argv: site.Deliver, Dir: site.Dir}).Find(); err != nil {
-		sight.Presence = tick.Presence{
+		seen.Presence = tick.Presence{
 			Activity: tick.Unseen, Reason: tick.NoProgram,
 			Detail: err.Error() + `; correct "deliver" or "dir" in the agent's file`,
 		}
 	}
-	return sight
+	return seen
 }
 
 // Route implements [harness.Harness].
