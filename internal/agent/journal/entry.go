@@ -108,17 +108,3 @@ func decode(line []byte) (e Entry, ok bool, err error) {
 	}
 	return Entry(stored.fields), damage == nil && stored.Format == format, nil
 }
-
-// decodeOutline decodes only what [Log.Outline] gives.
-func decodeOutline(line []byte) (e Entry, ok bool, err error) {
-	var stored struct {
-		Format int         `json:"format"`
-		Time   time.Time   `json:"time"`
-		Event  Event       `json:"event"`
-		Reason tick.Reason `json:"reason"`
-	}
-	if json.Unmarshal(line, &stored) != nil || stored.Format != format {
-		return decode(line)
-	}
-	return Entry{Time: stored.Time, Event: stored.Event, Reason: stored.Reason}, true, nil
-}

@@ -194,7 +194,7 @@ func TestAnOutlineHasEveryEventButAnswers(t *testing.T) {
 	must(t, l.Append(Entry{Time: at, Event: Skip, Reason: "missed", Detail: `"event":"answer"`}, Entry{Time: at, Event: Answer}))
 	appendRaw(t, l, `{"format":1,"ti`)
 	later := at.Add(time.Second)
-	must(t, l.Append(Entry{Time: at, Event: Beat, N: 6}, Entry{Time: at, Event: Beat, N: 7}, Entry{Time: later, Event: Tick, N: 7}))
+	must(t, l.Append(Entry{Time: at, Event: Beat, N: 6}, Entry{Time: at, Event: Beat, N: 7}, Entry{Time: later, Agent: "brian", Event: Tick, N: 7}))
 	var got []Entry
 	must(t, l.Outline(at, func(e Entry) { got = append(got, e) }))
 	want := []Entry{{Time: later, Event: Tick}, {Time: later, Event: Beat}, {Time: at, Event: Beat}, {Time: at, Event: Skip, Reason: "missed"}}

@@ -51,10 +51,10 @@ func (l Log) Last(n int) ([]Entry, error) {
 // does not grow with the journal. It reads on past an error, and returns the first.
 func (l Log) Scan(t time.Time, visit func(Entry)) error { return l.scan(t, decode, visit) }
 
-// Outline is a cheaper [Log.Scan], for a reader of many journals. It gives only
-// the time, event and reason of an entry. Decoding is most of the cost, so of
-// the usual three lines for a beat it decodes one: answers are left out, and a
-// beat that is followed by a tick is given the tick's time.
+// Outline is a cheaper [Log.Scan], for a reader of many journals that needs only
+// the time, event and reason of an entry. Decoding is most of the cost, so it
+// shortens the usual three lines for a beat: the answer is left out, the tick is
+// decoded as far as its time, and the beat is given that time.
 func (l Log) Outline(t time.Time, visit func(Entry)) error {
 	var newer Entry
 	read := func(line []byte) (Entry, bool, error) {
@@ -64,12 +64,17 @@ func (l Log) Outline(t time.Time, visit func(Entry)) error {
 			return Entry{}, false, nil
 		case newer.Event == Tick && bytes.Contains(line, []byte(`"event":"`+Beat+`"`)):
 			return Entry{Time: newer.Time, Event: Beat}, true, nil
+		case bytes.Contains(line, []byte(`"event":"`+Tick+`"`)):
+			if start, _, found := bytes.Cut(line, []byte(`,"agent":`)); found {
+				e, ok, err := decode(append(slices.Clip(start), '}'))
+				return Entry{Time: e.Time, Event: Tick}, ok, err
+			}
 		}
-		return decodeOutline(line)
+		return decode(line)
 	}
 	return l.scan(t, read, func(e Entry) {
-		newer = e
-		visit(e)
+		newer = Entry{Time: e.Time, Event: e.Event, Reason: e.Reason}
+		visit(newer)
 	})
 }
 
