@@ -39,6 +39,14 @@ func (l *Ledger) ReportStrays() []Stray {
 	return news
 }
 
+// Strays returns the strays on record, but for those of a stale branch that has
+// since become the owner.
+func (s *State) Strays() []Stray {
+	return slices.DeleteFunc(slices.Clone(s.Ledger.Strays), func(stray Stray) bool {
+		return stray.Branch && s.Lease.Owner.Is(stray.Session)
+	})
+}
+
 // RecentStrays returns the strays seen within the last d, not counting sleep.
 func (l *Ledger) RecentStrays(d time.Duration, now Instant) []Stray {
 	return slices.DeleteFunc(slices.Clone(l.Strays), func(s Stray) bool {
@@ -49,7 +57,7 @@ func (l *Ledger) RecentStrays(d time.Duration, now Instant) []Stray {
 func (l *Ledger) addStray(s Stray, now Instant) {
 	s.First = now
 	i := slices.IndexFunc(l.Strays, func(old Stray) bool {
-		return old.Session == s.Session && old.Generation == s.Generation && old.Reason == s.Reason
+		return old.Session == s.Session && old.Generation == s.Generation && old.Reason == s.Reason && old.Branch == s.Branch
 	})
 	if i >= 0 {
 		s = l.Strays[i]

@@ -126,10 +126,7 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 	if lease.Owned() {
 		r.Owner = &Owner{lease.Owner.ID, lease.Owner.PID}
 	}
-	recent := ledger.RecentStrays(a.Settings.Schedule.Cadence()+a.Settings.Grace, v.Now.Instant)
-	for _, s := range ledger.Strays {
-		r.Strays = append(r.Strays, Stray{Owner{s.ID, s.PID}, s.Generation, s.Reason, s.Count, place(s.Last), slices.Contains(recent, s)})
-	}
+	r.Strays = strays(a, v)
 	// A record that is damaged is the watchdog's to replace.
 	watch, err := incident.Load(a.Folder)
 	if errors.As(err, new(*tick.FormatError)) {
@@ -142,7 +139,7 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 	r.Warnings = append(r.Warnings, c.warnings(a, v)...)
 
 	r.needsHeartbeat, r.needsWatchdog = daemon.Serves(unit.Heartbeat, a, lease), daemon.Serves(unit.Watchdog, a, lease)
-	r.Attention = r.Down() || r.Alerted() || len(recent) > 0 || a.Fault != nil
+	r.Attention = r.Down() || r.Alerted() || len(r.RecentStrays()) > 0 || a.Fault != nil
 	r.Strip = r.strip(a.Journal, v.Now.Wall)
 	return r
 }

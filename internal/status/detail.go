@@ -93,7 +93,7 @@ func (r Report) nextStep(a *Agent) string {
 	case a.Down(), a.Verdict == tick.Late, a.Reason == tick.NoOwner, len(a.Warnings) > 0 && len(recent) == 0:
 		return fmt.Sprintf("`watchdog doctor %s` names the fix for each broken link", a.Name)
 	case len(recent) > 0:
-		return fmt.Sprintf("if the strays go on, stop the timer in %s", recent[0].Owner)
+		return recent[len(recent)-1].Fix()
 	}
 	return "none is needed"
 }

@@ -70,11 +70,6 @@ type Agent struct {
 	needsHeartbeat, needsWatchdog, revives bool
 }
 
-// RecentStrays returns the strays that make status exit 1.
-func (a *Agent) RecentStrays() []Stray {
-	return slices.DeleteFunc(slices.Clone(a.Strays), func(s Stray) bool { return !s.Recent })
-}
-
 // An Owner is the conversation that has an agent's heartbeat.
 type Owner struct {
 	Session string `json:"session"`
@@ -89,17 +84,6 @@ type Incident struct {
 	Wakes   int          `json:"wakes"`
 	Alerted Time         `json:"alerted"`
 	GaveUp  bool         `json:"gave_up"` // reviving
-}
-
-// A Stray counts like messages that could not refresh the tick.
-type Stray struct {
-	Owner
-	Generation tick.Generation `json:"generation"`
-	Reason     tick.Reason     `json:"reason"`
-	Count      int             `json:"count"`
-	Last       Time            `json:"last"`
-	// Recent is set while the stray makes status exit 1.
-	Recent bool `json:"recent"`
 }
 
 // Healthy reports whether nothing needs the human's attention.

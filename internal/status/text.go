@@ -43,8 +43,12 @@ func (r Report) Table(style Style) string {
 		if a.Reason != "" || a.Down() {
 			p.note(indent, a.Tone().colour(), string(a.Reason), a.Detail)
 		}
-		for _, stray := range a.RecentStrays() {
+		strays := a.RecentStrays()
+		for _, stray := range strays {
 			p.note(indent, yellow, "stray ("+string(stray.Reason)+")", stray.Sentence(r.Time.Time))
+		}
+		if len(strays) > 0 && a.Owner != nil {
+			p.note(indent, dim, "owner", a.Owner.String())
 		}
 		for _, w := range a.Warnings {
 			if !shared.Covers(w) {

@@ -35,7 +35,7 @@ func stale(name string) Agent {
 	a.Strip = Strip{20: Ticked, 21: Patchy, 22: Missed, 23: Missed}
 	a.Owner = &Owner{"de5b56e9", 4121}
 	a.Incident = &Incident{a.StaleAt, a.Verdict, a.Reason, 3, at(-time.Hour), false}
-	a.Strays = []Stray{{Owner{Session: "2c5f2fd3"}, 6, tick.OldGeneration, 3, at(-10 * time.Minute), true}}
+	a.Strays = []Stray{{Owner: Owner{Session: "2c5f2fd3"}, Generation: 6, Reason: tick.OldGeneration, Count: 3, Last: at(-10 * time.Minute), Recent: true}}
 	return a
 }
 
@@ -58,6 +58,7 @@ zed    stale      7 amber-owl    3h   26m      -  ....................#+xx
   try 'watchdog test-wake zed'
   stray (old-generation): 3 beats of generation 6 in session 2c5f2fd3, the last
   10 min ago
+  owner: session de5b56e9 (pid 4121)
 ada    alive      7 amber-owl    4m   26m      0  ......................##
 brian  alive      7 amber-owl    4m   26m    12k  ......................##
 

@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
+
+	"github.com/fvbommel/sortorder"
 
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/sys/installed"
@@ -58,6 +61,7 @@ func (a *Agent) Tone() Tone {
 }
 
 // TroubleFirst returns the agents, with those that need attention at the top.
+// Among equals, worker-9 comes before Worker-20.
 func (r Report) TroubleFirst() []*Agent {
 	verdicts := Verdicts()
 	rank := func(a *Agent) int {
@@ -70,7 +74,9 @@ func (r Report) TroubleFirst() []*Agent {
 	for i := range agents {
 		agents[i] = &r.Agents[i]
 	}
-	slices.SortFunc(agents, func(a, b *Agent) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Name, b.Name)) })
+	slices.SortStableFunc(agents, func(a, b *Agent) int {
+		return cmp.Or(rank(a)-rank(b), sortorder.NaturalCompare(strings.ToLower(a.Name), strings.ToLower(b.Name)))
+	})
 	return agents
 }
 
@@ -119,11 +125,6 @@ func (d Daemons) Missing() []tick.Problem {
 	check(unit.Heartbeat, d.Heartbeat, "no beats are sent")
 	check(unit.Watchdog, d.Watchdog, "no wakes or alerts are sent")
 	return found
-}
-
-// Sentence says where a stray arrived, how often and when.
-func (s Stray) Sentence(now time.Time) string {
-	return fmt.Sprintf("%s of generation %d in %s, the last %s", Count(s.Count, "beat"), s.Generation, s.Owner, Relative(s.Last, now))
 }
 
 func (o Owner) String() string {

@@ -49,7 +49,7 @@ func (c *checker) agent(ctx context.Context, report status.Agent) {
 			c.beats(report)
 		}
 		for _, s := range report.RecentStrays() {
-			c.fail("strays", "%s (%s); if they go on, stop the timer there", s.Sentence(v.Now.Wall), s.Reason)
+			c.fail("strays", "%s (%s); %s", s.Sentence(v.Now.Wall), s.Reason, s.Fix())
 		}
 	}
 	if gate := (command.Command{Argv: a.Settings.Gate, Dir: a.Settings.Dir}); gate.Argv != nil {

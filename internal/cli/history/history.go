@@ -16,6 +16,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
 	"github.com/heartbeat/heartbeat/internal/agent/schedule"
+	"github.com/heartbeat/heartbeat/internal/status"
 	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/plain"
@@ -55,11 +56,15 @@ func (q Query) Write(ctx context.Context, registry *agent.Registry, out io.Write
 		return err
 	}
 	cursors := map[string]*journal.Cursor{}
+	var sessions status.Sessions
 	for {
 		entries, err := q.collect(registry, cursors)
 		slices.SortStableFunc(entries, func(a, b journal.Entry) int { return a.Time.Compare(b.Time) })
 		for _, e := range entries {
-			if err := q.write(out, e); err != nil {
+			sessions.Add(e.Session)
+		}
+		for _, e := range entries {
+			if err := q.write(out, e, &sessions); err != nil {
 				return err
 			}
 		}
@@ -114,7 +119,7 @@ func (q Query) collect(registry *agent.Registry, cursors map[string]*journal.Cur
 	return entries, err
 }
 
-func (q Query) write(out io.Writer, e journal.Entry) error {
+func (q Query) write(out io.Writer, e journal.Entry, sessions *status.Sessions) error {
 	if q.JSON {
 		return json.NewEncoder(out).Encode(e)
 	}
@@ -127,7 +132,7 @@ func (q Query) write(out io.Writer, e journal.Entry) error {
 		fmt.Fprintf(&line, " n=%d", e.N)
 	}
 	if e.Session != "" {
-		fmt.Fprintf(&line, " session=%.8s", e.Session)
+		fmt.Fprintf(&line, " session=%s", sessions.Label(e.Session))
 	}
 	if t := e.Tokens; t != nil {
 		fmt.Fprintf(&line, " input=%d cached=%d output=%d", t.Input, t.Cached, t.Output)

@@ -120,6 +120,7 @@ func (s *Story) Loses(until time.Duration) *Story {
 // Recovers closes the incident.
 func (s *Story) Recovers() *Story {
 	s.beat(nil).agent.Log(journal.Entry{Event: journal.Recovered})
+	s.agent.Log(journal.Entry{Event: journal.Alert, Detail: "all-clear: a beat has arrived"})
 	s.home.must(incident.Remove(s.agent.Folder))
 	return s
 }

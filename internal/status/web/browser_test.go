@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -66,6 +67,33 @@ func (b browser) check(what, expression string) {
 	if !run(b, chromedp.Evaluate[bool](expression)) {
 		b.t.Errorf("%s: not true that %s\non the page:\n%s", what, expression, b.text())
 	}
+}
+
+// do runs JavaScript for its effect.
+func (b browser) do(script string) {
+	b.t.Helper()
+	run(b, chromedp.Evaluate[bool]("{"+script+"}; true"))
+}
+
+// until waits for a JavaScript expression to be true, across any navigation.
+func (b browser) until(what, expression string) {
+	b.t.Helper()
+	rig.Eventually(b.t, what, func() bool {
+		holds, err := chromedp.Run(b.tab, chromedp.Evaluate[bool](`document.readyState === "complete" && !!(`+expression+")"))
+		return err == nil && holds
+	})
+}
+
+// follow clicks a link, and waits for the page that it leads to.
+func (b browser) follow(selector string) {
+	b.t.Helper()
+	b.leave(fmt.Sprintf("document.querySelector(%q).click()", selector))
+}
+
+func (b browser) leave(script string) {
+	b.t.Helper()
+	b.do("window.left = true; " + script)
+	b.until("another page", "!window.left")
 }
 
 func (b browser) waitFor(text string) {

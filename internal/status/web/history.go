@@ -3,9 +3,11 @@ package web
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
+	"github.com/heartbeat/heartbeat/internal/notify/alert"
 	"github.com/heartbeat/heartbeat/internal/status"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -31,6 +33,8 @@ type history struct {
 	// events holds, oldest first, what is drawn besides beats, and for each owner a tick that names it.
 	events []journal.Entry
 	days   days
+	// sessions holds the owner, and each session that the journal names.
+	sessions status.Sessions
 }
 
 func readHistory(log journal.Log, a *status.Agent, now time.Time, w window) *history {
@@ -40,11 +44,15 @@ func readHistory(log journal.Log, a *status.Agent, now time.Time, w window) *his
 			h.periods = append(h.periods, p)
 		}
 	})
+	if a.Owner != nil {
+		h.sessions.Add(a.Owner.Session)
+	}
 	named := false
 	// No verdict rests on the journal; what can be read is shown.
 	_ = log.Scan(slices.MinFunc([]time.Time{h.start, h.days[0].start}, time.Time.Compare), func(e journal.Entry) {
 		read(e)
 		h.began = e.Time
+		h.sessions.Add(e.Session)
 		switch e.Event {
 		case journal.Answer, journal.Failed:
 			if e.Tokens != nil {
@@ -68,6 +76,24 @@ func readHistory(log journal.Log, a *status.Agent, now time.Time, w window) *his
 	slices.Reverse(h.events)
 	slices.SortStableFunc(h.periods, func(a, b status.Period) int { return a.From.Compare(b.From) })
 	return h
+}
+
+// alertKind returns the kind of the alert that an entry records, which opens its detail.
+func alertKind(e journal.Entry) alert.Kind {
+	kind, _, _ := strings.Cut(e.Detail, ":")
+	return alert.Kind(kind)
+}
+
+// eventName names an entry. The journal knows that an alert was raised, and not
+// whether it reached anyone.
+func eventName(e journal.Entry) string {
+	switch kind := alertKind(e); {
+	case e.Event != journal.Alert:
+		return string(e.Event)
+	case kind == alert.AllClear, kind == alert.Notice:
+		return string(kind) + " raised"
+	}
+	return "alert raised"
 }
 
 // x returns where a time lies on the timeline.

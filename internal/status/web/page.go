@@ -39,8 +39,10 @@ type view struct {
 	Filters        []link
 	Range          string
 	Previous, Next string
+	Unfiltered     string
 
-	// For one agent.
+	// For one agent, which is nil if there is none of that name.
+	Back     string // to its place in the overview
 	Agent    *status.Agent
 	NextStep string
 	Events   []journal.Entry // of which the details, being outside text, are not shown
@@ -56,13 +58,16 @@ type card struct {
 	*status.Agent
 	Timeline timeline
 	Days     []day
+	Sessions *status.Sessions
+	// URL carries the overview's query to the agent's page, and so back again.
+	URL string
 	// Own holds the warnings that are not said for many agents at once.
 	Own []tick.Problem
 }
 
 func helpers() template.FuncMap {
 	return template.FuncMap{
-		"relative": status.Relative, "clock": status.Clock, "compact": status.Compact, "path": url.PathEscape,
+		"relative": status.Relative, "clock": status.Clock, "compact": status.Compact, "anchor": anchor, "event": eventName,
 		"heartbeat": func() string { return installed.Name(unit.Heartbeat) },
 		// code splits a sentence at its backticks, so that odd pieces are commands.
 		"code": func(text string) []string { return strings.Split(text, "`") },
@@ -87,21 +92,35 @@ func (v *view) window() window {
 	return all[1]
 }
 
-// with returns a link to this page with one parameter changed.
-func (v *view) with(key, value string) string {
+// with returns a link to this page with some parameters changed. They are given
+// as names and values in turn, and "" removes one.
+func (v *view) with(pairs ...string) string {
 	query := maps.Clone(v.Query)
-	if key == "verdict" {
-		query.Del("page")
-	}
-	if query.Set(key, value); value == "" {
-		query.Del(key)
+	for pair := range slices.Chunk(pairs, 2) {
+		if query.Set(pair[0], pair[1]); pair[1] == "" {
+			query.Del(pair[0])
+		}
 	}
 	return "?" + query.Encode()
 }
 
+// at returns a link to another page with this one's query.
+func (v *view) at(path string) string {
+	if len(v.Query) == 0 {
+		return path
+	}
+	return path + "?" + v.Query.Encode()
+}
+
+// anchor returns the id of an agent's card.
+func anchor(name string) string { return "agent-" + url.PathEscape(name) }
+
 func (s *site) addCard(v *view, a *status.Agent, shared status.Warnings) {
 	h := readHistory(journal.Log{Dir: s.registry.Home.State(a.Name)}, a, v.Time.Time, v.window())
-	v.Cards = append(v.Cards, card{a, h.timeline(), h.days.chart(), slices.DeleteFunc(slices.Clone(a.Warnings), shared.Covers)})
+	v.Cards = append(v.Cards, card{
+		Agent: a, Timeline: h.timeline(), Days: h.days.chart(), Sessions: &h.sessions,
+		URL: v.at("/agents/" + url.PathEscape(a.Name)), Own: slices.DeleteFunc(slices.Clone(a.Warnings), shared.Covers),
+	})
 }
 
 func (s *site) serveOverview(w http.ResponseWriter, r *http.Request, report status.Report) {
@@ -113,7 +132,7 @@ func (s *site) serveOverview(w http.ResponseWriter, r *http.Request, report stat
 	for _, a := range v.paginate(v.filter(agents)) {
 		s.addCard(v, a, shared)
 	}
-	s.render(w, v)
+	s.render(w, http.StatusOK, v)
 }
 
 // filter returns the agents that the query asks for, and offers each verdict among them.
@@ -124,10 +143,11 @@ func (v *view) filter(agents []*status.Agent) []*status.Agent {
 	for _, a := range agents {
 		counts[a.Verdict]++
 	}
-	v.Filters = []link{{"all " + strconv.Itoa(len(agents)), v.with("verdict", ""), verdict == ""}}
+	v.Filters = []link{{"all " + strconv.Itoa(len(agents)), v.with("verdict", "", "page", ""), verdict == ""}}
+	v.Unfiltered = v.with("q", "", "verdict", "", "page", "")
 	for _, each := range status.Verdicts() {
 		if n := counts[each]; n > 0 || each == verdict {
-			v.Filters = append(v.Filters, link{strconv.Itoa(n) + " " + string(each), v.with("verdict", string(each)), each == verdict})
+			v.Filters = append(v.Filters, link{strconv.Itoa(n) + " " + string(each), v.with("verdict", string(each), "page", ""), each == verdict})
 		}
 	}
 	return slices.DeleteFunc(agents, func(a *status.Agent) bool { return verdict != "" && a.Verdict != verdict })
@@ -152,25 +172,32 @@ func (v *view) paginate(agents []*status.Agent) []*status.Agent {
 }
 
 func (s *site) serveAgent(w http.ResponseWriter, r *http.Request, report status.Report) {
-	i := slices.IndexFunc(report.Agents, func(a status.Agent) bool { return a.Name == r.PathValue("name") })
+	v, name := newView(r, report), r.PathValue("name")
+	v.Back = v.at("/") + "#" + anchor(name)
+	i := slices.IndexFunc(report.Agents, func(a status.Agent) bool { return a.Name == name })
 	if i < 0 {
-		http.Error(w, "there is no such agent", http.StatusNotFound)
+		v.Title, v.Tone = "There is no agent named "+name, status.Neutral
+		s.render(w, http.StatusNotFound, v)
 		return
 	}
-	v, a := newView(r, report), &report.Agents[i]
+	a := &report.Agents[i]
 	v.Agent, v.Title, v.Tone, v.NextStep = a, a.Name+" is "+string(a.Verdict), a.Tone(), report.NextStep(a)
 	v.Events, _ = journal.Log{Dir: s.registry.Home.State(a.Name)}.Last(lastEvents) // what can be read is shown
 	slices.Reverse(v.Events)
 	s.addCard(v, a, nil)
-	s.render(w, v)
+	for _, e := range v.Events { // which may be older than the charts
+		v.Cards[0].Sessions.Add(e.Session)
+	}
+	s.render(w, http.StatusOK, v)
 }
 
-func (s *site) render(w http.ResponseWriter, v *view) {
+func (s *site) render(w http.ResponseWriter, code int, v *view) {
 	var page bytes.Buffer
 	if err := s.page.Execute(&page, v); err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(code)
 	_, _ = page.WriteTo(w) // it fails only if the visitor has left
 }

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"net/http/httptest"
 	"net/url"
 	"testing"
 	"time"
@@ -56,14 +55,13 @@ func TestThePageDrawsTheDayAtAnyWidthInBothSchemes(t *testing.T) {
 	h.Add("ada", "original", 12*time.Hour).Beats(11*time.Hour).Sleeps(9*time.Hour).Beats(7*time.Hour).
 		Forks("copy").Strays("original", 5*time.Hour).Loses(2 * time.Hour).Recovers().Beats(0)
 	h.Add("a-name-that-is-as-long-as-a-name-may-be-and-then-has-some-more-x", "one", time.Hour).Pauses()
-	server := httptest.NewServer(endpoint{}.guard(newSite(t.Context(), h.Registry)))
-	defer server.Close()
+	page := serve(t, h)
 
 	for _, c := range []struct {
 		width        int64
 		scheme, path string
 	}{{1280, "light", "/"}, {320, "dark", "/"}, {320, "light", "/agents/ada"}} {
-		b.open(server.URL+c.path, c.width, c.scheme)
+		b.open(page+c.path, c.width, c.scheme)
 		run(b, chromedp.Evaluate[bool](`!!(window.all = q => [...document.querySelector("article").querySelectorAll(q)])`))
 		b.check("it fits", `document.documentElement.scrollWidth <= innerWidth`)
 		b.check("the scheme is followed", `getComputedStyle(document.body).backgroundColor.match(/\d+/)[0] < 128 === matchMedia("(prefers-color-scheme: dark)").matches`)

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strconv"
 	"time"
+	"unicode/utf8"
 
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
+	"github.com/heartbeat/heartbeat/internal/notify/alert"
 	"github.com/heartbeat/heartbeat/internal/status"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -41,7 +43,10 @@ type label struct {
 }
 
 // AtEnd reports whether the text must run leftwards to stay in the picture.
-func (l label) AtEnd() bool { return l.X > 82 }
+func (l label) AtEnd() bool {
+	const letter = 2.3 // its width on the narrowest screen
+	return l.X > percent(100-letter*float64(max(8, utf8.RuneCountInString(l.Text))))
+}
 
 // A band is a period with no beats.
 type band struct {
@@ -77,6 +82,9 @@ func (h *history) timeline() timeline {
 	}
 	// Beats go underneath, so that a failed one is seen as a miss.
 	slices.SortStableFunc(d.Marks, func(a, b mark) int { return cmp.Compare(flag(a.Symbol != "beat"), flag(b.Symbol != "beat")) })
+	for i, l := range d.Tree.Lanes {
+		d.Tree.Lanes[i].Label = label{l.From, h.sessions.Label(l.session)}
+	}
 	d.axis()
 	d.Floor = laneY(len(d.Tree.Lanes)-1) + 24
 	d.Height = d.Floor + 17
@@ -131,9 +139,13 @@ func (d *drawing) event(e journal.Entry) {
 	case journal.Wake:
 		d.mark("wake", e.Time, signalRow, "a wake was sent")
 	case journal.Revive:
-		d.mark("wake", e.Time, signalRow, "the agent was revived")
+		d.mark("wake", e.Time, signalRow, "a revive was started")
 	case journal.Alert:
-		d.mark("alert", e.Time, signalRow, "you were alerted")
+		symbol := "alert"
+		if alertKind(e) == alert.AllClear {
+			symbol = "all-clear"
+		}
+		d.mark(symbol, e.Time, signalRow, eventName(e))
 	default:
 	}
 }

@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 )
 
@@ -23,10 +22,8 @@ type lane struct {
 	session  string
 	From, To percent
 	Y        int
+	Label    label // set once the tree is whole
 }
-
-// Label returns the start of the session's id, which is how people know it.
-func (l lane) Label() label { return label{l.From, fmt.Sprintf("%.8s", l.session)} }
 
 type ownership struct {
 	From, To percent
@@ -101,7 +98,7 @@ func (t *tree) find(session string, x percent) (i int, isNew bool) {
 	} else {
 		i = t.oldest()
 	}
-	t.Lanes[i] = lane{session, x, x, laneY(i)}
+	t.Lanes[i] = lane{session: session, From: x, To: x, Y: laneY(i)}
 	return i, true
 }
 

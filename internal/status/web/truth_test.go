@@ -1,0 +1,37 @@
+package web
+
+import (
+	"testing"
+	"time"
+
+	"github.com/heartbeat/heartbeat/internal/status/statustest"
+)
+
+func TestAStrayThatIsGivenTheHeartbeatIsShownAsTheOwner(t *testing.T) {
+	t.Parallel()
+	b, h := newBrowser(t), statustest.New(t)
+	ada := h.Add("ada", "session-old", 5*time.Hour).Beats(3*time.Hour).Strays("session-new", 0)
+	page := serve(t, h)
+	b.open(page, 1100, "light")
+	b.waitFor("in session session-new")
+	b.check("the list names the owner", `document.querySelector(".owner dd").innerText === "session-old"`)
+
+	ada.Forks("session-new")
+	b.until("the list to name the new owner", `document.querySelector(".owner dd").innerText === "session-new"`)
+	b.open(page+"/agents/ada", 320, "light")
+	b.check("the owner is no stray", `!/stop the timer|in session session-new/.test(document.body.innerText) && !document.querySelector("article.warn")`)
+	b.check("the lanes are told apart", `[...document.querySelectorAll(".session")].map(s => s.textContent).join() === "session-old,session-new"`)
+	b.check("so are the events", `["session-old", "session-new"].every(id => document.querySelector(".more section + section").innerText.includes(id))`)
+	b.check("it fits", `document.documentElement.scrollWidth <= innerWidth`)
+}
+
+func TestAnAllClearHasItsOwnMarkAndAnAlertIsOnlyRaised(t *testing.T) {
+	t.Parallel()
+	b, h := newBrowser(t), statustest.New(t)
+	h.Add("ada", "one", 8*time.Hour).Beats(6 * time.Hour).Loses(time.Hour).Recovers()
+	b.open(serve(t, h)+"/agents/ada", 1100, "light")
+	b.do(`window.marks = symbol => [...document.querySelectorAll(".timeline use[href='#" + symbol + "']")]`)
+	b.check("there is one of each", `marks("alert").length === 1 && marks("all-clear").length === 1 && marks("all-clear")[0].getBBox().height > 0`)
+	b.check("neither claims to have arrived", `marks("alert")[0].textContent.endsWith("alert raised") && !/alerted|told/.test(document.body.textContent)`)
+	b.check("the events tell them apart", `document.querySelector(".more").innerText.includes("all-clear raised")`)
+}
