@@ -8,7 +8,9 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
+	"github.com/heartbeat/heartbeat/internal/agent/schedule"
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/tick"
@@ -22,6 +24,9 @@ type Registry struct {
 	Home      home.Dir
 	Harnesses []harness.Harness
 	Now       func() tick.Moment
+	// Zone, if set, returns the machine's time zone. An agent keeps the one that
+	// it was opened under.
+	Zone func() *clock.Zone
 	// Find looks a process up, as [proc.Find] does.
 	Find func(pid int, started string) (proc.Info, error)
 	// Self returns this process, which is recorded as the sender of its deliveries.
@@ -30,7 +35,8 @@ type Registry struct {
 	Echo func(journal.Entry)
 }
 
-// Open reads an agent's settings.
+// Open reads an agent's settings. While its file is bad or out of reach, the last
+// good ones serve.
 func (r *Registry) Open(name string) (*Agent, error) {
 	a, err := r.Bare(name)
 	if err != nil {
@@ -38,7 +44,14 @@ func (r *Registry) Open(name string) (*Agent, error) {
 	}
 	file := r.Home.AgentFile(name)
 	a.Fault = readSettings(a, file)
-	if errors.Is(a.Fault, fs.ErrNotExist) {
+	if a.Fault == nil {
+		return a, nil
+	}
+	if err := r.Home.Listable(); err != nil {
+		if a.Fault = err; !r.Home.Keeps(name) {
+			return nil, err
+		}
+	} else if errors.Is(a.Fault, fs.ErrNotExist) {
 		target, err := os.Readlink(file)
 		if err != nil {
 			return nil, fault.Usage("%w %q in %s", ErrNoAgent, name, r.Home).
@@ -46,12 +59,19 @@ func (r *Registry) Open(name string) (*Agent, error) {
 		}
 		a.Fault = fault.New("%s is a link to %s, which is missing", file, target).Try("put it back, or run `heartbeat remove %s`", name)
 	}
-	if a.Fault != nil {
-		if a.Fault = fault.Usage("%w", a.Fault); readSettings(a, a.File(LastGood)) != nil {
-			return nil, a.Fault
-		}
+	if a.Fault = fault.Usage("%w", a.Fault); readSettings(a, a.File(LastGood)) != nil {
+		return nil, a.Fault
 	}
 	return a, nil
+}
+
+// localSchedule returns the schedule of some settings on this machine. The zone's
+// past is kept in a file, so it is asked for only where the time of day matters.
+func (r *Registry) localSchedule(s config.Agent) schedule.Schedule {
+	if r.Zone == nil || !s.Schedule.FollowsMachine() && s.DailyTokens == 0 {
+		return s.Schedule
+	}
+	return s.Schedule.On(r.Zone())
 }
 
 // Pick opens the named agent or, if name is "", the only one.

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"github.com/heartbeat/heartbeat/internal/agent/config"
+	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	"github.com/heartbeat/heartbeat/tick"
@@ -9,7 +10,7 @@ import (
 
 // LastGood is the copy of an agent's file, in its state folder, that serves
 // while the file itself is bad.
-const LastGood = "settings.toml"
+const LastGood = home.LastGood
 
 func readSettings(a *Agent, path string) error {
 	data, err := textfile.Bytes(path, config.MaxFile)
@@ -32,6 +33,7 @@ func parseSettings(a *Agent, path string, data []byte) error {
 	}
 	settings, err := config.ParseAgent(path, file.Text, known)
 	if err == nil {
+		settings.Schedule = a.localSchedule(settings)
 		a.Settings, a.Harness, a.text, a.Warning = settings, a.Named(settings.Harness), file.Text, file.Warning
 	}
 	return err

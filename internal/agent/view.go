@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
@@ -48,24 +46,6 @@ func judge(ctx context.Context, a *Agent, s tick.State) View {
 	return v
 }
 
-// unreadable is the view of an agent whose state cannot be read.
-func unreadable(a *Agent, err error) View {
-	reason := tick.CannotRead
-	switch {
-	case errors.Is(err, tick.ErrNotArmed):
-		reason = tick.NotArmed
-	case errors.As(err, new(*tick.DamagedError)):
-		reason = tick.DamagedState
-	case errors.As(err, new(*tick.FormatError)):
-		reason = tick.NewerFormat
-	case errors.Is(err, unix.ENOSPC), errors.Is(err, unix.EROFS):
-		reason = tick.CannotWrite
-	}
-	v := View{Err: withHint(err, a.Name), Now: a.Now()}
-	v.Judgement = unknown(a, reason, v.Err, v.Now)
-	return v
-}
-
 func unknown(a *Agent, reason tick.Reason, err error, now tick.Moment) tick.Judgement {
 	return tick.Judgement{
 		Verdict: tick.Unknown, Problem: tick.Problem{Reason: reason, Detail: fault.Sentence(err)},
@@ -86,18 +66,6 @@ func withHint(err error, name string) error {
 		return fault.New("%w", err).Try("look for a stopped heartbeat or watchdog process, and continue or end it")
 	}
 	return err
-}
-
-// Writable reports why the state could not be saved, without trying to.
-func (a *Agent) Writable() error {
-	var disk unix.Statfs_t
-	if err := unix.Statfs(a.Folder, &disk); err == nil && disk.Blocks > 0 && disk.Bavail == 0 {
-		return fault.New("the disk that holds %s is full", a.Folder).Try("free some space")
-	}
-	if err := unix.Access(a.Folder, unix.W_OK); err != nil {
-		return fault.New("cannot write to %s: %w", a.Folder, err).Try("make it writable")
-	}
-	return nil
 }
 
 func lookAtOwner(ctx context.Context, a *Agent, lease tick.Lease) harness.Observation {

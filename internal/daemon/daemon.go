@@ -41,6 +41,14 @@ type Config struct {
 	Reload func()
 	// Lost is told of an agent that cannot be opened; see [agent.ErrNoAgent].
 	Lost func(name string, err error)
+	// Listed is told the outcome of each listing of the agents: nil, or why they
+	// cannot be listed, with the fix. A failure is told again every few seconds
+	// while it lasts, and nil follows when it is over. It must not wait.
+	//
+	// Meanwhile the agents are stepped on their last good settings, and their
+	// Fault is this error, which matches [home.ErrUnlisted]. Any that have no
+	// such settings within reach go to Lost with it.
+	Listed func(err error)
 	// Pokes names agents to step at once.
 	Pokes <-chan string
 	// Serve answers [Conn.Call].
@@ -193,6 +201,9 @@ func (l *loop) rescan() error {
 	names, err := l.Registry.Home.Names()
 	if err != nil {
 		l.Log.Error().Err(err).Msg("cannot list the agents")
+	}
+	if l.Listed != nil {
+		l.Listed(err)
 	}
 	for _, name := range names {
 		l.queue.poke(name)

@@ -80,10 +80,11 @@ func parseCount(value any) (int64, error) {
 	return n, nil
 }
 
-// parseZone also finds a zone written as "america/new york" or "utc".
+// parseZone also finds a zone written as "america/new york" or "utc". It
+// returns nil for the machine's.
 func parseZone(name string) (*time.Location, error) {
 	if name == "" || strings.EqualFold(name, "local") {
-		return time.Local, nil
+		return nil, nil
 	}
 	name = strings.ReplaceAll(name, " ", "_")
 	for _, spelling := range []string{name, titleCase(name), strings.ToUpper(name)} {

@@ -4,15 +4,14 @@ package home
 import (
 	"cmp"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
 
@@ -67,81 +66,19 @@ func (d Dir) join(elem ...string) string {
 // Make creates the folders that are missing.
 func (d Dir) Make() error {
 	for _, dir := range []string{d.Agents(), d.States(), d.Run()} {
-		if err := os.MkdirAll(dir, 0o700); err != nil {
+		if err := files.MakeDir(dir, 0o700); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// AgentName returns the name of the agent that a file in [Dir.Agents] is for.
-// Editors' backups and hidden files are for none.
-func AgentName(file string) (string, bool) {
-	name, ok := strings.CutSuffix(filepath.Base(file), ".toml")
-	return name, ok && name != "" && !strings.HasPrefix(name, ".")
-}
-
-// MaxAgents is the limit on the agents of one home folder.
-const MaxAgents = 20_000
-
-// Names lists the agents, in order. If there are too many, it returns
-// [MaxAgents] of them along with the error, so that a daemon can go on.
-func (d Dir) Names() ([]string, error) {
-	dir, err := os.Open(d.Agents())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	defer dir.Close()
-
-	var names []string
-	for err == nil && len(names) <= MaxAgents {
-		var files []string
-		files, err = dir.Readdirnames(1000)
-		for _, file := range files {
-			if name, ok := AgentName(file); ok {
-				names = append(names, name)
-			}
-		}
-	}
-	slices.Sort(names)
-	switch {
-	case len(names) > MaxAgents:
-		return names[:MaxAgents], d.Full()
-	case errors.Is(err, io.EOF):
-		return names, nil
-	}
-	return names, err
-}
-
-// Full is the error for a home folder that cannot take another agent.
-func (d Dir) Full() error {
-	return fault.Usage("%s is limited to %d agents", d, MaxAgents).Try("put the others in a second home folder, with --home")
-}
-
-// Pick returns name or, if that is empty, the name of the only agent.
-func (d Dir) Pick(name string) (string, error) {
-	if name != "" {
-		return name, nil
-	}
-	names, err := d.Names()
-	switch {
-	case err != nil:
-		return "", err
-	case len(names) == 0:
-		return "", fault.Usage("there is no agent in %s", d).Try("add one with `heartbeat add NAME`")
-	case len(names) > 1:
-		return "", fault.Usage("there are %d agents", len(names)).Try("name one, such as %s", names[0])
-	}
-	return names[0], nil
-}
-
-// Machine reads the settings that all agents share. The file is optional.
+// Machine reads the settings that all agents share. The file is optional, but
+// a link in its place must lead to one.
 func (d Dir) Machine() (config.Machine, error) {
 	file, err := textfile.Read(d.ConfigFile(), config.MaxFile)
 	if errors.Is(err, fs.ErrNotExist) {
-		return config.Machine{}, nil
+		return config.Machine{}, files.BrokenLink(d.ConfigFile())
 	} else if err != nil {
 		return config.Machine{}, err
 	}

@@ -11,7 +11,7 @@ import (
 // a timer inside a conversation. Such a timer fires at least as often as beats
 // are due. Where the hours start or end within an hour, it may also fire just
 // outside them.
-func (s Schedule) CronLine() (string, error) { return s.cronLine(time.Local, time.Now()) }
+func (s Schedule) CronLine() (string, error) { return s.cronLine(s.machineZone(), time.Now()) }
 
 func (s Schedule) cronLine(machine *time.Location, now time.Time) (string, error) {
 	times, days, err := s.dailyPattern()

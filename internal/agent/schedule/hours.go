@@ -68,13 +68,13 @@ func ambiguous(literal, likely Hours) error {
 	return fault.New("could mean morning or afternoon").Try("%s", fix)
 }
 
-// A clock is a time of day as someone wrote it.
-type clock struct {
+// A timeOfDay is a time of day as someone wrote it.
+type timeOfDay struct {
 	minute  int  // after midnight; 24:00 is allowed
 	maybePM bool // written like "5" or "5:30", which may be meant as 17:30
 }
 
-func parseClock(text string) (clock, error) {
+func parseClock(text string) (timeOfDay, error) {
 	digits, pm := strings.CutSuffix(text, "pm")
 	digits, am := strings.CutSuffix(digits, "am")
 	hourText, minuteText, found := strings.Cut(strings.ReplaceAll(digits, ".", ":"), ":")
@@ -97,9 +97,9 @@ func parseClock(text string) (clock, error) {
 		hour += 12
 	}
 	if !hourOK || !minuteOK || len(minuteText) != 2 || minute > 59 || hour*60+minute > minutesPerDay {
-		return clock{}, fault.New("%q is not a time of day", text).Try(hoursExample)
+		return timeOfDay{}, fault.New("%q is not a time of day", text).Try(hoursExample)
 	}
-	return clock{
+	return timeOfDay{
 		minute:  hour*60 + minute,
 		maybePM: !am && !pm && len(hourText) == 1 && hour > 0,
 	}, nil

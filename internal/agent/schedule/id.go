@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"fmt"
-	"time"
 )
 
 // ID identifies the schedule in an agent's lease. Two daemons that spell it
@@ -16,7 +15,7 @@ func (s Schedule) ID() string {
 	if !s.hours.always() {
 		text += ", " + s.hours.String()
 	}
-	if s.followsClock() && s.Location() != time.Local {
+	if s.followsClock() && s.loc != nil {
 		text += fmt.Sprintf(" (%s)", s.loc)
 	}
 	return text

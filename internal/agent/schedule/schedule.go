@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 )
 
@@ -18,7 +19,8 @@ type Schedule struct {
 	cadence time.Duration
 	cron    *expression // nil for a plain cadence
 	hours   Hours
-	loc     *time.Location
+	loc     *time.Location // nil for the machine's
+	machine *clock.Zone    // nil for [clock.Local]
 }
 
 // Every returns a schedule on which each beat is due d after the last one.
@@ -51,11 +53,21 @@ func Cron(expr string, hours Hours, loc *time.Location) (Schedule, error) {
 func (s Schedule) Cadence() time.Duration { return s.cadence }
 
 // Location returns the zone whose clock the schedule follows.
-func (s Schedule) Location() *time.Location { return cmp.Or(s.loc, time.Local) }
+func (s Schedule) Location() *time.Location { return cmp.Or(s.loc, s.machineZone()) }
+
+func (s Schedule) machineZone() *time.Location {
+	if s.machine == nil {
+		return clock.Local()
+	}
+	return s.machine.Location
+}
 
 // Next returns the first beat that is due after a beat at the given time. It
 // is always later than that time, and inside the hours.
 func (s Schedule) Next(after time.Time) time.Time {
+	if old, changed := s.before(after); changed {
+		return s.nextAcross(old, after)
+	}
 	if s.cron == nil {
 		return s.Opens(after.Add(s.cadence))
 	}
@@ -65,6 +77,12 @@ func (s Schedule) Next(after time.Time) time.Time {
 // Opens returns t if it is inside the hours, or else the time when they next
 // open.
 func (s Schedule) Opens(t time.Time) time.Time {
+	if old, changed := s.before(t); changed {
+		if opens := old.Opens(t); opens.Before(s.machine.Since) {
+			return opens
+		}
+		t = s.machine.Since.In(t.Location())
+	}
 	for !s.isOpen(t) {
 		wall := t.UTC().Add(offsetAt(t, s.Location()))
 		wait := s.hours.opening(wall).Sub(wall)

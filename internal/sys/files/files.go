@@ -1,5 +1,5 @@
-// Package files answers small questions about files. One that cannot be examined
-// counts as missing.
+// Package files answers small questions about files, and writes them so that they
+// last. One that cannot be examined counts as missing.
 package files
 
 import (

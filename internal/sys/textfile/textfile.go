@@ -16,9 +16,8 @@ import (
 	"syscall"
 	"unicode/utf8"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 )
 
 // ErrNotRegular is wrapped in the error for a folder, a pipe or a device.
@@ -120,11 +119,10 @@ func readAt(f *os.File, offset, length int64) ([]byte, error) {
 	return data[:n], err
 }
 
-// Replace replaces a file in one step. A file that is there keeps its mode,
-// and a symlink stays a symlink.
+// Replace is [files.Replace] for a private file. A symlink stays a symlink.
 func Replace(path, text string) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	return renameio.WriteFile(path, []byte(text), 0o600, renameio.WithTempDir(filepath.Dir(path)))
+	return files.Replace(path, []byte(text), 0o600)
 }
