@@ -106,6 +106,6 @@ func (s *State) StopProbe(stamp Stamp, now Instant) bool {
 	if sent.Form != Probe || !alone {
 		return false
 	}
-	s.Ledger.Turn = Turn{}
+	s.Ledger.Turn, s.Turns.Runaway = Turn{}, Streak{}
 	return true
 }

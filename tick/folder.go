@@ -16,6 +16,7 @@ const (
 	ledgerFile   = "ledger.json"
 	waitingFile  = "waiting.json"
 	deliveryFile = "delivery.json"
+	turnsFile    = "turns.json"
 	// An empty file, whose name holds the highest generation ever used. A name
 	// cannot be half written, so it outlasts damage to every other file.
 	markPrefix = "generation-"
@@ -45,6 +46,7 @@ func (s *State) parts() []part {
 		{leaseFile, &s.Lease, false},
 		{tickFile, &s.Tick, s.Tick.At.IsZero()},
 		{waitingFile, &requestList{&s.Requests}, len(s.Requests) == 0},
+		{turnsFile, &s.Turns, s.Turns == Turns{}},
 		{ledgerFile, &s.Ledger, false},
 		{deliveryFile, &s.Deliveries, s.Deliveries == Deliveries{}},
 	}
@@ -70,15 +72,23 @@ func (st Store) read() (State, []error) {
 	}
 	damaged := func(name, cause string) { errs = append(errs, &DamagedError{st.path(name), errors.New(cause)}) }
 
-	// This file is not synced, so a power cut may tear it. That ends every delivery too.
-	if err := ReadFile(st.path(deliveryFile), &s.Deliveries); err != nil {
-		s.Deliveries = Deliveries{}
+	// A file that is not synced may be torn by a power cut, and then counts as none.
+	loadUnsynced := func(name string, v any) (whole bool) {
+		err := ReadFile(st.path(name), v)
 		if errors.As(err, new(*FormatError)) {
 			errs = append(errs, err)
 		}
+		return err == nil
+	}
+
+	if !loadUnsynced(deliveryFile, &s.Deliveries) {
+		s.Deliveries = Deliveries{}
 	}
 	if _, whole := load(ledgerFile, &s.Ledger); !whole {
 		s.Ledger = Ledger{}
+	}
+	if !loadUnsynced(turnsFile, &s.Turns) {
+		s.Turns = Turns{}
 	}
 	if _, whole := load(waitingFile, &requestList{&s.Requests}); !whole {
 		s.Requests = nil

@@ -167,6 +167,7 @@ func (s *State) replaceOwner(to Owner) {
 	}
 	if lease.Owned() && !old.Is(to.Session) {
 		lease.Former = append(lease.Former, Former{Owner: Owner{Session: old.Session}})
+		s.dropWatch()
 	}
 	lease.Former = keepLast(slices.DeleteFunc(lease.Former, func(f Former) bool { return f.Is(to.Session) }), maxFormer)
 	lease.Owner = to

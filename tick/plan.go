@@ -1,7 +1,6 @@
 package tick
 
 import (
-	"fmt"
 	"time"
 )
 
@@ -70,13 +69,9 @@ func (f Facts) Obstacle() (Problem, bool) {
 	}
 }
 
-const (
-	// maxBackoff is the most cadences between two beats to a failing agent.
-	maxBackoff = 8
-	// proveModel is the longest that a gate can keep beats from the model. A
-	// probe proves the route, and nothing behind it.
-	proveModel = 6 * time.Hour
-)
+// proveModel is the longest that a gate can keep beats from the model. A probe
+// proves the route, and nothing behind it.
+const proveModel = 6 * time.Hour
 
 // Next says what the scheduler should do for an agent now.
 func Next(s State, p Policy, f Facts) Plan {
@@ -88,7 +83,11 @@ func Next(s State, p Policy, f Facts) Plan {
 		return Plan{Until: due}
 	}
 	if until, why := s.backoff(p, f); now.Wall.Before(until) {
-		return s.pass(SkipBeat, why, p, now)
+		plan := s.pass(SkipBeat, why, p, now)
+		if retry := s.retry(p, now.Instant); retry.After(now.Wall) {
+			plan.Until = earlier(plan.Until, retry)
+		}
+		return plan
 	}
 	if plan, held := s.held(p, f); held {
 		return plan
@@ -119,7 +118,11 @@ func NextBeat(s State, p Policy, f Facts) time.Time {
 		return time.Time{}
 	}
 	next := s.nextDue(p, f.Now)
-	for until, _ := s.backoff(p, f); next.Before(until); {
+	until, why := s.backoff(p, f)
+	if why.Reason == BackingOff && next.Before(until) {
+		return p.Schedule.Opens(until)
+	}
+	for next.Before(until) {
 		next = p.Schedule.Next(next)
 	}
 	return next
@@ -167,35 +170,13 @@ func (s *State) held(p Policy, f Facts) (Plan, bool) {
 	return Plan{Until: until}, until.After(now.Wall)
 }
 
-// backoff returns the time before which beats are skipped, and why.
-func (s *State) backoff(p Policy, f Facts) (until time.Time, why Problem) {
-	ledger, cadence := s.Ledger, p.Schedule.Cadence()
-	// A detached route that outlives the owner has put the beat somewhere.
-	mayBeQueued := s.Lost() > 0 && (f.Queues || f.Presence.Activity == Absent)
-	var gap time.Duration
-	switch {
-	case s.wantsBeat(CauseOwed):
-		return until, why
-	case mayBeQueued:
-		gap = p.RetryGap(s.Lost())
-		why = Problem{Outstanding, fmt.Sprintf("beat %d may still be waiting in the harness", ledger.Sent.N)}
-	case ledger.Failure.Count > 0:
-		gap = cadence * time.Duration(min(1<<min(ledger.Failure.Count-1, maxBackoff), maxBackoff))
-		why = Problem{BackingOff, "the last beat failed: " + string(ledger.Failure.Reason)}
-	default:
-		return until, why
-	}
-	// Less half a cadence, so that the slot at the end of the gap is not missed by a hair.
-	return f.Now.Place(ledger.Sent.At).Add(gap - cadence/2), why
-}
-
 // needsModel reports whether a beat must reach the model although the gate is shut.
 func (s *State) needsModel(now Instant) bool {
 	last := s.Ledger.Real
 	if last.IsZero() {
 		last = s.Lease.Restarted
 	}
-	return len(s.news()) > 0 || s.Ledger.Failure.Count > 0 || now.Age(last) >= proveModel
+	return len(s.news()) > 0 || s.unanswered() || now.Age(last) >= proveModel
 }
 
 // routeInDoubt reports whether sparing a beat would move the deadline over an

@@ -45,14 +45,25 @@ func (b *bench) deliver() Stamp {
 	return stamp
 }
 
-func (b *bench) arrive(stamp Stamp, failure *Problem) {
+func (b *bench) arrive(stamp Stamp, failure *TurnError) {
 	b.Admit(stamp, Owner{}, b.Now.Instant)
-	b.EndTurn(failure, &Tokens{Output: 100}, b.policy, b.Now.Instant)
+	b.EndTurn(Ending{Error: failure, Cost: &Tokens{Output: 100}}, b.policy, b.Now.Instant)
 }
 
 func (b *bench) failTwice() {
-	b.arrive(b.at(30).send(), &Problem{Reason: Auth})
-	b.arrive(b.at(60).send(), &Problem{Reason: Auth})
+	b.arrive(b.at(30).send(), &TurnError{Problem: Problem{Reason: Auth}})
+	b.arrive(b.at(60).send(), &TurnError{Problem: Problem{Reason: Auth}})
+}
+
+// meetLimit has the beat at minute 30 fail on a limit that lifts at minute 200.
+func (b *bench) meetLimit() {
+	b.arrive(b.at(30).send(), &TurnError{Problem{Reason: RateLimit}, minute(200).Wall})
+}
+
+func (b *bench) failOften() {
+	for n := range 6 {
+		b.arrive(b.at(float64(55+n)).send(), &TurnError{Problem: Problem{Reason: Auth}})
+	}
 }
 
 func TestNext(t *testing.T) {
@@ -90,9 +101,15 @@ func TestNext(t *testing.T) {
 			b.EndDelivery(stamp, nil, b.policy, b.at(60).Now)
 		}, 60, Wait, "", 60 + 1.0/60},
 
-		{"failures back off", (*bench).failTwice, 90, SkipBeat, BackingOff, 120},
-		{"an owed beat backs off too", func(b *bench) { b.failTwice(); b.Request(CauseOwed, "", minute(61)) }, 70, SkipBeat, BackingOff, 90},
-		{"a good turn ends the back-off", func(b *bench) { b.failTwice(); b.EndTurn(nil, nil, b.policy, minute(70)) }, 70, SendBeat, "", never},
+		{"a failed beat waits for its retry", (*bench).failTwice, 61, Wait, "", 70},
+		{"which comes before its slot", (*bench).failTwice, 70, SendBeat, "", never},
+		{"or, after many, in place of it", (*bench).failOften, 90, SkipBeat, BackingOff, 120},
+		{"an owed beat backs off too", func(b *bench) { b.failTwice(); b.Request(CauseOwed, "", minute(61)) }, 65, SkipBeat, BackingOff, 70},
+		{"a limit is waited for", (*bench).meetLimit, 180, SkipBeat, BackingOff, 200.25},
+		{"even after a restart", func(b *bench) { b.meetLimit(); b.Restart(minute(40)) }, 40, SkipBeat, BackingOff, 60},
+		{"unless another turn succeeds", func(b *bench) { b.meetLimit(); b.EndTurn(Ending{}, b.policy, minute(40)) }, 40, SendBeat, "", never},
+		{"and then a beat follows", (*bench).meetLimit, 200.25, SendBeat, "", never},
+		{"a good turn ends the back-off", func(b *bench) { b.failTwice(); b.EndTurn(Ending{}, b.policy, minute(70)) }, 70, SendBeat, "", never},
 		{"beats may be queued", func(b *bench) { b.Queues = true; b.at(30).send(); b.at(60).send(); b.at(90).send() }, 120, SkipBeat, Outstanding, 150},
 
 		{"the gate is asked", func(b *bench) { b.Gate = GateUnasked }, 30, RunGate, "", never},
@@ -187,7 +204,7 @@ func TestNewsWaitsForABeatThatArrivesAndDoesNotFail(t *testing.T) {
 	b.GateOpened("first", minute(2))
 	b.GateOpened("second", minute(3))
 	b.arrive(beat(Probe), nil)
-	b.arrive(beat(Short, "first", "second"), &Problem{Reason: Auth})
+	b.arrive(beat(Short, "first", "second"), &TurnError{Problem: Problem{Reason: Auth}})
 	b.arrive(beat(Short, "first", "second"), nil)
 	if beat(Short); len(b.Requests) > 0 {
 		t.Errorf("still saved: %+v", b.Requests)

@@ -36,6 +36,12 @@ type Policy struct {
 	OwnTimer bool
 	// DailyTokens caps what beats may cost in a day. It is 0 for no cap.
 	DailyTokens int64
+	// Stall is how long an open turn may show no sign of work. It is 3 h if 0.
+	Stall time.Duration
+	// LoopLimit is how often in a row a turn of ours may make one tool call, and
+	// TurnLimit how long it may last. Each is 0 for no limit.
+	LoopLimit int
+	TurnLimit time.Duration
 	// Zone is where the days begin. It is UTC if nil.
 	Zone *time.Location
 }
@@ -149,6 +155,13 @@ func (p Policy) Deadline(then Instant, now Moment) time.Time {
 
 func later(a, b time.Time) time.Time {
 	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
 		return b
 	}
 	return a

@@ -32,5 +32,10 @@ func (p Presence) Problem() Problem { return Problem{p.Reason, p.Detail} }
 // Occupied reports whether a turn or a dialog would keep a message waiting.
 func (p Presence) Occupied() bool { return p.Activity == Working || p.Activity == Obstructed }
 
+// inTurn reports whether a turn is open, which a dialog may be holding up.
+func (p Presence) inTurn() bool {
+	return p.Activity == Working || p.Activity == Obstructed && p.Reason == Dialog
+}
+
 // Quit reports whether the human has ended the conversation on purpose.
 func (p Presence) Quit() bool { return p.Activity == Absent && p.Reason == Quit }

@@ -35,6 +35,8 @@ const (
 	NoRoute      Reason = "no-route"
 	OpenTurn     Reason = "open-turn"
 	Stuck        Reason = "stuck"
+	Looping      Reason = "looping"
+	Overrun      Reason = "overrun"
 	SlowDelivery Reason = "slow-delivery"
 )
 
@@ -45,6 +47,7 @@ const (
 	TooLong     Reason = "too-long"
 	ServerError Reason = "server-error"
 	APIError    Reason = "api-error"
+	Unanswered  Reason = "unanswered"
 )
 
 // Why an agent is stale, late or starting.
@@ -79,6 +82,7 @@ const (
 	TimerExpiring Reason = "timer-expiring"
 	Copied        Reason = "copy"
 	GateFailed    Reason = "gate-failed"
+	EmptyReplies  Reason = "empty-replies"
 )
 
 // A Problem is a code for programs, and for people a sentence that ends with

@@ -14,9 +14,12 @@ func (s *State) slotIsDue(p Policy, now Moment) bool { return !s.slot(p, now).Af
 
 // nextDue returns when a beat is next due and may leave. It is now at the earliest.
 func (s *State) nextDue(p Policy, now Moment) time.Time {
-	sendable := p.Sendable(now)
-	if slot := s.slot(p, now); !s.wantsBeat() && slot.After(sendable) {
-		return slot
+	sendable, due := p.Sendable(now), s.slot(p, now)
+	if retry := s.retry(p, now.Instant); !retry.IsZero() {
+		due = earlier(due, p.Schedule.Opens(retry))
+	}
+	if !s.wantsBeat() && due.After(sendable) {
+		return due
 	}
 	return sendable
 }

@@ -13,6 +13,7 @@ type State struct {
 	// Requests is the saved list of what waits. Read it with [State.Waiting].
 	Requests   []Request
 	Deliveries Deliveries
+	Turns      Turns
 }
 
 // A Tick is the last beat that counted.
@@ -81,7 +82,7 @@ func (s *State) Arm(prompt string, now Instant) {
 func (s *State) Reset() {
 	s.Lease = Lease{Agent: s.Lease.Agent, Generation: s.Lease.Generation}
 	s.Ledger = Ledger{Sent: Attempt{N: max(s.Ledger.Sent.N, s.Tick.N)}, Signals: s.Ledger.Signals}
-	s.Tick, s.Requests, s.Deliveries = Tick{}, nil, Deliveries{}
+	s.Tick, s.Requests, s.Deliveries, s.Turns = Tick{}, nil, Deliveries{}, Turns{}
 }
 
 // Restart begins the count afresh and asks for a beat at once. What was in

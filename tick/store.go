@@ -143,8 +143,8 @@ func overwrite(path string, data []byte) error {
 			return err
 		}
 	}
-	if dir, name := filepath.Split(path); name == deliveryFile {
-		// It means nothing after a reboot, so a wake need not wait for the disk.
+	if dir, name := filepath.Split(path); name == deliveryFile || name == turnsFile {
+		// A power cut ends every delivery and turn, so no wake or prompt need wait for the disk.
 		draft := filepath.Join(dir, "."+name)
 		if err := os.WriteFile(draft, data, 0o600); err != nil {
 			return err

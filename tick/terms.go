@@ -32,6 +32,7 @@ func (s *State) Agree(terms Terms, p Policy, now Instant) (void bool) {
 	}
 	lease.Owner, lease.Former, lease.Quit, lease.Notice = Owner{}, nil, false, ""
 	ledger.Turn, ledger.Hold, ledger.Failure, ledger.Copies = Turn{}, Hold{}, Failure{}, nil
+	s.Turns = Turns{}
 	return true
 }
 

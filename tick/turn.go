@@ -1,29 +1,165 @@
 package tick
 
-// EndTurn records how a turn in the owner ended, and reports whether it was a
-// beat's. Failure is nil for a reply, and cost is nil if the harness does not say.
-func (s *State) EndTurn(failure *Problem, cost *Tokens, p Policy, now Instant) bool {
-	switch {
-	case s.Ledger.Turn.At.IsZero():
-		if failure == nil && s.Ledger.Failure.Count > 0 {
-			s.Request(CauseRetry, "", now)
-		}
-		return false
-	case failure == nil:
-		s.Ledger.Answer(now)
-	default:
-		s.Ledger.Fail(*failure)
-	}
-	s.spend(cost, p, now)
-	return true
+import (
+	"cmp"
+	"fmt"
+	"time"
+)
+
+// Turns is what is known of the model's work on our messages.
+type Turns struct {
+	Watch Watch `json:"watch,omitzero"`
+	// Missed is the run of beats that arrived and did not reach the model.
+	Missed Streak `json:"missed,omitzero"`
+	// Runaway is the run of turns that looped or overran.
+	Runaway Streak `json:"runaway,omitzero"`
+	// Empty counts the beats in a row whose reply had no text.
+	Empty int `json:"empty,omitempty"`
+	// Failed is when a beat last went without an answer, and Lifts the end of the
+	// limit behind that, if it named one.
+	Failed Instant   `json:"failed,omitzero"`
+	Lifts  time.Time `json:"lifts,omitzero"`
+	// Tested is what became of the last test. Its problem is empty if the model answered.
+	Tested TestResult `json:"tested,omitzero"`
 }
 
-// InterruptTurn records that the human cut a turn short, which proves nothing.
-func (s *State) InterruptTurn(cost *Tokens, p Policy, now Instant) {
-	if cost != nil {
-		s.spend(cost, p, now)
+// A Streak is a run of turns that went wrong, with the latest cause.
+type Streak struct {
+	Problem
+	Since Instant `json:"since"`
+	Count int     `json:"count"`
+}
+
+// A TestResult says whether a test got through to the model.
+type TestResult struct {
+	N uint64 `json:"n"`
+	Problem
+}
+
+// An Ending is how a turn ended. The zero value is a reply.
+type Ending struct {
+	Error *TurnError
+	// Interrupted is set if the human cut the turn short, which proves nothing.
+	Interrupted bool
+	// Empty is set if the reply had no text.
+	Empty bool
+	// Cost is that of the whole turn. It is nil if the harness does not say.
+	Cost *Tokens
+}
+
+const (
+	// One swallowed beat may be chance, such as a hook that was being updated.
+	missesToFail  = 2
+	emptiesToWarn = 3
+)
+
+// LongestLimit is longer than any plan's limit. A reset further off was misread, and is ignored.
+const LongestLimit = 35 * 24 * time.Hour
+
+// EndTurn records how a turn in the owner ended, and reports whether it was a beat's.
+func (s *State) EndTurn(end Ending, p Policy, now Instant) (beat bool) {
+	beat = !s.Ledger.Turn.At.IsZero()
+	switch {
+	case s.Watching():
+		s.endWatch(end, p, now)
+	case beat && (end.Cost != nil || !end.Interrupted):
+		s.spend(end.Cost, p, now)
 	}
-	s.Ledger.Turn = Turn{}
+	switch {
+	case end.Interrupted:
+		s.Ledger.Turn = Turn{}
+	case !beat:
+		if end.Error == nil && s.unanswered() {
+			s.Request(CauseRetry, "", now)
+		}
+	case end.Error == nil:
+		s.answer(end.Empty, now)
+	default:
+		s.fail(*end.Error, now)
+	}
+	return beat
+}
+
+func (s *State) endWatch(end Ending, p Policy, now Instant) {
+	w := &s.Turns.Watch
+	if end.Cost != nil {
+		s.charge(*end.Cost, p, now)
+	} else if !w.Ended && w.Charged == (Tokens{}) {
+		s.spend(nil, p, now)
+	}
+	w.Ended, w.Active = true, now
+	switch {
+	case end.Error != nil:
+		s.settleTest(end.Error.Problem)
+	case end.Interrupted:
+		s.settleTest(Problem{Unanswered, "its turn was interrupted"})
+	default:
+		s.settleTest(Problem{})
+	}
+}
+
+func (s *State) settleTest(result Problem) {
+	if w := &s.Turns.Watch; w.Test != 0 {
+		s.Turns.Tested, w.Test = TestResult{w.Test, result}, 0
+	}
+}
+
+func (s *State) answer(empty bool, now Instant) {
+	t := &s.Turns
+	s.Ledger.Answer(now)
+	t.Missed, t.Failed, t.Lifts = Streak{}, Instant{}, time.Time{}
+	if t.Empty++; !empty {
+		t.Empty = 0
+	}
+	if !t.Watch.RanAway {
+		t.Runaway = Streak{}
+	}
+}
+
+func (s *State) fail(cause TurnError, now Instant) {
+	t := &s.Turns
+	t.Failed, t.Lifts = now, time.Time{}
+	if wait := cause.RetryAt.Sub(now.Wall); wait > 0 && wait <= LongestLimit {
+		t.Lifts = cause.RetryAt
+	}
+	if cause.Reason != Unanswered {
+		t.Missed = Streak{}
+	} else if t.Missed = (Streak{cause.Problem, cmp.Or(t.Missed.Since, s.Ledger.Turn.At), t.Missed.Count + 1}); t.Missed.Count < missesToFail {
+		s.Ledger.Turn = Turn{}
+		return
+	}
+	s.Ledger.Fail(cause.Problem)
+}
+
+// unanswered reports whether the last beat that was meant for the model got no reply.
+func (s *State) unanswered() bool { return s.Ledger.Failure.Count > 0 || s.Turns.Missed.Count > 0 }
+
+// Proven is [State.GoodTick] for one who waits for the model too. It is never
+// while the last beat lacks an answer, and while turn after turn runs away.
+func (s *State) Proven() Instant {
+	if s.unanswered() || s.Turns.Runaway.Count > 1 || !s.Ledger.Turn.At.IsZero() && s.awaitsModel() {
+		return Instant{}
+	}
+	return s.Tick.At
+}
+
+// LastRunaway describes the last of our turns, if it looped or overran and is over.
+func (s *State) LastRunaway() (Problem, bool) {
+	r, w := s.Turns.Runaway, s.Turns.Watch
+	return Problem{r.Reason, "the last turn that the heartbeat began " + r.Detail + "; see what it did in the conversation"},
+		r.Count > 0 && !w.RanAway
+}
+
+// TurnWarnings returns what is wrong with the model's replies, short of failing.
+func (s *State) TurnWarnings() []Problem {
+	var found []Problem
+	if why, ok := s.LastRunaway(); ok {
+		found = append(found, why)
+	}
+	if n := s.Turns.Empty; n >= emptiesToWarn {
+		found = append(found, Problem{EmptyReplies, fmt.Sprintf("the model's last %d replies were empty; look at the conversation", n)})
+	}
+	return found
 }
 
 // AwaitProof opens the turn of a timer's beat that does not count yet. A timer's

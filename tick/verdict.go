@@ -22,9 +22,6 @@ const (
 	Alive    Verdict = "alive"    // a fresh tick
 )
 
-// stuckAfter is how long an open turn may show no sign of work.
-const stuckAfter = 3 * time.Hour
-
 // A Judgement is a verdict with its cause and its times.
 type Judgement struct {
 	Verdict Verdict
@@ -49,17 +46,23 @@ func Judge(s State, p Policy, seen Presence, now Moment) Judgement {
 		return a.polled(Unknown, seen.Problem(), true)
 	case seen.Activity == Absent:
 		return Judgement{Verdict: Gone, Problem: seen.Problem(), Urgent: true, Line: a.deadline}
-	case seen.Activity == Obstructed && a.beatWaits():
-		return a.polled(Blocked, seen.Problem(), a.past(a.deadline))
-	case a.stillFails():
-		return a.failing()
-	case seen.Activity == Working && a.turnHoldsBeat():
-		return a.busy()
-	case a.deliveryHoldsBeat():
-		return a.polled(Busy, s.Deliveries.Current.problem(now.Instant), false)
-	default:
-		return a.byTheClock()
+	case seen.Activity == Obstructed && (a.beatWaits() || a.inOurTurn()):
+		return a.blocked()
 	}
+	if why, ok := a.runaway(); ok {
+		return a.polled(Busy, why, true)
+	}
+	if a.stillFails() {
+		return a.failing()
+	}
+	if j, ok := a.busy(); ok {
+		return j
+	}
+	j := a.byTheClock()
+	if review, ok := a.nextLimit(); ok && !j.Urgent {
+		j.Review = earlier(j.Review, review)
+	}
+	return j
 }
 
 // An assessment holds the facts of one judgement.
@@ -78,10 +81,35 @@ func assess(s State, p Policy, seen Presence, now Moment) assessment {
 	if until := s.Lease.Pause.Until; !until.IsZero() {
 		from = now.latest(from, now.Add(until.Sub(now.Wall)))
 	}
-	return assessment{
+	a := assessment{
 		State: s, policy: p, seen: seen, now: now,
 		from: from, due: p.Due(from, now.Instant), deadline: p.Deadline(from, now),
 	}
+	a.countFromLostBeat()
+	return a
+}
+
+// countFromLostBeat starts the grace at a beat that was sent and has not arrived.
+// The count restarts at each boot and resume, so on a machine that is off each
+// night a daily agent would never reach its deadline otherwise.
+func (a *assessment) countFromLostBeat() {
+	sent, p := a.Ledger.Sent, a.policy
+	if sent.N <= a.Tick.N || sent.At.Boot != a.now.Boot || a.now.Follows(a.from, sent.At) {
+		return
+	}
+	grace := max(p.Grace, p.Settle())
+	if a.Tick.At.Boot != a.now.Boot && !a.Tick.At.IsZero() && sent.N > a.Tick.N+2 {
+		grace = min(grace, firstRetry) // the machine may never be on for a whole grace
+	}
+	if a.now.Since(sent.At) >= p.Settle() {
+		a.due = earlier(a.due, a.now.Place(sent.At))
+	}
+	a.deadline = earlier(a.deadline, later(a.after(sent.At, grace), p.awake(a.now).Add(p.Settle())))
+}
+
+// after returns when d of time awake will have passed since then.
+func (a assessment) after(then Instant, d time.Duration) time.Time {
+	return a.now.Wall.Add(d - a.now.Since(then))
 }
 
 func (a assessment) past(limit time.Time) bool { return !a.now.Wall.Before(limit) }
@@ -91,70 +119,6 @@ func (a assessment) ago(then Instant) string { return Span(a.now.Age(then)) }
 // polled is a judgement that rests on a look, which no event will tell us has changed.
 func (a assessment) polled(v Verdict, p Problem, urgent bool) Judgement {
 	return Judgement{Verdict: v, Problem: p, Urgent: urgent, Line: a.deadline, Review: a.now.Wall.Add(a.policy.Poll())}
-}
-
-func (a assessment) held() bool { return a.Ledger.Hold.lasts(a.policy, a.now.Instant) }
-
-func (a assessment) beatWaits() bool {
-	return a.past(a.due) || a.held() || a.wantsBeat() && !a.policy.OwnTimer
-}
-
-// turnHoldsBeat reports whether the open turn explains a missing beat. One that
-// began after the beat had its chance does not, or chat would hide an outage.
-func (a assessment) turnHoldsBeat() bool {
-	chance := a.due.Add(a.policy.jitter() + a.policy.Settle())
-	return a.beatWaits() && (a.held() || a.Ledger.Turn.Unproven != "" || !a.seen.Since.After(chance))
-}
-
-func (a assessment) busy() Judgement {
-	sign := later(a.seen.Since, a.seen.Progress)
-	if sign.IsZero() {
-		sign = a.due
-	}
-	if quiet := a.now.Wall.Sub(sign) - a.now.Slept(a.from); quiet >= stuckAfter {
-		return a.polled(Busy, Problem{Stuck, fmt.Sprintf(
-			"the open turn has shown no sign of work for %s; look at the conversation", Span(quiet))}, true)
-	}
-	return a.polled(Busy, Problem{OpenTurn, "a beat waits for the open turn to end"}, false)
-}
-
-// lacksRetry reports whether a failed beat is worth another try, and no timer
-// is left to make one. Only a wake can bring the timer back.
-func (a assessment) lacksRetry() bool {
-	return a.policy.OwnTimer && a.wantsBeat() && a.Ledger.Timer.lost(a.now.Instant)
-}
-
-// retryLost returns when a beat that was sent after the failed one, and has not
-// arrived, shows that the route is the trouble now. It is zero if there is none.
-func (a assessment) retryLost() time.Time {
-	switch sent := a.Ledger.Sent; {
-	case sent.N <= a.Tick.N:
-		return time.Time{}
-	case sent.N == a.Tick.N+1:
-		return later(a.deadline, a.now.Wall.Add(a.policy.Settle()-a.now.Since(sent.At)))
-	}
-	return a.deadline
-}
-
-// stillFails reports whether the last that is known of the agent is a failed turn.
-func (a assessment) stillFails() bool {
-	lost := a.retryLost()
-	return a.Ledger.Failure.Count > 0 && !a.lacksRetry() && (lost.IsZero() || !a.past(lost))
-}
-
-func (a assessment) failing() Judgement {
-	f := a.Ledger.Failure
-	// Failed beats tick too, so the deadline is that of the beat before the first of them.
-	lastGood := a.now.latest(a.Ledger.Answered, f.Since.Add(-a.policy.Schedule.Cadence()))
-	if a.now.Follows(a.Lease.Restarted, f.Last) {
-		lastGood = a.Lease.Restarted // no beat has failed since the fresh start
-	}
-	j := Judgement{Verdict: Failing, Problem: f.Problem, Line: a.policy.Deadline(lastGood, a.now)}
-	j.Detail = fmt.Sprintf("beats have failed for %s (%s); they are retried, more slowly", a.ago(f.Since), f.Detail)
-	if j.Urgent, j.Review = a.past(j.Line), a.retryLost(); !j.Urgent {
-		j.Review = j.Line
-	}
-	return j
 }
 
 // heldDeadline is the deadline, moved on to give a beat that was held its time to arrive.
@@ -192,7 +156,11 @@ func (a assessment) byTheClock() Judgement {
 		if a.seen.Reason == NoOwner {
 			j.Problem = a.seen.Problem()
 		}
-	case !a.overdue(a.now.latest(a.Tick.At, a.Ledger.Excused)):
+	case a.Turns.Missed.Count > 0 && a.now.Follows(a.Turns.Failed, a.Lease.Restarted):
+		j.Verdict, j.Problem = Late, Problem{Unanswered, "the last beat did not reach the model, and is tried again: " + a.Turns.Missed.Detail}
+	case a.unanswered() && !a.working() && !a.overdue(a.from):
+		j.Verdict, j.Detail = Starting, "waiting for the model to answer a beat"
+	case !a.overdue(a.now.latest(a.Tick.At, a.Ledger.Excused)), a.heldPastHours():
 		j.Verdict, j.Detail = Alive, "last beat "+a.ago(a.Tick.At)+" ago"+a.spared()
 	case !a.overdue(a.from):
 		j.Verdict, j.Detail = Starting, "the count has restarted; waiting for a beat"
@@ -200,6 +168,14 @@ func (a assessment) byTheClock() Judgement {
 		j.Verdict, j.Problem = Late, a.silence()
 	}
 	return j
+}
+
+// heldPastHours reports whether the only beat that is missing waited behind a turn
+// or a dialog until the hours had closed.
+func (a assessment) heldPastHours() bool {
+	freed := a.now.Place(a.Ledger.Hold.Seen).Add(a.policy.Poll())
+	opens := a.policy.Schedule.Opens(freed)
+	return !a.Ledger.Hold.Seen.IsZero() && a.Ledger.Sent.N <= a.Tick.N && opens.After(freed) && !a.past(opens.Add(a.policy.Settle()))
 }
 
 // overdue reports whether the first beat due after then has had its time to arrive.

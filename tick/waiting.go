@@ -49,7 +49,7 @@ func (s *State) Request(cause Cause, text string, now Instant) {
 func (s *State) Waiting() []Request {
 	waiting := slices.DeleteFunc(slices.Clone(s.Requests), func(r Request) bool {
 		if r.isNews() {
-			return r.Beat != 0 && r.Beat <= s.Tick.N && s.Ledger.Failure.Count == 0
+			return r.Beat != 0 && r.Beat <= s.Tick.N && !s.unanswered()
 		}
 		return !s.Ledger.Wanted
 	})
@@ -62,6 +62,10 @@ func (s *State) Waiting() []Request {
 // wantsBeat reports whether a beat is asked for at once, for any cause but these.
 func (s *State) wantsBeat(except ...Cause) bool {
 	return slices.ContainsFunc(s.Waiting(), func(r Request) bool { return !r.isNews() && !slices.Contains(except, r.Cause) })
+}
+
+func (s *State) requested(cause Cause) bool {
+	return slices.ContainsFunc(s.Waiting(), func(r Request) bool { return r.Cause == cause })
 }
 
 // clearRequests drops the requests for a beat, which has been sent or is not needed.
@@ -81,7 +85,7 @@ func (s *State) GateOpened(news string, now Instant) {
 // GateClosed records that the gate works, and found nothing to do.
 func (s *State) GateClosed() { s.Ledger.GateError = "" }
 
-// GateFailed records that the gate neither opened nor closed.
+// GateFailed records, in a sentence for the human, that the gate may be broken.
 func (s *State) GateFailed(detail string) { s.Ledger.GateError = detail }
 
 // news returns the gate's outputs that the agent has yet to get.

@@ -10,9 +10,43 @@ import (
 type Record struct {
 	Incident Incident       `json:"incident,omitzero"`
 	Revives  []tick.Instant `json:"revives,omitempty"`
+	// Told is set from the first alert until the all-clear, across incidents.
+	// Read it with [Record.LastTold].
+	Told Told `json:"told,omitzero"`
 }
 
-// An Incident lasts from the first sign of trouble to the next real tick.
+// Told is the last trouble that the human was alerted to.
+type Told struct {
+	Trouble
+	At tick.Instant `json:"at"`
+	// Changes counts the recent alerts that were news, as opposed to reminders.
+	Changes int `json:"changes"`
+}
+
+// A Trouble is what is wrong, in as much detail as makes a change worth an alert.
+type Trouble struct {
+	Verdict tick.Verdict `json:"verdict"`
+	Reason  tick.Reason  `json:"reason,omitempty"`
+}
+
+// TroubleOf returns the trouble behind a verdict. The reasons for silence come and
+// go with each try, and the human's part is the same for all.
+func TroubleOf(v tick.Verdict, r tick.Reason) Trouble {
+	if v == tick.Stale {
+		r = ""
+	}
+	return Trouble{v, r}
+}
+
+// LastTold returns Told, also for a record that was saved without it.
+func (r Record) LastTold() Told {
+	if i := r.Incident; r.Told.At.IsZero() && !i.Alerted.IsZero() {
+		return Told{TroubleOf(i.Verdict, i.Reason), i.Alerted, 1}
+	}
+	return r.Told
+}
+
+// An Incident lasts from the first sign of trouble until that is shown to be over.
 type Incident struct {
 	Opened  tick.Instant `json:"opened"`
 	Verdict tick.Verdict `json:"verdict"` // at the opening
@@ -20,6 +54,8 @@ type Incident struct {
 	Wakes   int          `json:"wakes,omitempty"`
 	Woke    tick.Instant `json:"woke,omitzero"` // the last wake
 	Alerted tick.Instant `json:"alerted,omitzero"`
+	// Repeats counts the alerts after the first.
+	Repeats int `json:"repeats,omitempty"`
 	// Reminders counts the wakes since the alert.
 	Reminders int  `json:"reminders,omitempty"`
 	GaveUp    bool `json:"gave_up,omitempty"`
@@ -30,7 +66,10 @@ func (i Incident) IsOpen() bool { return !i.Opened.IsZero() }
 
 // EndedBy reports whether the last good tick, and the verdict with it, end the incident.
 func (i Incident) EndedBy(ticked tick.Instant, j tick.Judgement, now tick.Instant) bool {
-	return i.IsOpen() && now.Follows(ticked, i.Opened) && !j.Urgent
+	// These keep us from knowing, or keep the next beat out. The last tick still
+	// stands when they pass, and the next may be a day away.
+	passing := i.Verdict == tick.Unknown || i.Verdict == tick.Blocked || i.Verdict == tick.Busy
+	return i.IsOpen() && !j.Urgent && (now.Follows(ticked, i.Opened) || passing && j.Verdict == tick.Alive && !ticked.IsZero())
 }
 
 // Did notes that an action is being taken.
@@ -48,12 +87,27 @@ func (r *Record) Did(a Action, j tick.Judgement, now tick.Instant) {
 	case Revive:
 		r.Revives = append(r.recentRevives(now), now)
 	case Alert:
-		i.Alerted = now
+		r.alerted(j, now)
 	case GiveUp:
-		i.Alerted, i.GaveUp = now, true
+		r.alerted(j, now)
+		i.GaveUp = true
+	case Lapse:
+		*i, r.Told = Incident{}, r.LastTold()
 	case Close:
-		*i = Incident{}
+		*i, r.Told = Incident{}, Told{}
 	case Rest:
+	}
+}
+
+func (r *Record) alerted(j tick.Judgement, now tick.Instant) {
+	last, i := r.LastTold(), &r.Incident
+	r.Told = Told{TroubleOf(j.Verdict, j.Reason), now, last.Changes + 1}
+	if i.Alerted.IsZero() {
+		i.Alerted = now
+		return
+	}
+	if i.Repeats++; r.Told.Trouble == last.Trouble && now.Age(last.At) >= remindAfter {
+		r.Told.Changes = max(last.Changes-1, 1)
 	}
 }
 

@@ -13,6 +13,15 @@ const (
 	// that an agent which ticks once between crashes is caught too.
 	maxRevives   = 5
 	reviveWindow = time.Hour
+
+	// remindAfter is how long trouble lasts before the human is told of it again.
+	remindAfter = 24 * time.Hour
+	// After promptAlerts with no all-clear, the trouble is flapping, and further
+	// changes are told ever more rarely.
+	promptAlerts = 4
+
+	// schedulerStart is how long a scheduler that starts with us may take to send a beat.
+	schedulerStart = 5 * time.Second
 )
 
 // An Action is one rung of the ladder.
@@ -27,6 +36,7 @@ const (
 	Alert                // tell the human
 	GiveUp               // stop reviving, and tell the human
 	Close                // a tick ended the incident; a human who was told hears that too
+	Lapse                // a resume or a new owner ended the incident; the all-clear is still owed
 )
 
 // A Step is the next thing to do.
@@ -41,10 +51,16 @@ type Step struct {
 type Situation struct {
 	Now       tick.Moment
 	Judgement tick.Judgement
-	Ticked    tick.Instant // see [tick.State.GoodTick]
+	Ticked    tick.Instant // see [tick.State.Proven]
 	Woken     tick.Instant // the last receipt for a wake
 	// Blind is when the verdict last turned unknown, if it still is.
 	Blind tick.Instant
+	// Changed is when the [Trouble] last became what it is.
+	Changed tick.Instant
+	// Renewed is when the agent was last resumed, or got a new owner.
+	Renewed tick.Instant
+	// Started is when the watchdog started, and Sent when the last beat left.
+	Started, Sent tick.Instant
 	// Occupied is set if a turn, a dialog or a slow delivery would keep a wake waiting.
 	Occupied bool
 	// Reviving is set while the last revive's process is running.
@@ -62,14 +78,32 @@ type Ladder struct {
 
 // Next returns the next step. Ask again after each action, until it is Rest.
 func (l Ladder) Next(r Record, s Situation) Step {
-	j, i := s.Judgement, r.Incident
+	j, i, told := s.Judgement, r.Incident, r.LastTold()
 	switch {
-	case i.EndedBy(s.Ticked, j, s.Now.Instant):
+	case r.lapses(s):
+		return Step{Action: Lapse}
+	case i.EndedBy(s.Ticked, j, s.Now.Instant),
+		!i.IsOpen() && !told.At.IsZero() && !j.Urgent && s.Now.Follows(s.Ticked, told.At):
 		return Step{Action: Close}
 	case !j.Urgent:
 		return Step{Until: j.Review}
 	case !i.IsOpen():
-		return Step{Action: Open}
+		return s.at(l.firstBeatBy(s), Open)
+	}
+
+	step := l.climb(r, s)
+	if !i.Alerted.IsZero() && step.Action == Rest {
+		step = sooner(step, l.retell(r, s))
+	}
+	if calls := step.Action == Alert || step.Action == GiveUp; calls && told.Changes >= promptAlerts {
+		return s.at(s.Now.Place(told.At).Add(l.Gap(told.Changes-1)), step.Action)
+	}
+	return step
+}
+
+// climb returns the next rung for an open incident.
+func (l Ladder) climb(r Record, s Situation) Step {
+	switch j, i := s.Judgement, r.Incident; {
 	case j.Verdict == tick.Stale:
 		return l.stale(i, s)
 	case j.Verdict == tick.Gone && l.MayRevive && !i.GaveUp:
@@ -88,6 +122,39 @@ func (l Ladder) Next(r Record, s Situation) Step {
 	}
 }
 
+// retell returns when the human, who has been alerted, must hear again.
+func (l Ladder) retell(r Record, s Situation) Step {
+	switch j, told := s.Judgement, r.LastTold(); {
+	case TroubleOf(j.Verdict, j.Reason) == told.Trouble:
+		return s.at(s.Now.Place(told.At).Add(remindAfter), Alert)
+	case j.Verdict == tick.Gone && !l.MayRevive, s.Changed.IsZero():
+		return Step{Action: Alert}
+	}
+	return s.at(s.after(s.Changed, l.Policy.Settle()), Alert) // it may be passing
+}
+
+// lapses reports whether the human has acted on an alert, so that more trouble is
+// news. What a revive renews is our own doing, and the incident goes on.
+func (r Record) lapses(s Situation) bool {
+	told := r.LastTold().At
+	revived := len(r.Revives) > 0 && s.Now.Follows(r.Revives[len(r.Revives)-1], told)
+	return !r.Incident.Alerted.IsZero() && s.Now.Follows(s.Renewed, told) && !revived
+}
+
+// firstBeatBy returns how long silence from before our start must wait. The scheduler
+// may be starting too, and a wake would cross its first beat.
+func (l Ladder) firstBeatBy(s Situation) time.Time {
+	started := s.Now.Place(s.Started)
+	if s.Judgement.Verdict != tick.Stale || l.Policy.OwnTimer || !s.Judgement.Line.Before(started) {
+		return time.Time{}
+	}
+	by := started.Add(min(l.Policy.Settle(), schedulerStart))
+	if sent := s.Now.Place(s.Sent); sent.After(s.Judgement.Line) && !sent.After(by) && sent.Add(l.Policy.Settle()).After(by) {
+		return sent.Add(l.Policy.Settle())
+	}
+	return by
+}
+
 // Gap returns how long to wait after a number of messages in a row were lost.
 func (l Ladder) Gap(lost int) time.Duration { return l.Policy.RetryGap(lost) }
 
@@ -101,13 +168,17 @@ func (l Ladder) stale(i Incident, s Situation) Step {
 	case alerted:
 		due = s.after(i.Woke, l.Gap(tries+i.Reminders))
 	case s.Now.Follows(s.Woken, i.Opened):
-		return s.at(l.Policy.Deadline(s.Woken, s.Now), Alert)
+		// The receipt has brought a beat at once, so a slow schedule is not waited for.
+		return s.at(s.Now.Place(s.Woken).Add(min(l.Policy.Schedule.Cadence(), time.Hour)+l.Policy.Grace), Alert)
 	case i.Wakes >= tries:
 		return s.at(s.after(i.Woke, l.Policy.Settle()), Alert)
 	default:
 		due = s.after(i.Woke, l.Gap(i.Wakes))
 	}
 
+	if !alerted && l.cannotWait(due, s) {
+		return s.at(due, Alert)
+	}
 	if sendable := l.Policy.Sendable(s.Now); sendable.After(due) {
 		due = sendable
 	}
@@ -120,6 +191,18 @@ func (l Ladder) stale(i Incident, s Situation) Step {
 		return Step{Action: Alert}
 	}
 	return Step{Until: s.Now.Wall.Add(l.Policy.Poll())}
+}
+
+// cannotWait reports whether the hours rule out the wake that is due, so that the
+// human must be told in its place. A lost timer has missed no beat yet, and nor has
+// a scheduler that started with us, after hours.
+func (l Ladder) cannotWait(due time.Time, s Situation) bool {
+	if due.Before(s.Now.Wall) {
+		due = s.Now.Wall
+	}
+	j := s.Judgement
+	excused := j.Reason == tick.TimerLost || j.Reason == tick.NotSent && j.Line.Before(s.Now.Place(s.Started))
+	return l.Policy.Schedule.Opens(due).After(due) && !excused
 }
 
 func (l Ladder) gone(r Record, s Situation) Step {
@@ -144,6 +227,14 @@ func (l Ladder) gone(r Record, s Situation) Step {
 		return s.at(s.after(last, wait), GiveUp)
 	}
 	return s.at(s.after(last, wait<<(len(recent)-1)), Revive)
+}
+
+// sooner returns the step that comes first.
+func sooner(rest, other Step) Step {
+	if other.Action != Rest || rest.Until.IsZero() || other.Until.Before(rest.Until) {
+		return other
+	}
+	return rest
 }
 
 // after returns when d of time awake will have passed since then.

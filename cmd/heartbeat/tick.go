@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -11,13 +12,15 @@ import (
 	"github.com/heartbeat/heartbeat/internal/cli"
 	"github.com/heartbeat/heartbeat/internal/cli/manage"
 	"github.com/heartbeat/heartbeat/internal/hook"
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
+	"github.com/heartbeat/heartbeat/tick"
 )
 
 func tickCommand(app *cli.App) *cobra.Command {
 	var (
-		claim  manage.Claim
-		failed string
+		claim           manage.Claim
+		failed, retryAt string
 	)
 	cmd := &cobra.Command{
 		Use:   "tick [NAME]",
@@ -27,10 +30,13 @@ func tickCommand(app *cli.App) *cobra.Command {
 It exits 0 if the message was recorded as a tick, or as the receipt of a wake or
 a test. Otherwise it exits 1 and says why. Standard output is text for the agent.`,
 		Example: `  heartbeat tick loop --pid $$ < message.txt
-  heartbeat tick loop --failed rate-limit < message.txt`,
+  heartbeat tick loop --failed rate-limit --retry-at 2026-12-25T15:45:00Z < message.txt`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: app.WithAnyAgent(func(cmd *cobra.Command, a *agent.Agent) (err error) {
 			report := hook.Report{Failed: failed}
+			if report.RetryAt, err = parseRetryAt(retryAt, failed); err != nil {
+				return err
+			}
 			claim.Session = cmp.Or(claim.Session, manage.InheritedSession(a))
 			if report.From, err = claim.Identify(); err != nil {
 				return err
@@ -47,7 +53,25 @@ a test. Otherwise it exits 1 and says why. Standard output is text for the agent
 	}
 	claimFlags(cmd, &claim, "that got the message (default $HEARTBEAT_SESSION)")
 	cmd.Flags().StringVar(&failed, "failed", "", "the turn failed, for this `reason`, such as rate-limit or auth")
+	cmd.Flags().StringVar(&retryAt, "retry-at", "", "with --failed: send nothing before this `time`, in RFC 3339, when the limit lifts")
 	return cmd
+}
+
+func parseRetryAt(text, failed string) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	if failed == "" {
+		return time.Time{}, fault.Usage("--retry-at is for a turn that failed").Try("add --failed rate-limit")
+	}
+	at, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		return at, fault.Usage("--retry-at %q is not a time in RFC 3339", text).Try("write it with its zone, as in 2026-12-25T15:45:00Z")
+	}
+	if time.Until(at) > tick.LongestLimit {
+		return at, fault.Usage("--retry-at %s is more than %s away", text, tick.Span(tick.LongestLimit)).Try("check the year, or leave it out")
+	}
+	return at, nil
 }
 
 // readMessage keeps the start of a message, which holds the stamp. It reads on

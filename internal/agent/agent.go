@@ -61,7 +61,14 @@ func (a *Agent) OwnTimer() bool { return a.Settings.Timer == config.TimerAgent }
 // Policy returns what the settings ask of the heartbeat.
 func (a *Agent) Policy() tick.Policy {
 	s := &a.Settings
-	return tick.Policy{Schedule: s.Schedule, Grace: s.Grace, OwnTimer: a.OwnTimer(), DailyTokens: s.DailyTokens, Zone: s.Schedule.Location()}
+	p := tick.Policy{
+		Schedule: s.Schedule, Grace: s.Grace, OwnTimer: a.OwnTimer(), DailyTokens: s.DailyTokens, Zone: s.Schedule.Location(),
+		Stall: s.Stall, LoopLimit: config.DefaultLoopLimit, TurnLimit: s.TurnLimit,
+	}
+	if s.LoopLimit != nil {
+		p.LoopLimit = *s.LoopLimit
+	}
+	return p
 }
 
 // Facts returns what a view and the harness tell the planner.

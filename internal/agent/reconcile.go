@@ -62,8 +62,14 @@ func (a *Agent) Reconcile(ctx context.Context) (v View, again time.Duration) {
 	if when(func(s *tick.State) bool { return follow != nil && s.Lease.Owner.Session == v.State.Lease.Owner.Session }, follow) {
 		v = judge(ctx, a, s)
 	}
+	if watch := s.Turns.Watch; s.Watching() && worthSaving(watch, v, a.Policy()) {
+		when(func(s *tick.State) bool { return s.Turns.Watch.Same(watch) }, func(t *Txn) {
+			t.NoteEnding(t.FollowTurn(v.progress, v.Presence, a.Policy(), t.Now))
+		})
+		v = judge(ctx, a, s)
+	}
 	turn := v.State.Ledger.Turn
-	if when(func(s *tick.State) bool { return v.Failure != nil && !turn.At.IsZero() && s.Ledger.Turn == turn }, func(t *Txn) { t.EndTurn(v.Failure, nil) }) {
+	if when(func(s *tick.State) bool { return v.Failure != nil && !turn.At.IsZero() && s.Ledger.Turn == turn }, func(t *Txn) { t.EndTurn(tick.Ending{Error: v.Failure}) }) {
 		v = judge(ctx, a, s)
 	}
 	trackHold := func(s *tick.State) { s.TrackHold(v.Judgement.Verdict, v.Presence, a.Policy(), v.Now.Instant) }

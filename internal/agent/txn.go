@@ -43,18 +43,6 @@ func (t *Txn) Note(e journal.Entry) {
 	t.notes = append(t.notes, e)
 }
 
-// EndTurn is [tick.State.EndTurn], with a beat's outcome in the journal.
-func (t *Txn) EndTurn(failure *tick.Problem, cost *tick.Tokens) {
-	if !t.State.EndTurn(failure, cost, t.Agent.Policy(), t.Now) {
-		return
-	}
-	note := journal.Entry{Event: journal.Answer, N: t.Tick.N, Session: t.Lease.Owner.ID, Tokens: cost}
-	if failure != nil {
-		note.Event, note.Reason, note.Detail = journal.Failed, failure.Reason, failure.Detail
-	}
-	t.Note(note)
-}
-
 // Abandon is [tick.State.AbandonDelivery], with a warning in the journal.
 func (t *Txn) Abandon() {
 	d := t.Deliveries.Current

@@ -23,6 +23,8 @@ type View struct {
 	harness.Observation
 	Now       tick.Moment
 	Judgement tick.Judgement
+
+	progress tick.Progress // of the watched turn; State already has it
 }
 
 // Observe looks at the agent and judges it. It changes nothing.
@@ -36,7 +38,10 @@ func (a *Agent) Observe(ctx context.Context) View {
 
 func judge(ctx context.Context, a *Agent, s tick.State) View {
 	v := View{State: s, Observation: lookAtOwner(ctx, a, s.Lease), Now: a.Now()}
-	v.Judgement = tick.Judge(s, a.Policy(), v.Presence, v.Now)
+	v.progress = a.ReadTurn(ctx, &s)
+	v.State.FollowTurn(v.progress, v.Presence, a.Policy(), v.Now.Instant)
+	v.Judgement = tick.Judge(v.State, a.Policy(), v.Presence, v.Now)
+	v.Judgement.Problem = nameHooks(a, s.Lease.Owner, v.Judgement.Problem)
 	if v.Judgement.Verdict == tick.Stale {
 		// Silence proves nothing where a tick could not have been written.
 		if err := a.Writable(); err != nil {

@@ -46,12 +46,13 @@ type Event struct {
 	// Part is above 0 in one of [Traits.CompactionParts], whose reply is only context.
 	Part int
 
-	Origin  tick.Origin  // of Started
-	Turn    string       // the harness's id for the turn, if it has one
-	Text    string       // of Prompted, with the harness's wrappers taken off
-	Path    string       // of FileRead; absolute
-	Failure tick.Problem // of Failed
-	Window  int64        // the model's context window, in tokens, if this event says
+	Origin  tick.Origin    // of Started
+	Turn    string         // the harness's id for the turn, if it has one
+	Text    string         // of Prompted, with the harness's wrappers taken off
+	Path    string         // of FileRead; absolute
+	Failure tick.TurnError // of Failed
+	Empty   bool           // of Answered: the reply is known to have had no text
+	Window  int64          // the model's context window, in tokens, if this event says
 
 	// Timers lists the conversation's timers. It is the whole list only where
 	// ListsTimers is set.

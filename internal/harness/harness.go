@@ -102,5 +102,5 @@ type Observation struct {
 	// MovedTo is set if the conversation now runs elsewhere.
 	MovedTo *tick.Owner
 	// Failure is set if the last turn has ended in an error.
-	Failure *tick.Problem
+	Failure *tick.TurnError
 }

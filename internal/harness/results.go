@@ -42,16 +42,16 @@ func Problem(reason tick.Reason, format string, args ...any) tick.Problem {
 	return tick.Problem{Reason: reason, Detail: fmt.Sprintf(format, args...)}
 }
 
-// ModelFailure returns the problem of a failed call to the model, with the first
+// ModelFailure returns the error of a failed call to the model, with the first
 // line of the program's message. An empty fix stands for the reason's usual one.
-func ModelFailure(reason tick.Reason, message, fix string) tick.Problem {
+func ModelFailure(reason tick.Reason, message, fix string) tick.TurnError {
 	usual := map[tick.Reason]string{
-		tick.RateLimit:   "beats go on, less often, until the limit lifts",
-		tick.ServerError: "beats go on, less often, until the service is back",
+		tick.RateLimit:   "wait for the limit to lift",
+		tick.ServerError: "wait for the service to come back",
 		tick.TooLong:     "run /compact in the conversation",
 	}
 	line, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
-	return Problem(reason, "the model call failed with %.200q; %s", line, cmp.Or(fix, usual[reason], "look at the conversation"))
+	return tick.TurnError{Problem: Problem(reason, "the model call failed with %.200q; %s", line, cmp.Or(fix, usual[reason], "look at the conversation"))}
 }
 
 // Fill copies into an address the values that are not empty. An empty one would

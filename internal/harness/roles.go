@@ -89,6 +89,25 @@ type Meter interface {
 	Usage(ctx context.Context, e Event) (Usage, bool)
 }
 
+// A TurnReader follows, in a conversation's log, the turn that a message of ours began.
+type TurnReader interface {
+	// TurnCursor returns the [tick.Progress.Cursor] for the turn that a Prompted event
+	// begins. The user waits for it, so it reads no log.
+	TurnCursor(site Site, e Event) string
+	// ReadTurn returns w.Progress together with what the log has gained since. It is
+	// called every few seconds while the turn may be open, so it reads nothing twice,
+	// and does not wait. A log that cannot be read adds nothing.
+	ReadTurn(ctx context.Context, site Site, owner tick.Owner, w tick.Watch) tick.Progress
+}
+
+// A HookLister can name the hooks of other tools, for a log that does not say
+// which of them stopped a message.
+type HookLister interface {
+	// PromptHooks describes each hook but ours that can stop a prompt: its command,
+	// without secrets, and the file that sets it.
+	PromptHooks(site Site, owner tick.Owner) []string
+}
+
 // Usage is the cost of one turn.
 type Usage struct {
 	tick.Tokens

@@ -12,7 +12,17 @@ import (
 // receive handles a prompt that carries a stamp.
 func (c *call) receive(t *agent.Txn) {
 	e := c.event
-	if c.stamp.N == 0 && c.agent.OwnTimer() && t.Rule(c.stamp, e.From.Session).Outcome == tick.Ticked {
+	outcome := t.Rule(c.stamp, e.From.Session).Outcome
+	accepted := outcome == tick.Ticked || outcome == tick.Received
+	if accepted {
+		c.yield(t)
+	}
+	defer func() {
+		if accepted && !c.reply.Stop {
+			t.WatchTurn(c.stamp, e)
+		}
+	}()
+	if c.stamp.N == 0 && c.agent.OwnTimer() && outcome == tick.Ticked {
 		adoption := t.Announce(t.Adopt(e.From, t.Now), tick.Session{})
 		t.AwaitProof(c.stamp, adoption, t.Now)
 		if len(t.Ledger.Timer.Warnings(c.agent.Policy(), t.Now)) > 0 {
@@ -28,25 +38,37 @@ func (c *call) receive(t *agent.Txn) {
 	c.reply.Stop = ruling.Outcome == tick.Ticked && t.StopProbe(c.stamp, t.Now)
 }
 
-// lookUpTurn asks the log about a beat's turn that has just ended.
+// lookUpTurn asks the log about the last turn that a message of ours began.
 func (c *call) lookUpTurn(ctx context.Context) {
 	s, err := c.agent.Store.Load()
-	if err != nil || s.Ledger.Turn.At.IsZero() {
+	if err != nil || s.Ledger.Turn.At.IsZero() && !s.Watching() {
 		return
 	}
-	if s.Ledger.Turn.Unproven != "" {
+	if c.event.Kind.EndsTurn() && s.Ledger.Turn.Unproven != "" {
 		c.speaker = c.askSpeaker(ctx)
 	}
-	if meter, ok := c.agent.Harness.(harness.Meter); ok {
+	// The meter comes first, because it waits for the log to catch up.
+	if meter, ok := c.agent.Harness.(harness.Meter); ok && c.event.Kind.EndsTurn() {
 		if usage, ok := meter.Usage(ctx, c.event); ok {
 			c.cost = &usage.Tokens
 		}
 	}
+	c.watched, c.progress = s.Turns.Watch.Began, c.agent.ReadTurn(context.WithoutCancel(ctx), &s)
+}
+
+// yield settles the watched turn if the event belongs to a later one.
+func (c *call) yield(t *agent.Txn) {
+	progress := t.Turns.Watch.Progress
+	if t.Turns.Watch.Began.Awake == c.watched.Awake {
+		progress = c.progress
+	}
+	t.NoteEnding(t.YieldTurn(progress, c.event.Turn, c.stamped(), c.agent.Policy(), t.Now))
 }
 
 // endTurn handles the end of a turn in the owner.
 func (c *call) endTurn(t *agent.Txn, change tick.Change) {
 	e := c.event
+	c.yield(t)
 	if stamp, arrived, ok := t.TakeUnproven(); ok {
 		switch {
 		case c.speaker != harness.Scheduled && c.speaker != harness.Untold:
@@ -58,14 +80,11 @@ func (c *call) endTurn(t *agent.Txn, change tick.Change) {
 		}
 	}
 
-	switch e.Kind {
-	case harness.Answered:
-		t.EndTurn(nil, c.cost)
-	case harness.Failed:
-		t.EndTurn(&e.Failure, c.cost)
-	default:
-		t.InterruptTurn(c.cost, c.agent.Policy(), t.Now)
+	end := tick.Ending{Interrupted: e.Kind == harness.Interrupted, Empty: e.Empty, Cost: c.cost}
+	if e.Kind == harness.Failed {
+		end.Error = &e.Failure
 	}
+	t.EndTurn(end)
 
 	if !c.agent.OwnTimer() {
 		return

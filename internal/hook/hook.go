@@ -31,8 +31,11 @@ type call struct {
 	stamp   tick.Stamp // zero unless a prompt carries one of this agent's
 	meeting tick.Meeting
 	speaker harness.Speaker
-	cost    *tick.Tokens // of a beat's turn, where the harness says
+	cost    *tick.Tokens // of the turn that ends, where the harness says
 	lenders func(tick.Owner) bool
+
+	watched  tick.Instant  // when the watched turn began
+	progress tick.Progress // of that turn
 }
 
 // Serve reads one event from the agent's harness, and writes the reply.
@@ -135,7 +138,7 @@ func (c *call) lookUp(ctx context.Context, lease tick.Lease) {
 		if e.Kind == harness.Quit {
 			c.lenders = a.Lenders(ctx, lease)
 		}
-		if e.Kind.EndsTurn() {
+		if e.Kind.EndsTurn() || c.stamped() {
 			c.lookUpTurn(ctx)
 		}
 		return

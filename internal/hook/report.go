@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
@@ -16,11 +17,12 @@ import (
 type Report struct {
 	Message string
 	From    tick.Session
-	Failed  string // why the turn failed; "" if the model answered
+	Failed  string    // why the turn failed; "" if the model answered
+	RetryAt time.Time // when the limit behind that failure lifts, if known
 }
 
 // failure takes a word as the reason's code. A sentence becomes the detail.
-func (r Report) failure() *tick.Problem {
+func (r Report) failure() *tick.TurnError {
 	const longestCode = 40
 	if r.Failed == "" {
 		return nil
@@ -29,7 +31,7 @@ func (r Report) failure() *tick.Problem {
 	if len(r.Failed) > longestCode || strings.ContainsFunc(r.Failed, unicode.IsSpace) {
 		p.Reason = tick.APIError
 	}
-	return &p
+	return &tick.TurnError{Problem: p, RetryAt: r.RetryAt}
 }
 
 // Accept records a report, and returns text for the agent. The error says why
@@ -56,7 +58,7 @@ func Accept(ctx context.Context, a *agent.Agent, r Report) (say string, err erro
 			t.Meet(tick.Meeting{From: from, OwnerEnded: true})
 		}
 		if ruling, say = Admit(t, stamp, from, t.Now); ruling.Outcome == tick.Ticked {
-			t.EndTurn(r.failure(), nil)
+			t.EndTurn(tick.Ending{Error: r.failure()})
 		}
 		return nil
 	})

@@ -44,12 +44,8 @@ func (s *Scheduler) gateTask(a *agent.Agent, gate command.Command) daemon.Task {
 				if news := message.News(output); result == nil || cutShort && news != "" {
 					t.GateOpened(news, t.Now)
 				}
-				if exit, _ := errors.AsType[*exec.ExitError](result); exit != nil && exit.ExitCode() == 1 {
-					answer = tick.GateShut
-					t.GateClosed()
-				} else if result != nil && !errors.Is(result, context.Canceled) { // by our own end
-					t.GateFailed(fault.Sentence(result))
-					t.Note(journal.Entry{Event: journal.Warning, Reason: tick.GateFailed, Detail: fault.Sentence(result)})
+				if result != nil && !errors.Is(result, context.Canceled) { // by our own end
+					answer = recordGate(t, result)
 				}
 				return nil
 			})
@@ -57,6 +53,25 @@ func (s *Scheduler) gateTask(a *agent.Agent, gate command.Command) daemon.Task {
 			return err
 		}
 	}
+}
+
+// recordGate takes in the error of a gate that did not open. Status 1 means that there
+// is nothing to do, but most programs crash with it too, and then they complain.
+func recordGate(t *agent.Txn, result error) tick.Gate {
+	answer, effect := tick.GatePassed, "beats are sent until the gate works"
+	if exit, _ := errors.AsType[*exec.ExitError](result); exit != nil && exit.ExitCode() == 1 {
+		if !errors.As(result, new(command.Stderr)) {
+			t.GateClosed()
+			return tick.GateShut
+		}
+		answer, effect = tick.GateShut, "status 1 is taken for nothing to do, so if it has crashed, beats are being skipped in error"
+	}
+	detail := fault.Sentence(result) + "; " + effect
+	if answer == tick.GatePassed || t.Ledger.GateError == "" {
+		t.Note(journal.Entry{Event: journal.Warning, Reason: tick.GateFailed, Detail: detail})
+	}
+	t.GateFailed(detail)
+	return answer
 }
 
 // takeAnswer returns what an agent's gate has just said. An answer serves one

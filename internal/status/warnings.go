@@ -54,7 +54,7 @@ func (c collector) warnings(a *agent.Agent, v agent.View) []tick.Problem {
 		found = append(found, capped)
 	}
 	if cause := v.State.Ledger.GateError; cause != "" && a.Settings.Gate != nil {
-		warn(tick.GateFailed, "%s; beats are sent until the gate works", cause)
+		warn(tick.GateFailed, "%s", cause)
 	}
 	switch _, metered := a.Harness.(harness.Meter); {
 	case a.OwnTimer() && (a.Settings.Gate != nil || a.Settings.DailyTokens > 0):

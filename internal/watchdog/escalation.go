@@ -2,8 +2,9 @@ package watchdog
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
-	"slices"
+	"time"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/delivery"
@@ -22,6 +23,7 @@ type escalation struct {
 	*memory
 	agent   *agent.Agent
 	view    agent.View
+	started tick.Instant // the watchdog
 	unsaved bool
 	err     error // the last thing that could not be saved
 }
@@ -29,22 +31,37 @@ type escalation struct {
 func (e *escalation) reviving() bool { return e.Revived.PID != 0 && !e.agent.Ended(e.Revived) }
 
 func (e *escalation) situation() wake.Situation {
-	v := e.view
-	// One incident can hold several periods in which we cannot check.
-	if v.Judgement.Verdict != tick.Unknown {
-		e.unknown = tick.Instant{}
-	} else if e.unknown.IsZero() {
-		e.unknown = v.Now.Instant
+	v, s := e.view, &e.view.State
+	// One incident can hold several kinds of trouble, one after another.
+	if trouble := wake.TroubleOf(v.Judgement.Verdict, v.Judgement.Reason); trouble != e.trouble {
+		if trouble.Verdict != e.trouble.Verdict {
+			e.verdictSince = v.Now.Instant
+		}
+		e.trouble, e.troubleSince = trouble, v.Now.Instant
+	}
+	renewed := s.Lease.Restarted
+	if owner := s.Lease.Owner.Session; v.Err == nil && e.Owner != (tick.Session{}) && owner != e.Owner {
+		renewed = v.Now.Instant
 	}
 	return wake.Situation{
-		Now: v.Now, Judgement: v.Judgement, Ticked: v.State.GoodTick(), Woken: v.State.Ledger.Woken.At,
-		Occupied: v.Occupied() || e.routeIsSlow(), Reviving: e.reviving(), Blind: e.unknown,
+		Now: v.Now, Judgement: v.Judgement, Ticked: s.Proven(), Woken: s.Ledger.Woken.At,
+		Blind: e.verdictSince, Changed: e.troubleSince, Renewed: renewed, Started: e.started, Sent: s.Ledger.Sent.At,
+		Occupied: v.Occupied() || e.routeIsSlow(), Reviving: e.reviving(),
 	}
 }
 
 func (e *escalation) routeIsSlow() bool {
 	_, slow := e.view.State.SlowDelivery(e.agent.Policy(), e.view.Now.Instant)
 	return slow
+}
+
+// nextRead returns when to read the log of a turn that is being watched. No event
+// tells of its growth, or of a message that no turn follows.
+func (e *escalation) nextRead() time.Time {
+	if !e.view.State.Watching() {
+		return time.Time{}
+	}
+	return e.view.Now.Wall.Add(e.agent.Policy().Poll())
 }
 
 // wake begins a wake. It is saved before it leaves, so that a crash cannot repeat
@@ -66,25 +83,28 @@ func (e *escalation) wake(ctx context.Context) daemon.Outcome {
 	return daemon.Outcome{Next: v.Now.Wall, Task: d.Task}
 }
 
-// take does any other action. A revive is saved before it is done, so that a
-// crash cannot repeat it. An alert is queued before it is saved, so that a crash
-// cannot lose it; its id keeps it from being sent twice.
+// take does any other action. Each is saved before it is done, so that a crash
+// cannot repeat it.
 func (e *escalation) take(ctx context.Context, action wake.Action) {
-	before, j := e.Incident, e.view.Judgement
+	before, j := e.Record.Record, e.view.Judgement
 	e.Did(action, j, e.view.Now.Instant)
 	switch action {
 	case wake.Open:
 		e.note(journal.Incident, j.Reason, string(j.Verdict)+": "+j.Detail)
 	case wake.Alert:
-		e.trouble("trouble", j.Detail)
+		e.reportTrouble(before, "")
 	case wake.GiveUp:
-		detail := j.Detail + ". Reviving has stopped, after too many tries within an hour"
+		more := ". Reviving has stopped, after too many tries within an hour"
 		if e.reviveError != nil {
-			detail += "; the last failed: " + e.reviveError.Error()
+			more += "; the last failed: " + e.reviveError.Error()
 		}
-		e.trouble("gave-up", detail)
+		e.reportTrouble(before, more)
 	case wake.Close:
-		e.recovered(before)
+		e.Revived = tick.Session{}
+		e.reportRecovery(before)
+	case wake.Lapse:
+		e.Revived = tick.Session{}
+		e.note(journal.Lapsed, before.Incident.Reason, "the agent was resumed, or has a new owner; further trouble is a new incident")
 	case wake.Wake, wake.Revive, wake.Rest:
 	}
 	if e.unsaved = true; action == wake.Open {
@@ -111,25 +131,6 @@ func (e *escalation) revive(ctx context.Context) {
 	}
 }
 
-func (e *escalation) trouble(kind, detail string) {
-	j := e.view.Judgement
-	e.alert(incidentID(e.Incident, kind), alert.Alert{Kind: alert.Trouble, Verdict: string(j.Verdict), Reason: j.Reason, Detail: detail})
-	e.Ping(e.agent.Settings.Ping, false, fmt.Sprintf("%s (%s): %s", j.Verdict, j.Reason, detail))
-}
-
-func (e *escalation) recovered(i wake.Incident) {
-	e.Revived = tick.Session{}
-	detail := fmt.Sprintf("a beat has arrived, %s after it became %s", tick.Span(e.view.Now.Age(i.Opened)), i.Verdict)
-	e.note(journal.Recovered, i.Reason, detail)
-	if !i.Alerted.IsZero() {
-		e.alert(incidentID(i, "all-clear"), alert.Alert{Kind: alert.AllClear, Verdict: string(e.view.Judgement.Verdict), Detail: detail})
-	}
-}
-
-func incidentID(i wake.Incident, kind string) string {
-	return fmt.Sprintf("%d-%s", i.Opened.Wall.UnixMilli(), kind)
-}
-
 // rest does what needs no rung of the ladder.
 func (e *escalation) rest(ctx context.Context) {
 	v, a := e.view, e.agent
@@ -140,56 +141,15 @@ func (e *escalation) rest(ctx context.Context) {
 		e.Await(a.Name, e.Revived)
 	}
 
-	if ticked := v.State.GoodTick(); v.Now.Follows(ticked, e.pinged) && !e.Incident.IsOpen() {
-		e.pinged = ticked
-		e.Ping(a.Settings.Ping, true, fmt.Sprintf("generation %d, beat %d", v.State.Tick.Generation, v.State.Tick.N))
-	}
-
 	if d := v.State.Deliveries; v.Judgement.Verdict == tick.Stale && e.routeIsSlow() && d.Current.Kind == tick.Beat && !d.Contended {
 		e.err = delivery.Contend(ctx, a) // so that a wake gets its turn between beats that hang
 	}
 	e.reportCap()
 	e.reportBranches()
-	if e.unsaved {
+	e.reportRunaway()
+	for e.unsaved {
 		e.save()
 	}
-}
-
-// reportCap tells the human, once a day, that the day's tokens are used up.
-func (e *escalation) reportCap() {
-	s, policy, now := &e.view.State, e.agent.Policy(), e.view.Now.Instant
-	capped, ok := s.Capped(policy, now)
-	if spent := s.Ledger.Spent; ok && !spent.Reported && e.CapReported != spent.Day {
-		e.CapReported, e.unsaved = spent.Day, true
-		e.alert(spent.Day+"-cap", alert.Alert{Kind: alert.Notice, Verdict: string(e.view.Judgement.Verdict), Reason: capped.Reason, Detail: capped.Detail})
-	}
-}
-
-// reportBranches tells the human of each stale branch, once while it is on record.
-func (e *escalation) reportBranches() {
-	var reported []tick.Session
-	for _, s := range e.view.State.Ledger.Strays {
-		if !s.Branch || slices.Contains(reported, s.Session) {
-			continue
-		}
-		if reported = append(reported, s.Session); s.Reported || slices.Contains(e.BranchesReported, s.Session) {
-			continue
-		}
-		e.alert(fmt.Sprintf("%d-stray", s.First.Wall.UnixNano()), alert.Alert{
-			Kind: alert.Notice, Verdict: string(e.view.Judgement.Verdict), Reason: s.Reason,
-			Detail: fmt.Sprintf("a stale branch, session %s, got a beat of generation %d and was told to stop; "+
-				"close it if it goes on", s.Session, s.Generation),
-		})
-	}
-	if e.view.Err == nil && !slices.Equal(reported, e.BranchesReported) {
-		e.BranchesReported, e.unsaved = reported, true
-	}
-}
-
-func (e *escalation) alert(id string, a alert.Alert) {
-	a.Agent, a.Time = e.agent.Name, e.view.Now.Wall
-	e.Alert(id, a)
-	e.note(journal.Alert, a.Reason, string(a.Kind)+": "+a.Detail)
 }
 
 func (e *escalation) note(event journal.Event, reason tick.Reason, detail string) {
@@ -197,9 +157,17 @@ func (e *escalation) note(event journal.Event, reason tick.Reason, detail string
 	e.agent.Log(journal.Entry{Event: event, Generation: lease.Generation, Prompt: lease.Prompt, Reason: reason, Detail: detail})
 }
 
+// save stores the record, and only then queues the alerts that it holds.
 func (e *escalation) save() {
 	e.unsaved = false
 	if err := incident.Save(e.agent.Folder, e.Record); err != nil {
 		e.err = fmt.Errorf("the incident would not survive a restart: %w", err)
+	}
+	for _, raised := range e.Unqueued {
+		var a alert.Alert
+		if json.Unmarshal(raised.Alert, &a) == nil {
+			e.Alert(raised.ID, a)
+		}
+		e.Unqueued, e.unsaved = nil, true
 	}
 }

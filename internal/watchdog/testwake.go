@@ -16,9 +16,11 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent/delivery"
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/notify/alert"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/plain"
 	"github.com/heartbeat/heartbeat/service/unit"
+	"github.com/heartbeat/heartbeat/tick"
 )
 
 // A Test tries the way into a conversation, and perhaps the ways to the human.
@@ -37,7 +39,8 @@ type sent struct {
 }
 
 // Run sends the test, through the running watchdog if there is one, since that
-// is the process whose environment matters. It returns nil only on a receipt.
+// is the process whose environment matters. It returns nil only on a receipt, and
+// not for a test that is then kept from the model.
 func (t Test) Run(ctx context.Context, a *agent.Agent, out io.Writer) error {
 	if err := delivery.WarnOfWait(a, out); err != nil {
 		return err
@@ -69,7 +72,27 @@ func (t Test) Run(ctx context.Context, a *agent.Agent, out io.Writer) error {
 			Try("`watchdog doctor` checks each link")
 	}
 	fmt.Fprintf(out, "%s received the test after %s.\n", a.Name, time.Since(start).Round(time.Millisecond))
-	return channelErr
+	return errors.Join(awaitModel(ctx, a, result.N, out), channelErr)
+}
+
+// awaitModel waits to hear what became of a test that has arrived, where the harness can tell.
+func awaitModel(ctx context.Context, a *agent.Agent, n uint64, out io.Writer) error {
+	const pace = 200 * time.Millisecond
+	for {
+		v := a.Observe(context.WithoutCancel(ctx))
+		switch why, known := a.TestResult(v, n); {
+		case known && why.Reason == "":
+			return nil
+		case known:
+			return fault.New("the model did not answer the test (%s): %s", why.Reason, why.Detail)
+		case clock.Sleep(ctx, pace):
+		case v.Activity == tick.Working:
+			fmt.Fprintln(out, "Its turn has begun, and the model has not answered yet.")
+			return nil
+		default:
+			return fault.New("the test did not reach the model: %s", a.NoTurn(v)).Try("`watchdog doctor` checks each link")
+		}
+	}
 }
 
 func (t Test) showChannels(a *agent.Agent, result sent, out io.Writer) (err error) {

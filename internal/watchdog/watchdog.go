@@ -3,6 +3,7 @@
 package watchdog
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -32,17 +33,20 @@ type Effects interface {
 type Watchdog struct {
 	effects Effects
 
-	mu     sync.Mutex
-	agents map[string]*memory
+	mu      sync.Mutex
+	agents  map[string]*memory
+	started tick.Instant // the first step
 }
 
 // memory is the truth about an incident while we run, so that the ladder
 // climbs on even when the disk is full.
 type memory struct {
 	incident.Record
-	pinged      tick.Instant // the last tick that was reported
-	unknown     tick.Instant // since when the verdict has been unknown
-	reviveError error
+	pings pings
+	// The trouble at the last step, since when it has lasted, and since when its verdict has.
+	trouble                    wake.Trouble
+	troubleSince, verdictSince tick.Instant
+	reviveError                error
 }
 
 // New returns a watchdog that has seen no agent yet.
@@ -61,6 +65,7 @@ func (w *Watchdog) Forget(name string) {
 func (w *Watchdog) recall(a *agent.Agent, v agent.View) *memory {
 	w.mu.Lock()
 	m := w.agents[a.Name]
+	w.started = cmp.Or(w.started, v.Now.Instant)
 	w.mu.Unlock()
 	if m != nil {
 		return m
@@ -69,7 +74,9 @@ func (w *Watchdog) recall(a *agent.Agent, v agent.View) *memory {
 	saved, _ := incident.Load(a.Folder)
 	m = &memory{Record: saved}
 	if !saved.Incident.IsOpen() {
-		m.pinged = v.State.Tick.At
+		m.pings = pings{proof: v.State.Tick.At, at: v.State.Tick.At}
+	} else {
+		m.pings.proof = saved.Incident.Opened
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -83,6 +90,7 @@ const hostStartUp = 15 * time.Second
 // Step does what is due for an agent.
 func (w *Watchdog) Step(ctx context.Context, a *agent.Agent, v agent.View) (daemon.Outcome, error) {
 	e := escalation{Effects: w.effects, agent: a, view: v, memory: w.recall(a, v)}
+	e.started, e.unsaved = w.started, len(e.Unqueued) > 0 // recall has set the first for good
 	ladder := wake.Ladder{Policy: a.Policy(), MayRevive: a.Revives()}
 	if a.Hosted() {
 		ladder.StartUp = hostStartUp
@@ -91,7 +99,7 @@ func (w *Watchdog) Step(ctx context.Context, a *agent.Agent, v agent.View) (daem
 		switch step := ladder.Next(e.Record.Record, e.situation()); step.Action {
 		case wake.Rest:
 			e.rest(ctx)
-			return daemon.Outcome{Next: step.Until}, e.err
+			return daemon.Outcome{Next: soonest(step.Until, e.ping(), e.nextRead())}, e.err
 		case wake.Wake:
 			return e.wake(ctx), e.err
 		default:
@@ -99,4 +107,14 @@ func (w *Watchdog) Step(ctx context.Context, a *agent.Agent, v agent.View) (daem
 		}
 	}
 	return daemon.Outcome{}, nil
+}
+
+// soonest returns the earliest of the times that are set, or zero.
+func soonest(times ...time.Time) (first time.Time) {
+	for _, t := range times {
+		if first.IsZero() || !t.IsZero() && t.Before(first) {
+			first = t
+		}
+	}
+	return first
 }

@@ -31,8 +31,11 @@ type Agent struct {
 	Ping        string
 	Repeat      Repeat
 	Gate        []string
-	DailyTokens int64  // 0 for no limit
-	Room        string // an absolute path, or "" for none
+	DailyTokens int64         // 0 for no limit
+	Stall       time.Duration // 0 for the default
+	LoopLimit   *int          // nil if not set; 0 for no limit
+	TurnLimit   time.Duration // 0 for no limit
+	Room        string        // an absolute path, or "" for none
 	Briefing    Briefing
 }
 

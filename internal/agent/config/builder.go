@@ -21,6 +21,9 @@ const (
 	maxDefaultGrace = time.Hour
 )
 
+// DefaultLoopLimit is more repeats of one call than honest polling makes.
+const DefaultLoopLimit = 20
+
 // A builder collects an agent's settings while its file is read.
 type builder struct {
 	Agent
@@ -73,6 +76,9 @@ func (b *builder) settings() []setting {
 		{"repeat", into(&b.Repeat, oneOf(RepeatShort, RepeatFull))},
 		{"gate", into(&b.Gate, parseCommand)},
 		{"daily_tokens", into(&b.DailyTokens, parseCount)},
+		{"stall", into(&b.Stall, parseDuration)},
+		{"loop_limit", into(&b.LoopLimit, parseLoopLimit)},
+		{"turn_limit", into(&b.TurnLimit, parseDuration)},
 		{"room", into(&b.Room, fromText(b.parsePath))},
 		{"room_budget", into(&b.Briefing.Budget, parseBudget)},
 		{"room_brief", into(&b.Briefing.When, oneOf(BriefChanged, BriefAlways))},

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -78,6 +79,17 @@ func parseCount(value any) (int64, error) {
 		return 0, newError("must be above zero", "for no limit, remove the line")
 	}
 	return n, nil
+}
+
+func parseLoopLimit(value any) (*int, error) {
+	n, ok := value.(int64)
+	switch {
+	case !ok:
+		return nil, newError("not a whole number", "write digits with no quotes, such as 20, or 0 for no limit")
+	case n < 0 || n == 1:
+		return nil, newError("would make every tool call a loop", "write 2 or more, or 0 for no limit")
+	}
+	return new(int(min(n, math.MaxInt32))), nil
 }
 
 // parseZone also finds a zone written as "america/new york" or "utc". It

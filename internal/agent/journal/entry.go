@@ -36,8 +36,9 @@ const (
 	Compaction Event = "fold"      // the context was compacted
 	Incident   Event = "incident"  // an incident opened
 	Recovered  Event = "recovered" // an incident closed
+	Lapsed     Event = "lapsed"    // an incident ended with a resume or a new owner, and not with proof of health
 	Revive     Event = "revive"    // the agent was restarted
-	Alert      Event = "alert"     // the human was told
+	Alert      Event = "alert"     // an alert was raised
 	Sleep      Event = "sleep"     // the machine slept
 	Warning    Event = "warning"   // something else that the user should know
 )

@@ -42,7 +42,7 @@ func cutLast(text, closing string) string {
 
 // failure explains a turn that ended in an error, from Claude Code's code for
 // it and the message that it showed.
-func failure(code, message string) tick.Problem {
+func failure(code, message string) tick.TurnError {
 	reason, fix := tick.APIError, ""
 	switch {
 	case code == "rate_limit":

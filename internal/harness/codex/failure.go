@@ -30,7 +30,7 @@ func (e *turnError) classify() (code string, status int) {
 }
 
 // problem returns nil for a nil error.
-func (e *turnError) problem() *tick.Problem {
+func (e *turnError) problem() *tick.TurnError {
 	if e == nil {
 		return nil
 	}

@@ -79,9 +79,9 @@ func lastTurn(log string) (t turn) {
 
 // failure says whether the turn failed. The hook runs either way, and its reply
 // holds whatever the model said before an error, so the log decides if it can.
-func (t turn) failure(reply string) (_ tick.Problem, failed bool) {
+func (t turn) failure(reply string) (_ tick.TurnError, failed bool) {
 	if t.err == "" {
-		noReply := tick.Problem{Reason: tick.APIError, Detail: "the turn ended with no reply; look at the conversation"}
+		noReply := tick.TurnError{Problem: harness.Problem(tick.APIError, "the turn ended with no reply; look at the conversation")}
 		return noReply, !t.answered && reply == "[no response text]"
 	}
 	lower := strings.ToLower(t.err)

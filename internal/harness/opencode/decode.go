@@ -90,17 +90,17 @@ func (in hookInput) origin(r report) tick.Origin {
 
 // outcome says how a turn ended. OpenCode goes idle in the same way after a
 // reply, an error, Esc and a refused permission.
-func (in hookInput) outcome() (harness.EventKind, tick.Problem) {
+func (in hookInput) outcome() (harness.EventKind, tick.TurnError) {
 	aborted := in.Error.Name == "MessageAbortedError"
 	switch {
 	case in.Error.Name != "" && !aborted:
 		return harness.Failed, in.Error.problem()
 	case in.Unanswered:
-		return harness.Failed, harness.Problem(unanswered, "OpenCode stored the beat, and went idle without showing it to the model; look at the conversation")
+		return harness.Failed, tick.TurnError{Problem: harness.Problem(unanswered, "OpenCode stored the beat, and went idle without showing it to the model; look at the conversation")}
 	case aborted, in.Finish == "", in.Finish == "tool-calls":
-		return harness.Interrupted, tick.Problem{}
+		return harness.Interrupted, tick.TurnError{}
 	}
-	return harness.Answered, tick.Problem{}
+	return harness.Answered, tick.TurnError{}
 }
 
 // Respond implements [harness.HookCodec]. OpenCode takes context only with a prompt,

@@ -89,7 +89,7 @@ func (s sessionState) working() tick.Presence {
 }
 
 // failure returns the error behind a long wait for a retry, which no event reports.
-func (s sessionState) failure(now time.Time) *tick.Problem {
+func (s sessionState) failure(now time.Time) *tick.TurnError {
 	if s.Retry.Next.Time().Sub(now) <= longRetry {
 		return nil
 	}

@@ -88,7 +88,7 @@ type turnError struct {
 	Message string `json:"message"`
 }
 
-func (e turnError) problem() tick.Problem {
+func (e turnError) problem() tick.TurnError {
 	mentions := func(phrase string) bool { return strings.Contains(strings.ToLower(e.Message), phrase) }
 	reason, fix := tick.APIError, ""
 	switch {

@@ -74,7 +74,11 @@ func (s *Story) beat(failure *tick.Problem) *Story {
 		if size := int64(s.agent.Name[0]%7+2) * int64(3+s.last.N/40*5%7); failure == nil {
 			cost = &tick.Tokens{Input: 3 * size, Cached: 40 * size, Output: size}
 		}
-		t.EndTurn(failure, cost)
+		end := tick.Ending{Cost: cost}
+		if failure != nil {
+			end.Error = &tick.TurnError{Problem: *failure}
+		}
+		t.EndTurn(end)
 	})
 }
 

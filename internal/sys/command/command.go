@@ -66,7 +66,7 @@ func (c Command) run(ctx context.Context, stdout io.Writer) error {
 		err = timeoutError{}
 	}
 	if said := redact.Output(stderr.line(), c.Stdin); said != "" {
-		return fmt.Errorf("%s: %w: %s", c.Argv[0], err, said)
+		return fmt.Errorf("%s: %w: %w", c.Argv[0], err, Stderr(said))
 	}
 	return fmt.Errorf("%s: %w", c.Argv[0], err)
 }

@@ -45,3 +45,9 @@ type timeoutError struct{}
 
 func (timeoutError) Error() string { return "timed out" }
 func (timeoutError) Unwrap() error { return context.DeadlineExceeded }
+
+// Stderr is wrapped in the error of a command that wrote to its standard error. It
+// holds the end of that, without secrets.
+type Stderr string
+
+func (s Stderr) Error() string { return string(s) }

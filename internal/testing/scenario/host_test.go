@@ -120,7 +120,7 @@ func (t *conversation) turn(text string, speaker harness.Speaker) {
 			end.Timers = append(end.Timers, harness.Timer{Text: timer.text})
 		}
 		if t.fails != "" {
-			end = harness.Event{Kind: harness.Failed, Failure: tick.Problem{Reason: t.fails, Detail: "the model said no"}}
+			end = harness.Event{Kind: harness.Failed, Failure: tick.TurnError{Problem: tick.Problem{Reason: t.fails, Detail: "the model said no"}}}
 		}
 		more := t.emit(end, speaker).Continue
 		if more == "" {

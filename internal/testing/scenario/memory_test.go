@@ -20,7 +20,7 @@ func (w watched) Update(ctx context.Context, change func(*tick.State) error) err
 	return w.Store.Update(ctx, func(s *tick.State) error {
 		before := clone(*s)
 		err := change(s)
-		if s.Tick != before.Tick || s.Deliveries != before.Deliveries || !reflect.DeepEqual(&s.Ledger, &before.Ledger) || !reflect.DeepEqual(&s.Lease, &before.Lease) {
+		if s.Tick != before.Tick || s.Turns != before.Turns || s.Deliveries != before.Deliveries || !reflect.DeepEqual(&s.Ledger, &before.Ledger) || !reflect.DeepEqual(&s.Lease, &before.Lease) {
 			w.world.pokeAll()
 		}
 		return err

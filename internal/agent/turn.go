@@ -1,0 +1,82 @@
+package agent
+
+import (
+	"context"
+	"strings"
+
+	"github.com/heartbeat/heartbeat/internal/agent/journal"
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// ReadTurn returns what the log shows of the watched turn, if there is one.
+func (a *Agent) ReadTurn(ctx context.Context, s *tick.State) tick.Progress {
+	reader, ok := a.Harness.(harness.TurnReader)
+	if !ok || !s.Watching() {
+		return s.Turns.Watch.Progress
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookLimit)
+	defer cancel()
+	return reader.ReadTurn(ctx, a.Site(), s.Lease.Owner, s.Turns.Watch)
+}
+
+// WatchTurn is [tick.State.WatchTurn], if the harness has a log to follow it in.
+func (t *Txn) WatchTurn(stamp tick.Stamp, e harness.Event) {
+	if reader, ok := t.Agent.Harness.(harness.TurnReader); ok {
+		t.State.WatchTurn(stamp, e.Turn, reader.TurnCursor(t.Agent.Site(), e), t.Now)
+	}
+}
+
+// EndTurn is [tick.State.EndTurn], with a beat's outcome in the journal.
+func (t *Txn) EndTurn(end tick.Ending) {
+	if t.State.EndTurn(end, t.Agent.Policy(), t.Now) {
+		t.NoteEnding(&end)
+	}
+}
+
+// NoteEnding puts the outcome of a beat's turn in the journal, if there is one.
+func (t *Txn) NoteEnding(end *tick.Ending) {
+	if end == nil || end.Interrupted {
+		return
+	}
+	note := journal.Entry{Event: journal.Answer, N: t.Tick.N, Session: t.Lease.Owner.ID, Tokens: end.Cost}
+	if end.Error != nil {
+		note.Event, note.Reason, note.Detail = journal.Failed, end.Error.Reason, end.Error.Detail
+	}
+	t.Note(note)
+}
+
+// worthSaving reports whether a look has found enough about the watched turn to save.
+// Each save has both daemons look again, so mere progress is saved at a steady pace.
+func worthSaving(saved tick.Watch, v View, p tick.Policy) bool {
+	seen := v.State.Turns.Watch
+	return !v.State.Watching() || seen.RanAway != saved.RanAway || seen.Test != saved.Test ||
+		seen != saved && v.Now.Since(saved.Active) >= p.Poll()/2
+}
+
+// nameHooks adds the likely culprits to the detail of a message that no turn
+// followed, where the log did not name one.
+func nameHooks(a *Agent, owner tick.Owner, why tick.Problem) tick.Problem {
+	lister, ok := a.Harness.(harness.HookLister)
+	if !ok || why.Reason != tick.Unanswered || !strings.HasSuffix(why.Detail, tick.NoTurnFollowed) {
+		return why
+	}
+	if hooks := lister.PromptHooks(a.Site(), owner); len(hooks) > 0 {
+		why.Detail += ", such as " + strings.Join(hooks, ", or ")
+	}
+	return why
+}
+
+// TestResult returns what the model did with test n, once that is known.
+func (a *Agent) TestResult(v View, n uint64) (why tick.Problem, known bool) {
+	if _, watched := a.Harness.(harness.TurnReader); !watched {
+		return tick.Problem{}, true
+	}
+	result := v.State.Turns.Tested
+	return nameHooks(a, v.State.Lease.Owner, result.Problem), result.N >= n
+}
+
+// NoTurn explains a message that has arrived, and has had no turn so far.
+func (a *Agent) NoTurn(v View) string {
+	return nameHooks(a, v.State.Lease.Owner, tick.Problem{Reason: tick.Unanswered, Detail: tick.NoTurnFollowed}).Detail
+}

@@ -1,0 +1,55 @@
+package tick
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"time"
+)
+
+// A TurnError is why a turn failed.
+type TurnError struct {
+	Problem
+	// RetryAt is when the limit behind the failure lifts, if it says so.
+	RetryAt time.Time `json:"retry_at,omitzero"`
+}
+
+// Progress is what a harness's log shows of one turn so far. The reader is given
+// the last Progress, adds what the log has gained since, and returns it.
+type Progress struct {
+	// Cursor is where the reader left off. Only the reader knows its meaning.
+	Cursor string `json:"cursor,omitempty"`
+	// Replies counts the model's responses, errors aside, and Tokens is their cost.
+	Replies int    `json:"replies,omitempty"`
+	Tokens  Tokens `json:"tokens,omitzero"`
+	// Run is the latest run of equal tool calls, and Longest the longest so far.
+	Run     Run `json:"run,omitzero"`
+	Longest Run `json:"longest,omitzero"`
+	// Refusal is a sentence that says what kept the message from the model.
+	Refusal string `json:"refusal,omitempty"`
+	// Error is set if the last call to the model failed for good.
+	Error TurnError `json:"error,omitzero"`
+	// Interrupted is set if the human cut the turn short.
+	Interrupted bool `json:"interrupted,omitempty"`
+	// Over is set once another turn has begun, whose work is not counted here.
+	Over bool `json:"over,omitempty"`
+}
+
+// A Run is one tool call, made some times in a row.
+type Run struct {
+	Tool string `json:"tool"`
+	// Input is a digest, because the input itself may be large or secret.
+	Input string `json:"input"`
+	Calls int    `json:"calls"`
+}
+
+// Called adds a tool call.
+func (p *Progress) Called(tool string, input []byte) {
+	const longestName = 100
+	call := Run{Tool: fmt.Sprintf("%.*s", longestName, tool), Input: fmt.Sprintf("%.8x", sha256.Sum256(input))}
+	if p.Run.Tool != call.Tool || p.Run.Input != call.Input {
+		p.Run = call
+	}
+	if p.Run.Calls++; p.Run.Calls > p.Longest.Calls {
+		p.Longest = p.Run
+	}
+}

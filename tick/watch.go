@@ -1,0 +1,165 @@
+package tick
+
+import (
+	"cmp"
+	"fmt"
+)
+
+// A Watch follows the turn that a message of ours began. Hooks cannot do that
+// alone: another tool's hook may stop the message after ours has seen it, end the
+// turn with no word, or prolong it past its end. So the harness's log is read too.
+type Watch struct {
+	// ID is the harness's name for the turn, if it has one.
+	ID    string  `json:"id,omitempty"`
+	Began Instant `json:"began"`
+	// Active is the last sign that the turn was open.
+	Active   Instant  `json:"active"`
+	Progress Progress `json:"progress"`
+	// Charged is what has been added to the day's spending for this turn.
+	Charged Tokens `json:"charged,omitzero"`
+	// Test is the number of the last test that the turn is to answer, or 0.
+	Test uint64 `json:"test,omitempty"`
+	// RanAway is set once the turn has looped or overrun.
+	RanAway bool `json:"ran_away,omitempty"`
+	// Ended is set once the turn's outcome is on record. It may still cost more.
+	Ended bool `json:"ended,omitempty"`
+}
+
+// Watching reports whether a turn of ours may be open, so that its log must be read.
+func (s *State) Watching() bool { return !s.Turns.Watch.Began.IsZero() }
+
+// awaitsModel reports whether a message of ours has arrived, and nothing shows
+// yet that the model has it.
+func (s *State) awaitsModel() bool {
+	w := s.Turns.Watch
+	return s.Watching() && !w.Ended && w.Progress.Replies == 0
+}
+
+// WatchTurn begins to follow the turn of a message that has just been accepted.
+// Call [State.YieldTurn] before accepting it.
+func (s *State) WatchTurn(stamp Stamp, id, cursor string, now Instant) {
+	w := &s.Turns.Watch
+	if !w.is(id) {
+		*w = Watch{ID: id, Began: now, Progress: Progress{Cursor: cursor}, Test: w.Test}
+	}
+	if w.Active, w.Ended = now, false; stamp.Kind == Test {
+		w.Test = stamp.N
+	}
+}
+
+// Same reports whether nobody has changed the watch since it was read as old.
+func (w Watch) Same(old Watch) bool {
+	return w.Began.Awake == old.Began.Awake && w.Active.Awake == old.Active.Awake && w.Progress.Cursor == old.Progress.Cursor
+}
+
+func (w Watch) is(id string) bool { return id != "" && id == w.ID }
+
+// FollowTurn takes in what the log and a look show of the watched turn. If that
+// ends a beat's turn which no hook has ended, it returns how.
+func (s *State) FollowTurn(progress Progress, seen Presence, p Policy, now Instant) (beat *Ending) {
+	if !s.Watching() {
+		return nil
+	}
+	w := &s.Turns.Watch
+	open := seen.inTurn() && !progress.Over && progress.Refusal == ""
+	if open || progress.Replies > w.Progress.Replies {
+		w.Active = now
+	}
+	s.takeProgress(progress, open, p, now)
+
+	// The hook that ends a turn may run after the harness has turned idle.
+	patience := p.Settle()
+	if w.Ended {
+		patience = p.Poll() / 2
+	}
+	switch {
+	case seen.Activity == Absent:
+		s.dropWatch()
+	case progress.Over, progress.Refusal != "", !open && seen.Activity != Unseen && now.Since(w.Active) >= patience:
+		return s.closeWatch(p, now)
+	}
+	return nil
+}
+
+// YieldTurn is [State.FollowTurn] for a hook, which has word of the turn with this
+// id: a new message of ours if prompted is set, and else its end. The watch closes
+// if that is a later turn.
+func (s *State) YieldTurn(progress Progress, id string, prompted bool, p Policy, now Instant) (beat *Ending) {
+	if !s.Watching() {
+		return nil
+	}
+	w := s.Turns.Watch
+	later := !w.is(id) && (prompted || progress.Over || progress.Refusal != "")
+	s.takeProgress(progress, !later, p, now)
+	// Two messages that come close together may share one reply.
+	shares := prompted && s.awaitsModel() && progress.Refusal == "" && now.Since(w.Began) < p.Settle()/2
+	if later && !shares {
+		return s.closeWatch(p, now)
+	}
+	return nil
+}
+
+func (s *State) takeProgress(progress Progress, open bool, p Policy, now Instant) {
+	w := &s.Turns.Watch
+	w.Progress = progress
+	s.charge(progress.Tokens, p, now)
+	if progress.Replies > 0 {
+		s.settleTest(Problem{})
+	}
+	if why, ok := w.runaway(p, now); ok && (open || why.Reason == Looping) {
+		runaway := &s.Turns.Runaway
+		if !w.RanAway {
+			runaway.Since = cmp.Or(runaway.Since, w.Began)
+			runaway.Count++
+		}
+		w.RanAway, runaway.Problem = true, why
+	}
+}
+
+// charge raises the turn's cost to total. The hook and the log both report it.
+func (s *State) charge(total Tokens, p Policy, now Instant) {
+	charged := &s.Turns.Watch.Charged
+	more := Tokens{max(total.Input-charged.Input, 0), max(total.Cached-charged.Cached, 0), max(total.Output-charged.Output, 0)}
+	if more != (Tokens{}) {
+		*charged = charged.Plus(more)
+		s.spend(&more, p, now)
+	}
+}
+
+// NoTurnFollowed ends the detail of [Unanswered] where the log gives no cause.
+const NoTurnFollowed = "no turn followed, so look for another tool's hook that stops prompts"
+
+// closeWatch stops following the turn, and ends it by its log if no hook has.
+func (s *State) closeWatch(p Policy, now Instant) (beat *Ending) {
+	defer s.dropWatch()
+	w := s.Turns.Watch
+	if w.Ended {
+		return nil
+	}
+	end := Ending{Cost: &w.Charged, Interrupted: w.Progress.Interrupted}
+	switch {
+	case end.Interrupted:
+	case w.Progress.Error.Reason != "":
+		end.Error = &w.Progress.Error
+	case w.Progress.Replies == 0:
+		end.Error = &TurnError{Problem: Problem{Unanswered, cmp.Or(w.Progress.Refusal, NoTurnFollowed)}}
+	}
+	if s.EndTurn(end, p, now) {
+		return &end
+	}
+	return nil
+}
+
+func (s *State) dropWatch() { s.Turns.Watch = Watch{} }
+
+// runaway reports whether the turn has looped, or has lasted too long.
+func (w Watch) runaway(p Policy, now Instant) (Problem, bool) {
+	run, lasted := w.Progress.Longest, now.Since(w.Began)
+	switch {
+	case p.LoopLimit > 0 && run.Calls >= p.LoopLimit:
+		return Problem{Looping, fmt.Sprintf("has made the same %s call %d times in a row, and has used %d tokens", run.Tool, run.Calls, w.Charged.Total())}, true
+	case p.TurnLimit > 0 && lasted >= p.TurnLimit:
+		return Problem{Overrun, fmt.Sprintf("has run for %s, and has used %d tokens; turn_limit is %s", Span(lasted), w.Charged.Total(), Span(p.TurnLimit))}, true
+	}
+	return Problem{}, false
+}
