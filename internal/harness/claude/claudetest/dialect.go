@@ -95,15 +95,19 @@ func (dialect) Answer(w http.ResponseWriter, r model.Request, reply model.Reply)
 	}
 	w.Header().Set("Request-Id", fmt.Sprint("req_", reply.N))
 	if !body.Stream {
-		message["content"], message["stop_reason"] = []object{whole}, stop
+		if message["stop_reason"] = stop; !reply.Empty() {
+			message["content"] = []object{whole}
+		}
 		model.WriteJSON(w, http.StatusOK, message)
 		return
 	}
 
 	model.WriteTypedEvent(w, "message_start", object{"message": message})
-	model.WriteTypedEvent(w, "content_block_start", object{"index": 0, "content_block": start})
-	model.WriteTypedEvent(w, "content_block_delta", object{"index": 0, "delta": delta})
-	model.WriteTypedEvent(w, "content_block_stop", object{"index": 0})
+	if !reply.Empty() {
+		model.WriteTypedEvent(w, "content_block_start", object{"index": 0, "content_block": start})
+		model.WriteTypedEvent(w, "content_block_delta", object{"index": 0, "delta": delta})
+		model.WriteTypedEvent(w, "content_block_stop", object{"index": 0})
+	}
 	model.WriteTypedEvent(w, "message_delta", object{"delta": object{"stop_reason": stop}, "usage": usage})
 	model.WriteTypedEvent(w, "message_stop", object{})
 }

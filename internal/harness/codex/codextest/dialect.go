@@ -66,7 +66,9 @@ func (dialect) Answer(w http.ResponseWriter, _ model.Request, reply model.Reply)
 	}
 	id, u := fmt.Sprint("resp_", reply.N), reply.Usage
 	model.WriteTypedEvent(w, "response.created", object{"response": object{"id": id}})
-	model.WriteTypedEvent(w, "response.output_item.done", object{"item": item})
+	if !reply.Empty() {
+		model.WriteTypedEvent(w, "response.output_item.done", object{"item": item})
+	}
 	model.WriteTypedEvent(w, "response.completed", object{"response": object{"id": id, "usage": object{
 		"input_tokens": u.Input + u.Cached, "input_tokens_details": object{"cached_tokens": u.Cached},
 		"output_tokens": u.Output, "total_tokens": u.Input + u.Cached + u.Output,

@@ -78,6 +78,9 @@ type Reply struct {
 	Usage Usage
 }
 
+// Empty reports whether the model says nothing at all.
+func (r Reply) Empty() bool { return r.Text == "" && r.Call == nil }
+
 // A Call asks the harness to run a tool.
 type Call struct {
 	Tool  string

@@ -3,6 +3,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -27,15 +28,26 @@ type Model struct {
 	requests []Request // without side calls
 	replies  int
 	text     string
+	empty    bool
 	usage    Usage
-	status   int
+	failure  Failure
 	calls    []scriptedCall
+	looping  *Call
 	held     chan struct{}
+	spared   int // how many more requests are answered before held applies
 }
 
 type scriptedCall struct {
 	match string
 	call  Call
+	loops bool
+}
+
+// A Failure is an error response.
+type Failure struct {
+	Status int
+	Header map[string]string
+	Body   any // is sent as JSON; nil for the dialect's own
 }
 
 // Start serves a model until the test ends.
@@ -59,15 +71,27 @@ func Start(tb testing.TB, dialect Dialect) *Model {
 }
 
 // Answer sets the text of every later reply.
-func (m *Model) Answer(text string) { m.locked(func() { m.text = text }) }
+func (m *Model) Answer(text string) { m.locked(func() { m.text, m.empty = text, false }) }
+
+// AnswerNothing makes every later reply empty, until [Model.Answer].
+func (m *Model) AnswerNothing() { m.locked(func() { m.empty = true }) }
 
 // SetUsage sets the token counts of every later reply.
 func (m *Model) SetUsage(u Usage) { m.locked(func() { m.usage = u }) }
 
 // CallOnce answers the next prompt that contains match by calling a tool.
 func (m *Model) CallOnce(match, tool string, input map[string]any) {
-	m.locked(func() { m.calls = append(m.calls, scriptedCall{match, Call{tool, input}}) })
+	m.locked(func() { m.calls = append(m.calls, scriptedCall{match: match, call: Call{tool, input}}) })
 }
+
+// Loop answers the next prompt that contains match by calling a tool, and every
+// request after it with the same call, until [Model.EndLoop].
+func (m *Model) Loop(match, tool string, input map[string]any) {
+	m.locked(func() { m.calls = append(m.calls, scriptedCall{match: match, call: Call{tool, input}, loops: true}) })
+}
+
+// EndLoop ends the loop that is under way.
+func (m *Model) EndLoop() { m.locked(func() { m.looping = nil }) }
 
 // CallTouch scripts one call of a shell tool, with a command under key in its
 // input that creates a new file in dir. It returns the prompt that causes the
@@ -81,14 +105,22 @@ func (m *Model) CallTouch(dir, tool, key string, input map[string]any) (prompt, 
 }
 
 // Fail answers with an HTTP status until [Model.Recover].
-func (m *Model) Fail(status int) { m.locked(func() { m.status = status }) }
+func (m *Model) Fail(status int) { m.FailWith(Failure{Status: status}) }
 
-// Recover undoes [Model.Fail].
+// FailWith answers with f until [Model.Recover].
+func (m *Model) FailWith(f Failure) { m.locked(func() { m.failure = f }) }
+
+// Recover undoes [Model.Fail] and [Model.FailWith].
 func (m *Model) Recover() { m.Fail(0) }
 
 // Hold records requests but keeps their replies back until [Model.Release].
-func (m *Model) Hold() {
+// To the harness, the call hangs.
+func (m *Model) Hold() { m.HoldAfter(0) }
+
+// HoldAfter answers n more requests, and then acts as [Model.Hold].
+func (m *Model) HoldAfter(n int) {
 	m.locked(func() {
+		m.spared = n
 		if m.held == nil {
 			m.held = make(chan struct{})
 		}
@@ -141,10 +173,17 @@ func (m *Model) serve(w http.ResponseWriter, call *http.Request) {
 			return
 		}
 	}
-	if reply, status := m.script(r); status != 0 {
-		m.dialect.Fail(w, status)
-	} else {
+	reply, failure := m.script(r)
+	for name, value := range failure.Header {
+		w.Header().Set(name, value)
+	}
+	switch {
+	case failure.Status == 0:
 		m.dialect.Answer(w, r, reply)
+	case failure.Body == nil:
+		m.dialect.Fail(w, failure.Status)
+	default:
+		WriteJSON(w, failure.Status, failure.Body)
 	}
 }
 
@@ -156,32 +195,39 @@ func (m *Model) record(r Request) <-chan struct{} {
 		return nil
 	}
 	m.requests = append(m.requests, r)
+	if m.spared > 0 {
+		m.spared--
+		return nil
+	}
 	return m.held
 }
 
-// script returns the reply to r, or a status to fail with.
-func (m *Model) script(r Request) (reply Reply, status int) {
+// script returns the reply to r, or how it fails.
+func (m *Model) script(r Request) (Reply, Failure) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.replies++
 	if r.Side {
-		return Reply{N: m.replies, Text: "mock", Usage: Usage{Input: 1, Output: 1}}, 0
+		return Reply{N: m.replies, Text: "mock", Usage: Usage{Input: 1, Output: 1}}, Failure{}
 	}
-	if m.status != 0 {
-		return Reply{}, m.status
+	if m.failure.Status != 0 {
+		return Reply{}, m.failure
 	}
-	reply = Reply{N: m.replies, Text: m.text, Usage: m.usage}
-	if reply.Text == "" {
-		reply.Text = fmt.Sprintf("ok %d", len(m.requests))
+	reply := Reply{N: m.replies, Call: m.looping, Usage: m.usage}
+	if !m.empty {
+		reply.Text = cmp.Or(m.text, fmt.Sprintf("ok %d", len(m.requests)))
 	}
 	for i, scripted := range m.calls {
 		if strings.Contains(r.Prompt(), scripted.match) {
 			reply.Call = &scripted.call
+			if scripted.loops {
+				m.looping = reply.Call
+			}
 			m.calls = slices.Delete(m.calls, i, i+1)
 			break
 		}
 	}
-	return reply, 0
+	return reply, Failure{}
 }
 
 func (m *Model) locked(do func()) {
