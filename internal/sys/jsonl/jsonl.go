@@ -1,4 +1,4 @@
-// Package jsonl reads the two ends of an append-only log of JSON lines.
+// Package jsonl reads an append-only log of JSON lines: either end, or what is new.
 //
 // Such a log can run to gigabytes and is written while it is read, so no call
 // here reads more than the window it is given, and none yields a line that the
