@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"time"
 
@@ -107,12 +108,15 @@ func doctorCommand(app *cli.App) *cobra.Command {
 func reportCommand(app *cli.App) *cobra.Command {
 	return &cobra.Command{
 		Use:       "report STATE",
-		Short:     "What the scheduler runs to tell you that the watchdog has died or come back",
+		Short:     "What the scheduler runs to tell you that the watchdog is away or back, and to retry alerts meanwhile",
 		Hidden:    true,
-		ValidArgs: []string{string(daemon.Running), string(daemon.Down), string(daemon.Frozen)},
+		ValidArgs: []string{string(daemon.Running), string(daemon.Down), string(daemon.Frozen), string(daemon.NotStarted)},
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		RunE: app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) error {
-			return watchdog.Report(cmd.Context(), registry, zerolog.New(cmd.ErrOrStderr()), daemon.State(args[0]))
+			if wait := watchdog.Report(cmd.Context(), registry, zerolog.New(cmd.ErrOrStderr()), daemon.State(args[0])); wait > 0 {
+				fmt.Fprintln(cmd.OutOrStdout(), wait) // the scheduler runs it again then
+			}
+			return nil
 		}),
 	}
 }

@@ -29,9 +29,9 @@ type Config struct {
 	// Step does what is due for an agent. Steps for one agent never overlap, and
 	// none waits for a route or a command: it returns that work as a task.
 	Step func(context.Context, *agent.Agent, agent.View) (Outcome, error)
-	// Peer is told when the other daemon has died or come back. If it returns
-	// false, it is told again later.
-	Peer func(context.Context, State) bool
+	// Peer is told the other daemon's state at each look, once a [PeerWatch] is sure
+	// of it. It returns how soon it needs the next look, or 0.
+	Peer func(context.Context, State) time.Duration
 
 	// The rest is optional.
 

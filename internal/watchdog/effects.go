@@ -15,6 +15,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/notify/alert"
 	"github.com/heartbeat/heartbeat/internal/notify/desktop"
 	"github.com/heartbeat/heartbeat/internal/notify/ping"
+	"github.com/heartbeat/heartbeat/internal/notify/spool"
 	"github.com/heartbeat/heartbeat/internal/sys/command"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
@@ -50,9 +51,17 @@ func (m *machine) reload() {
 	m.settings.Store(&settings)
 }
 
-func (m *machine) Alert(id string, a alert.Alert) {
-	if err := m.outbox.Put(id, a); err != nil {
-		m.log.Error().Err(err).Str("agent", a.Agent).Msg("the alert would not survive a restart")
+func (m *machine) loadOutbox() {
+	if err := m.outbox.Load(); err != nil {
+		m.log.Error().Msg(fault.Sentence(err))
+	}
+}
+
+func (m *machine) Alert(id string, a alert.Alert) { m.queued(a.Agent, m.outbox.Put(id, a)) }
+
+func (m *machine) queued(agent string, err error) {
+	if err != nil {
+		m.log.Error().Err(err).Str("agent", agent).Msg("the alert would not survive a restart")
 	}
 }
 
@@ -95,7 +104,10 @@ func ReviveCommand(a *agent.Agent, lease tick.Lease) (*exec.Cmd, error) {
 func Channels(a *agent.Agent, shared config.Machine) alert.Channels {
 	s := a.Settings
 	lease, _ := a.Store.Lease() // an alert may be about this very file
-	return alert.Channels{Notify: notify.For(a, shared, desktop.Available).Notify, OnAlert: s.OnAlert, Dir: s.Dir, Env: a.Env(lease, tick.Wake), Timeout: s.Timeout}
+	return alert.Channels{
+		Notify: notify.For(a, shared, desktop.Available).Notify, OnAlert: s.OnAlert, Dir: s.Dir, Env: a.Env(lease, tick.Wake),
+		Timeout: s.Timeout, Cadence: s.Schedule.Cadence(),
+	}
 }
 
 // channels falls back to the machine's for a name that is no usable agent's.
@@ -115,10 +127,10 @@ func (m *machine) delivered(sent alert.Alert, r alert.Result) {
 	}
 	detail := fmt.Sprintf("%s: %v; it will be tried again", r.Channel, r.Err)
 	if r.GaveUp {
-		detail = fmt.Sprintf("%s: %v; given up", r.Channel, r.Err)
+		detail = fmt.Sprintf("%s: %v; %s", r.Channel, r.Err, spool.GivenUp)
 	}
 	if a, err := m.registry.Open(sent.Agent); err == nil && (r.Try == 1 || r.GaveUp) {
-		a.Log(journal.Entry{Event: journal.Warning, Reason: "alert-failed", Detail: detail})
+		a.Log(journal.Entry{Event: journal.Warning, Reason: spool.Failed, Detail: detail})
 		return
 	}
 	m.log.Warn().Str("agent", sent.Agent).Msg("an alert failed on " + detail)

@@ -2,6 +2,7 @@ package watchdog
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -9,51 +10,93 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/daemon"
-	"github.com/heartbeat/heartbeat/internal/notify"
 	"github.com/heartbeat/heartbeat/internal/notify/alert"
-	"github.com/heartbeat/heartbeat/internal/notify/desktop"
-	"github.com/heartbeat/heartbeat/internal/sys/installed"
+	"github.com/heartbeat/heartbeat/internal/notify/spool"
 	"github.com/heartbeat/heartbeat/service/unit"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// Report tells the human that the watchdog has died or come back. The scheduler
-// has it run in a process of its own, because it links no notification code.
-func Report(ctx context.Context, registry *agent.Registry, log zerolog.Logger, state daemon.State) error {
-	m := newMachine(registry, log)
-	m.reload()
-	if !m.daemonChanged(unit.Watchdog, state) {
-		return nil
+// ReportPeer queues what is news in the state of a daemon, as a [daemon.PeerWatch]
+// in the other one gave it, and in the fact that this other one runs. It returns when
+// to call it again if nothing changes, or zero. Its error is as for [alert.Outbox.Put].
+//
+// The outbox remembers what was said, across the restarts of both daemons, so it may be
+// called at every look. It does no other I/O, and calls dependants only for a daemon that
+// is away, to name the agents that need it. While there are none, nobody is told.
+func ReportPeer(outbox *alert.Outbox, peer unit.Daemon, state daemon.State, dependants func() []string, now time.Time) (again time.Time, err error) {
+	for _, role := range []unit.Daemon{unit.Heartbeat, unit.Watchdog} {
+		if _, open := outbox.Open("", spool.Subject(role)); open && (role != peer || state == daemon.Running) {
+			err = errors.Join(err, outbox.Report(alert.Alert{
+				Kind: alert.AllClear, Subject: spool.Subject(role), Time: now, Detail: fmt.Sprintf("`%s run` is running again", role),
+			}))
+		}
 	}
-	return m.outbox.Flush(ctx, m.channels, m.delivered)
+	if state == daemon.Running {
+		return again, err
+	}
+
+	// Whoever runs one daemon by itself may mean to, and is not reminded.
+	told, open := outbox.Open("", spool.Subject(peer))
+	if open && state == daemon.NotStarted {
+		return again, err
+	}
+	if news := absence(peer, state, now); !open || news.IsNewsAfter(told) {
+		if news.Agents = dependants(); len(news.Agents) == 0 {
+			return again, err
+		}
+		told, err = news, errors.Join(err, outbox.Report(news))
+	}
+	return told.Time.Add(alert.Reminder), err
 }
 
-// daemonChanged queues the news of a daemon, and reports whether it concerns
-// anyone. Each set of channels hears it once, however many agents share it.
-func (m *machine) daemonChanged(role unit.Daemon, state daemon.State) bool {
-	news := alert.Alert{Kind: alert.AllClear, Detail: fmt.Sprintf("`%s run` is running again", role), Time: time.Now()}
-	if state != daemon.Running {
-		news.Kind, news.Reason = alert.Trouble, tick.Reason(string(role)+"-"+string(state))
-		news.Detail = fmt.Sprintf("`%s run` is %s; try `watchdog restart`, or restart it by hand", role, state)
+func absence(role unit.Daemon, state daemon.State, now time.Time) alert.Alert {
+	loss := "no beats are sent"
+	if role == unit.Watchdog {
+		loss = "no agent is checked or woken"
 	}
-	agents := daemon.Dependants(role, m.registry)
-	if len(agents) == 0 {
-		return state == daemon.Running
+	detail := fmt.Sprintf("`%s run` is %s, so %s; try `watchdog restart`, or restart it by hand", role, state, loss)
+	if state == daemon.NotStarted {
+		state = daemon.Down
+		detail = fmt.Sprintf("`%s run` is down and was not seen to start, so %s; start it, or run `watchdog install`", role, loss)
 	}
-	m.log.Warn().Msg(installed.Spell(news.Detail))
+	return alert.Alert{Kind: alert.Trouble, Subject: spool.Subject(role), Reason: tick.Reason(string(role) + "-" + string(state)), Detail: detail, Time: now}
+}
 
-	told := map[string]bool{}
-	for _, a := range agents {
-		channels := fmt.Sprintf("%q %q", notify.For(a, *m.settings.Load(), desktop.Available).Notify, a.Settings.OnAlert)
-		if told[channels] {
-			continue
-		}
-		told[channels] = true
-		news.Agent = ""
-		if a.Settings.Notify != nil || a.Settings.OnAlert != nil {
-			news.Agent = a.Name
-		}
-		m.Alert(fmt.Sprintf("%d-%s", news.Time.UnixMilli(), role), news)
+// Report does for the scheduler, which links no notification code, what a watchdog in
+// this state cannot: it tells the human so, and sends the alerts that are due. It
+// returns how long to wait before the next report, or 0 if none is needed.
+func Report(ctx context.Context, registry *agent.Registry, log zerolog.Logger, state daemon.State) time.Duration {
+	m := newMachine(registry, log)
+	m.reload()
+	m.loadOutbox()
+	again := m.reportPeer(unit.Watchdog, state)
+	if due := m.outbox.Flush(ctx, m.channels, m.delivered); again.IsZero() || !due.IsZero() && due.Before(again) {
+		again = due
 	}
-	return true
+	return until(again)
+}
+
+func (m *machine) reportPeer(peer unit.Daemon, state daemon.State) (again time.Time) {
+	before, _ := m.outbox.Open("", spool.Subject(peer))
+	again, err := ReportPeer(m.outbox, peer, state, func() (names []string) {
+		for _, a := range daemon.Dependants(peer, m.registry) {
+			names = append(names, a.Name)
+		}
+		return names
+	}, time.Now())
+	m.queued("", err)
+	if after, open := m.outbox.Open("", spool.Subject(peer)); open && !after.Time.Equal(before.Time) {
+		m.log.Warn().Msg(after.Detail)
+	} else if !open && before.Kind != "" {
+		m.log.Info().Msgf("%s is running again", peer)
+	}
+	return again
+}
+
+// until returns a wait that is 0 only for the zero time.
+func until(t time.Time) time.Duration {
+	if t.IsZero() {
+		return 0
+	}
+	return max(time.Until(t), time.Millisecond)
 }

@@ -48,8 +48,8 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 			w.Forget(name)
 			unusable.note(name, registry.Home.AgentFile(name), err)
 		},
-		Peer: func(_ context.Context, state daemon.State) bool {
-			return m.daemonChanged(unit.Heartbeat, state)
+		Peer: func(_ context.Context, state daemon.State) time.Duration {
+			return until(m.reportPeer(unit.Heartbeat, state))
 		},
 		Reload: func() {
 			m.reload()
@@ -60,6 +60,7 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 			}
 		},
 		Start: func(ctx context.Context) {
+			m.loadOutbox()
 			tasks.Go(func() { m.outbox.Run(ctx, m.channels, m.delivered) })
 			tasks.Go(func() { m.pingForMachine(ctx, changed) })
 			tasks.Go(func() { page.Run(ctx) })

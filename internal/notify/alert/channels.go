@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/notify/desktop"
+	"github.com/heartbeat/heartbeat/internal/notify/spool"
 	"github.com/heartbeat/heartbeat/internal/sys/command"
 )
 
@@ -22,6 +24,7 @@ type Channels struct {
 	Dir     string        // where OnAlert runs
 	Env     []string      // added to its environment
 	Timeout time.Duration // of one try; 30 s if zero
+	Cadence time.Duration // the agent's, within which a shared cause shows in the others too
 }
 
 // A Result is the outcome on one channel. Nothing in it holds a secret.
@@ -40,12 +43,14 @@ func (r Result) failure() error { return fmt.Errorf("%s: %w", r.Channel, r.Err) 
 
 // Send tries every channel once, all at the same time.
 func (c Channels) Send(ctx context.Context, a Alert) []Result {
-	a = a.dated()
+	if a.Time.IsZero() {
+		a.Time = time.Now()
+	}
 	channels := c.list()
 	results := make([]Result, len(channels))
 	var wg sync.WaitGroup
 	for i, ch := range channels {
-		wg.Go(func() { results[i] = Result{Channel: ch.name, Err: ch.try(ctx, a)} })
+		wg.Go(func() { results[i] = Result{Channel: ch.name, Err: ch.try(ctx, Message{Alerts: []Alert{a}})} })
 	}
 	wg.Wait()
 	return results
@@ -63,45 +68,44 @@ func (c Channels) Check() []Result {
 // A sender is one destination.
 type sender interface {
 	check() error
-	send(ctx context.Context, a Alert) error
+	send(ctx context.Context, m Message) error
 }
 
 type channel struct {
+	spool.Channel
 	sender
-	name    string
-	key     string // identifies the destination on disk, without revealing it
-	timeout time.Duration
+	name string
 }
 
-func (ch channel) try(ctx context.Context, a Alert) error {
-	ctx, cancel := context.WithTimeout(ctx, ch.timeout)
+func (ch channel) try(ctx context.Context, m Message) error {
+	ctx, cancel := context.WithTimeout(ctx, ch.Timeout)
 	defer cancel()
-	return ch.send(ctx, a)
+	return ch.send(ctx, m)
 }
 
 // list returns the channels in order. One that is given twice counts once.
 func (c Channels) list() []channel {
 	var channels []channel
 	kinds := map[string]int{}
-	add := func(s sender, name string, identity ...string) {
+	add := func(s sender, name string, style spool.Style, identity ...string) {
 		key := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", identity)))
-		if slices.ContainsFunc(channels, func(ch channel) bool { return ch.key == key }) {
+		if slices.ContainsFunc(channels, func(ch channel) bool { return ch.Key == key }) {
 			return
 		}
 		if kinds[name]++; kinds[name] > 1 {
 			name = fmt.Sprintf("%s #%d", name, kinds[name])
 		}
-		channels = append(channels, channel{s, name, key, cmp.Or(c.Timeout, defaultTimeout)})
+		channels = append(channels, channel{spool.Channel{Key: key, Style: style, Timeout: cmp.Or(c.Timeout, defaultTimeout)}, s, name})
 	}
 	for _, target := range c.Notify {
 		if target == "desktop" {
-			add(screen{}, target, target)
+			add(screen{}, target, spool.Digest, target)
 		} else {
-			add(serviceURL(target), serviceURL(target).name(), target)
+			add(serviceURL(target), serviceURL(target).name(), spool.Digest, target)
 		}
 	}
 	if len(c.OnAlert) > 0 {
-		add(program{Argv: c.OnAlert, Dir: c.Dir, Env: c.Env}, "on_alert", append([]string{c.Dir}, c.OnAlert...)...)
+		add(program{Argv: c.OnAlert, Dir: c.Dir, Env: c.Env}, "on_alert", spool.Feed, append([]string{c.Dir}, c.OnAlert...)...)
 	}
 	return channels
 }
@@ -110,19 +114,26 @@ type screen struct{}
 
 func (screen) check() error { return desktop.Available() }
 
-func (screen) send(ctx context.Context, a Alert) error {
-	return desktop.Note{Title: a.Title(), Body: a.Body(), Urgent: a.Kind == Trouble}.Show(ctx)
+func (screen) send(ctx context.Context, m Message) error {
+	return desktop.Note{Title: m.Title(), Body: m.Body(), Urgent: m.Kind() == Trouble}.Show(ctx)
 }
 
 type program command.Command
 
 func (p program) check() error { return command.Command(p).Find() }
 
-func (p program) send(ctx context.Context, a Alert) error {
-	object, err := a.MarshalJSON()
+func (p program) send(ctx context.Context, m Message) error {
+	object, err := m.Alerts[0].MarshalJSON()
 	if err != nil {
 		return err
 	}
 	p.Stdin = string(object) + "\n"
 	return command.Command(p).Run(ctx)
 }
+
+// removed stands for a channel that left the settings while its message was being made.
+type removed struct{}
+
+func (removed) check() error { return errors.New("it is no longer in the settings") }
+
+func (r removed) send(context.Context, Message) error { return r.check() }

@@ -41,7 +41,7 @@ func TestTitlesSayWhoWhereAndWhat(t *testing.T) {
 		"brian on HOST is stale":            stale(),
 		"brian on HOST cannot be checked":   {Agent: "brian", Kind: Trouble, Verdict: "unknown"},
 		"brian on HOST has recovered":       {Agent: "brian", Kind: AllClear, Verdict: "alive"},
-		"brian on HOST: wrong-owner":        {Agent: "brian", Kind: Notice, Reason: "wrong-owner"},
+		"brian on HOST has a stale branch":  {Agent: "brian", Kind: Notice, Reason: "wrong-owner"},
 		"Heartbeat on HOST needs attention": {Kind: Trouble},
 		"Test alert for a b on HOST":        {Agent: "a\r\nb", Kind: Test},
 	} {

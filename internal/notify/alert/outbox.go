@@ -1,38 +1,38 @@
 package alert
 
 import (
-	"cmp"
-	"context"
 	"errors"
-	"os"
-	"sync"
+	"fmt"
 	"time"
-
-	"github.com/fsnotify/fsnotify"
 
 	"github.com/heartbeat/heartbeat/internal/notify/spool"
 	"github.com/heartbeat/heartbeat/internal/sys/installed"
 )
 
-// An Outbox holds alerts in a folder until each channel has taken them.
+// An Outbox holds alerts until each channel has taken them, or a later word on
+// their subject. Channels are looked up at each try, so a corrected URL gets what
+// is still waiting. It is safe for concurrent use, and processes may share a folder.
 //
-// Each channel gets an agent's alerts in order. One that fails is tried again
-// after 5 s, then twice as long each time up to 10 min, for 24 h. Channels are
-// looked up at each try, so a corrected URL gets what is still waiting.
-//
-// An Outbox is safe for concurrent use, and processes may share a folder.
+// [Outbox.Next] and [Outbox.Record] make every decision, and [Outbox.Run] only adds
+// the waiting and the sending. So a simulation can take its place: with
+// [NewMemoryOutbox] they use no goroutine, disk, network or real clock.
 type Outbox struct {
 	dir   string
 	store *spool.Store
-	put   chan struct{} // signalled when unseen has grown
-
-	mu     sync.Mutex
-	unseen []string // agents with an alert that Run has not seen
+	now   func() time.Time
+	put   chan struct{} // signalled when an alert was queued
 }
 
 // NewOutbox returns the outbox in dir, which is made when first needed.
 func NewOutbox(dir string) *Outbox {
-	return &Outbox{dir: dir, store: spool.New(dir), put: make(chan struct{}, 1)}
+	// Times are compared with those read from files, which have no monotonic part.
+	return &Outbox{dir: dir, store: spool.New(dir), now: func() time.Time { return time.Now().Round(0) }, put: make(chan struct{}, 1)}
+}
+
+// NewMemoryOutbox returns an outbox with no folder, on the given clock. It stands
+// for the folder, so a simulation keeps it across the restarts of both daemons.
+func NewMemoryOutbox(now func() time.Time) *Outbox {
+	return &Outbox{store: spool.New(""), now: now}
 }
 
 // Put queues an alert and returns without sending it. It does nothing if the
@@ -41,15 +41,34 @@ func NewOutbox(dir string) *Outbox {
 // An error means that the alert would not survive a restart. This Outbox still
 // delivers it.
 func (o *Outbox) Put(id string, a Alert) error {
-	a.Detail = installed.Spell(a.Detail)
-	object, err := a.dated().MarshalJSON()
-	if err != nil {
-		return err
+	return o.update(a, func(q *spool.Queue, a spool.Alert) { q.Add(id, a, o.now()) })
+}
+
+// Report is Put for a caller that keeps no record of its own. It queues an all-clear
+// only after a trouble on its subject, and a trouble only if it is news.
+func (o *Outbox) Report(a Alert) error {
+	return o.update(a, func(q *spool.Queue, a spool.Alert) {
+		open := q.Open(a.Subject)
+		if open == nil && a.Kind == Trouble || open != nil && Alert(a).IsNewsAfter(Alert(*open)) {
+			q.Add(fmt.Sprintf("%d-%s-%s", a.Time.UnixNano(), a.Subject, a.Kind), a, o.now())
+		}
+	})
+}
+
+// Open returns the trouble that is the last word on a subject of an agent, or with
+// "" of the machine, as of this Outbox's last look at its queue.
+func (o *Outbox) Open(agent string, subject spool.Subject) (a Alert, open bool) {
+	if trouble := o.store.Open(spool.Alert{Agent: agent, Subject: subject}.Queue(), subject); trouble != nil {
+		return Alert(*trouble), true
 	}
-	err = o.store.Update(a.Agent, func(q *spool.Queue) { q.Add(id, object, time.Now()) })
-	o.mu.Lock()
-	o.unseen = append(o.unseen, a.Agent)
-	o.mu.Unlock()
+	return a, false
+}
+
+func (o *Outbox) update(a Alert, change func(*spool.Queue, spool.Alert)) error {
+	if a.Detail = installed.Spell(a.Detail); a.Time.IsZero() {
+		a.Time = o.now()
+	}
+	err := o.store.Update(spool.Alert(a).Queue(), func(q *spool.Queue) { change(q, spool.Alert(a)) })
 	select {
 	case o.put <- struct{}{}:
 	default:
@@ -57,53 +76,73 @@ func (o *Outbox) Put(id string, a Alert) error {
 	return err
 }
 
-func (o *Outbox) takeUnseen() (agents []string) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	agents, o.unseen = o.unseen, nil
-	return agents
+// Delivered is [spool.Delivered] for what this Outbox has seen.
+func (o *Outbox) Delivered(agent, id string) time.Time { return o.store.Delivered(agent, id) }
+
+// A Directory returns the channels of an agent, or for "" those of the machine.
+type Directory func(agent string) Channels
+
+func (d Directory) routes(agent string) spool.Route {
+	channels := d(agent)
+	route := spool.Route{Cadence: channels.Cadence}
+	for _, ch := range channels.list() {
+		route.Channels = append(route.Channels, ch.Channel)
+	}
+	return route
 }
 
-// Run delivers alerts until ctx ends. It calls report after each try. Both
-// functions are called from Run's own goroutine, and may call Put.
-func (o *Outbox) Run(ctx context.Context, channels func(agent string) Channels, report func(Alert, Result)) {
-	d := o.dispatcher(channels, report)
-	defer d.watch()()
-	d.run(ctx)
+// A Plan is what an outbox has to do now.
+type Plan struct {
+	// Send holds the messages to try, each of which needs an [Outbox.Record]. One that
+	// gets none, because its sender died, is due again 5 s after its timeout.
+	Send []Message
+	// Dropped are the alerts that were given up on, because they have no channel.
+	Dropped []Alert
+	// Again is when to ask next, unless an alert is queued or a try recorded before.
+	// It is zero if nothing waits.
+	Again time.Time
 }
 
-// Flush is Run for a process that is about to exit. It sends what is waiting,
-// without a pause between tries, and leaves a channel at its first failure. It
-// returns an error if anything stays undelivered.
-//
-// A Run in another process does not send the same alerts again. If that process is
-// frozen, Flush takes its alerts over.
-func (o *Outbox) Flush(ctx context.Context, channels func(agent string) Channels, report func(Alert, Result)) error {
-	var failure error
-	d := o.dispatcher(channels, func(a Alert, r Result) {
-		if r.Err != nil {
-			failure = errors.Join(failure, r.failure())
+// Next decides what to send now.
+func (o *Outbox) Next(channels Directory) (plan Plan) {
+	batches, dropped, again := o.store.Next(channels.routes, o.now())
+	plan.Again = again
+	for _, a := range dropped {
+		plan.Dropped = append(plan.Dropped, Alert(a))
+	}
+	for _, b := range batches {
+		m := Message{batch: b, to: channel{Channel: b.Channel, sender: removed{}, name: "notify"}}
+		for _, ch := range channels(b.Via).list() {
+			if ch.Key == b.Channel.Key {
+				m.to = ch
+			}
 		}
-		report(a, r)
-	})
-	d.flushing = true
-	defer d.watch()()
-	d.run(ctx)
-	return cmp.Or(failure, ctx.Err())
+		m.Channel = m.to.name
+		for _, p := range b.Parts {
+			m.Alerts = append(m.Alerts, Alert(p.Alert))
+			for _, a := range p.Missed {
+				m.Missed = append(m.Missed, Alert(a))
+			}
+		}
+		plan.Send = append(plan.Send, m)
+	}
+	return plan
 }
 
-// watch subscribes the dispatcher to changes that other processes make. If that
-// fails, they are noticed with the agent's next alert, or at the next start.
-func (d *dispatcher) watch() (stop func()) {
-	watcher, err := fsnotify.NewWatcher()
+// Record notes that a message was accepted, or with an error that it was not, and
+// returns the result for each of its alerts. A try that ended with
+// [context.Canceled] does not count, and is due again at once.
+func (o *Outbox) Record(m Message, err error, channels Directory) []Result {
+	result := Result{Channel: m.Channel, Err: err}
 	if err != nil {
-		return func() {}
+		err = result.failure()
 	}
-	d.changes, d.watchErrors = watcher.Events, watcher.Errors
-	d.rewatch = func() {
-		if os.MkdirAll(d.outbox.dir, 0o700) == nil {
-			_ = watcher.Add(d.outbox.dir)
-		}
+	var results []Result
+	for _, d := range o.store.Record(m.batch, err, channels.routes, o.now()) {
+		result.Try, result.GaveUp = d.Tries, d.Done && d.Error != ""
+		results = append(results, result)
 	}
-	return func() { watcher.Close() }
+	return results
 }
+
+var errNoChannel = errors.New("no channel is set")

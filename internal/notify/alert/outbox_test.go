@@ -60,7 +60,7 @@ func (s *story) run() {
 		s.log = append(s.log, fmt.Sprint(time.Since(s.start), " ", a.Detail, " ", r.Channel, " ", outcome))
 	})
 	var wg sync.WaitGroup
-	wg.Go(func() { c.run(ctx) })
+	wg.Go(func() { c.run(ctx, func(time.Time) bool { return false }) })
 	s.stop = func() { cancel(); wg.Wait() }
 }
 
@@ -111,46 +111,17 @@ func TestAnIDIsDeliveredOnceAcrossRestarts(t *testing.T) {
 	tell(t, []string{hook}, func(s *story) {
 		s.put("a")
 		s.put("a")
-		s.expect(time.Hour, "0s a generic sent")
+		s.expect(time.Hour, "2s a generic sent")
 		s.restart()
 		s.put("a")
 		s.expect(time.Hour)
 	})
 }
 
-func TestOnlyAFailedChannelIsRetriedInOrderAcrossARestart(t *testing.T) {
-	good, _ := switchable(t)
-	flaky, down := switchable(t)
-	down.Store(true)
-	tell(t, []string{good, flaky}, func(s *story) {
-		s.put("trouble")
-		if got := s.after(time.Second); len(got) != 2 {
-			s.Fatalf("first tries = %q", got)
-		}
-		s.put("clear")
-		s.expect(19*time.Second, "1s clear generic sent", "5s trouble generic #2 failed", "15s trouble generic #2 failed")
-		s.restart()
-		s.expect(45*time.Second, "35s trouble generic #2 failed")
-
-		if err := spool.Stuck(s.outbox.dir, "brian", time.Now()); err == nil || !strings.Contains(err.Error(), "generic #2: ") {
-			s.Errorf("Stuck = %v", err)
-		}
-		if saved, err := os.ReadFile(filepath.Join(s.outbox.dir, "agent-brian.json")); err != nil || strings.Contains(string(saved), secret) {
-			s.Errorf("saved %s, %v", saved, err)
-		}
-
-		down.Store(false)
-		s.expect(time.Hour, "1m15s trouble generic #2 sent", "1m15s clear generic #2 sent")
-		if err := spool.Stuck(s.outbox.dir, "brian", time.Now()); err != nil {
-			s.Errorf("Stuck = %v", err)
-		}
-	})
-}
-
 func TestAChannelIsGivenUpOnAfterADay(t *testing.T) {
 	tell(t, []string{"typo://"}, func(s *story) {
 		s.put("a")
-		if log := s.after(48 * time.Hour); log[len(log)-1] != "24h0m35s a notify gave up" {
+		if log := s.after(48 * time.Hour); log[len(log)-1] != "24h0m37s a notify gave up" {
 			s.Errorf("ended with %q", log[len(log)-2:])
 		}
 	})
@@ -160,11 +131,11 @@ func TestACorrectedURLGetsWhatIsWaiting(t *testing.T) {
 	hook, _ := switchable(t)
 	tell(t, []string{"typo://"}, func(s *story) {
 		s.put("a")
-		s.expect(time.Second, "0s a notify failed")
+		s.expect(3*time.Second, "2s a notify failed")
 		s.mu.Lock()
 		s.notify = []string{hook}
 		s.mu.Unlock()
-		s.expect(time.Hour, "5s a generic sent")
+		s.expect(time.Hour, "7s a generic sent")
 	})
 }
 
@@ -183,7 +154,7 @@ func TestAnAlertThatCannotBeSavedStillGoesOut(t *testing.T) {
 		s.run()
 		down.Store(true)
 		for range 2 {
-			if s.outbox.Put("a", Alert{Detail: "a"}) == nil {
+			if s.outbox.Put("a", Alert{Kind: Notice, Detail: "a"}) == nil {
 				s.Fatal("Put claims to have saved it")
 			}
 		}
@@ -202,31 +173,13 @@ func TestADamagedQueueIsReplacedAndANewerOneIsLeft(t *testing.T) {
 			if err := errors.Join(os.MkdirAll(s.outbox.dir, 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
 				s.Fatal(err)
 			}
-			err := s.outbox.Put("a", Alert{Detail: "a"})
+			err := s.outbox.Put("a", Alert{Kind: Notice, Detail: "a"})
 			s.expect(time.Hour, "0s a generic sent")
 			if now, _ := os.ReadFile(path); (string(now) == text) != kept || (err != nil) != kept {
 				s.Errorf("%s became %s; Put = %v", text, now, err)
 			}
 		})
 	}
-}
-
-func TestTheClaimOfAFrozenProcessRunsOut(t *testing.T) {
-	hook, _ := switchable(t)
-	tell(t, []string{hook}, func(s *story) {
-		s.stop()
-		s.put("a")
-		key := Channels{Notify: s.notify}.list()[0].key
-		if err := spool.New(s.outbox.dir).Update("brian", func(q *spool.Queue) { q.Find("a").Claim(key, time.Now(), time.Minute) }); err != nil {
-			s.Fatal(err)
-		}
-		s.restart()
-		s.expect(time.Hour, "1m0s a generic sent")
-	})
-}
-
-func only(targets ...string) func(string) Channels {
-	return func(string) Channels { return Channels{Notify: targets, Timeout: time.Hour} }
 }
 
 // background starts a real Run, and returns its results.
@@ -242,65 +195,118 @@ func background(t *testing.T, o *Outbox, channels func(string) Channels) <-chan 
 func putMany(t *testing.T, o *Outbox, agents int) {
 	t.Helper()
 	for i := range agents {
-		if err := o.Put("a", Alert{Agent: fmt.Sprint(i)}); err != nil {
+		if err := o.Put("a", Alert{Agent: fmt.Sprint(i), Kind: Trouble}); err != nil {
 			t.Fatal(err)
 		}
 	}
 }
 
-func TestAHungChannelDelaysNoOtherAndIsNotFlooded(t *testing.T) {
-	const agents = 3 * perChannel
-	var waiting atomic.Int32
-	hold, release := context.WithCancel(t.Context())
-	defer release()
-	hung := "generic+http://" + serve(t, func(http.ResponseWriter, *http.Request) {
-		waiting.Add(1)
-		<-hold.Done()
+func TestOnlyAFailedChannelIsRetriedAcrossARestart(t *testing.T) {
+	good, _ := switchable(t)
+	flaky, down := switchable(t)
+	down.Store(true)
+	tell(t, []string{good, flaky}, func(s *story) {
+		s.put("a")
+		if got := s.after(3 * time.Second); len(got) != 2 {
+			s.Fatalf("first tries = %q", got)
+		}
+		s.expect(17*time.Second, "7s a generic #2 failed", "17s a generic #2 failed")
+		s.restart()
+		s.expect(45*time.Second, "37s a generic #2 failed")
+
+		if err := spool.Stuck(s.outbox.dir, "brian", time.Now()); err == nil || !strings.Contains(err.Error(), "generic #2: ") {
+			s.Errorf("Stuck = %v", err)
+		}
+		if saved, err := os.ReadFile(filepath.Join(s.outbox.dir, "agent-brian.json")); err != nil || strings.Contains(string(saved), secret) {
+			s.Errorf("saved %s, %v", saved, err)
+		}
+
+		down.Store(false)
+		s.expect(time.Hour, "1m17s a generic #2 sent")
+		if err := spool.Stuck(s.outbox.dir, "brian", time.Now()); err != nil {
+			s.Errorf("Stuck = %v", err)
+		}
+		if at := spool.Delivered(s.outbox.dir, "brian", "a"); at.Sub(s.start) != 2*time.Second {
+			s.Errorf("Delivered = %v, want the time of the first channel", at)
+		}
 	})
+}
+
+func TestTheClaimOfAFrozenProcessRunsOut(t *testing.T) {
+	hook, _ := switchable(t)
+	tell(t, []string{hook}, func(s *story) {
+		s.stop()
+		s.put("a")
+		s.after(time.Minute)
+		if plan := s.outbox.Next(func(string) Channels { return Channels{Notify: s.notify} }); len(plan.Send) != 1 {
+			s.Fatalf("plan = %+v", plan)
+		}
+		s.restart()
+		s.expect(time.Hour, "1m35s a generic sent")
+	})
+}
+
+func TestAHungChannelDelaysNoOtherAndIsNotFlooded(t *testing.T) {
+	const agents = 3 * spool.MaxTries
+	dir := t.TempDir()
 	good, _ := switchable(t)
 	o := NewOutbox(t.TempDir())
-	results := background(t, o, only(hung, good))
+	results := background(t, o, func(string) Channels {
+		hangs := []string{"sh", "-c", "echo >>began; until test -e go; do sleep 0.1; done"}
+		return Channels{Notify: []string{good}, OnAlert: hangs, Dir: dir, Timeout: time.Hour}
+	})
 	putMany(t, o, agents)
-	for _, want := range []string{"generic #2", "generic"} {
+	for _, want := range []string{"generic", "on_alert"} {
 		for range agents {
 			if r := <-results; r.Channel != want || r.Err != nil {
 				t.Fatalf("result = %+v, want one from %s", r, want)
 			}
 		}
-		if n := waiting.Load(); hold.Err() == nil && n > perChannel {
-			t.Errorf("%d requests at once", n)
+		if began, _ := os.ReadFile(filepath.Join(dir, "began")); want == "generic" && len(began) > spool.MaxTries {
+			t.Errorf("%d commands at once", len(began))
 		}
-		release()
+		if err := os.WriteFile(filepath.Join(dir, "go"), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 
 func TestFlushBesideRunSendsEachAlertOnce(t *testing.T) {
 	const agents = 20
-	var requests atomic.Int32
-	channels := only("generic+http://" + serve(t, func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
-	dir := t.TempDir()
+	dir, work := t.TempDir(), t.TempDir()
+	channels := func(string) Channels { return Channels{OnAlert: []string{"sh", "-c", "echo >>sent"}, Dir: work} }
 	results := background(t, NewOutbox(dir), channels)
 	other := NewOutbox(dir)
-	if err := other.Put("left for Run", Alert{}); err != nil {
+	if err := other.Put("left for Run", Alert{Kind: Notice}); err != nil {
 		t.Fatal(err)
 	}
 	<-results
 	putMany(t, other, agents)
-	if err := other.Flush(t.Context(), channels, func(Alert, Result) {}); err != nil || requests.Load() != agents+1 {
-		t.Errorf("Flush = %v after %d requests", err, requests.Load())
+	left := agents
+	other.Flush(t.Context(), channels, func(Alert, Result) { left-- })
+	for range left {
+		<-results
+	}
+	if sent, _ := os.ReadFile(filepath.Join(work, "sent")); len(sent) != agents+1 {
+		t.Errorf("%d alerts were sent", len(sent))
 	}
 }
 
-func TestFlushTriesOnceAndKeepsWhatFailed(t *testing.T) {
+func TestFlushSendsWhatIsDueAndSaysWhenToRetry(t *testing.T) {
 	hook, down := switchable(t)
-	o := NewOutbox(t.TempDir())
-	putMany(t, o, 1)
-	for i, fails := range []bool{true, true, false} {
-		down.Store(fails)
-		var tries []int
-		err := o.Flush(t.Context(), only(hook), func(_ Alert, r Result) { tries = append(tries, r.Try) })
-		if (err != nil) != fails || !slices.Equal(tries, []int{i + 1}) {
-			t.Errorf("Flush = %v after tries %v", err, tries)
+	down.Store(true)
+	synctest.Test(t, func(t *testing.T) {
+		dir, start := t.TempDir(), time.Now()
+		putMany(t, NewOutbox(dir), 1)
+		var log []string
+		for again := start; !again.IsZero(); down.Store(len(log) < 2) {
+			time.Sleep(time.Until(again))
+			again = NewOutbox(dir).Flush(t.Context(), func(string) Channels { return Channels{Notify: []string{hook}} }, func(_ Alert, r Result) {
+				log = append(log, fmt.Sprint(time.Since(start), " ", r.Err == nil))
+			})
 		}
-	}
+		if want := []string{"2s false", "7s false", "17s true"}; !slices.Equal(log, want) {
+			t.Errorf("got %q, want %q", log, want)
+		}
+	})
 }

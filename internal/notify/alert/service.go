@@ -42,10 +42,10 @@ func (s serviceURL) check() error {
 	})
 }
 
-func (s serviceURL) send(ctx context.Context, a Alert) error {
+func (s serviceURL) send(ctx context.Context, m Message) error {
 	done := make(chan error, 1)
 	go func() {
-		done <- s.withService(func(service types.Service, u *url.URL) error { return deliver(service, u, a) })
+		done <- s.withService(func(service types.Service, u *url.URL) error { return deliver(service, u, m) })
 	}()
 	select {
 	case err := <-done:
@@ -95,7 +95,7 @@ func (s serviceURL) withService(do func(types.Service, *url.URL) error) (err err
 	return do(service, u)
 }
 
-func deliver(service types.Service, u *url.URL, a Alert) error {
+func deliver(service types.Service, u *url.URL, m Message) error {
 	if err := service.Initialize(u, nil); err != nil {
 		return err
 	}
@@ -107,9 +107,9 @@ func deliver(service types.Service, u *url.URL, a Alert) error {
 		n.SetHTTPClient(http.DefaultClient)
 	}
 	if takesTitle(u) {
-		return service.Send(a.Body(), &types.Params{types.TitleKey: a.Title()})
+		return service.Send(m.Body(), &types.Params{types.TitleKey: m.Title()})
 	}
-	return service.Send(a.Title()+"\n"+a.Body(), &types.Params{})
+	return service.Send(m.Title()+"\n"+m.Body(), &types.Params{})
 }
 
 // takesTitle reports whether the service shows a title and the user has set

@@ -1,14 +1,12 @@
-// Package spool stores undelivered alerts, in one file for each agent.
-//
-// It decides what is due but sends nothing, so that status can read it without
-// linking the notification services. It identifies a channel only by a digest.
 package spool
 
 import (
-	"encoding/json"
 	"maps"
+	"os"
 	"slices"
 	"time"
+
+	"github.com/heartbeat/heartbeat/tick"
 )
 
 const (
@@ -20,117 +18,309 @@ const (
 
 	// idRetention is how long the id of a finished alert cannot be used again.
 	idRetention = 30 * 24 * time.Hour
+
+	// claimMargin is how long a claim outlasts the try's timeout, so that the result
+	// can be recorded.
+	claimMargin = 5 * time.Second
+
+	// maxThreads is over three months of daily reminders.
+	maxThreads = 100
 )
 
-// A Queue holds the alerts of one agent.
+// A Queue holds the alerts of one agent, or those that are [Shared].
+//
+// The first release drops Delivered and Subjects when it rewrites a file. What it
+// finishes is then judged by the journal, and an all-clear is retried only for a day.
 type Queue struct {
 	Format   int                  `json:"format"`
 	Pending  []*Item              `json:"pending,omitempty"`  // oldest first
 	Finished map[string]time.Time `json:"finished,omitempty"` // by id
+	// Delivered says, by id, when a channel first accepted an alert. It holds the
+	// zero time for one that was finished without that.
+	Delivered map[string]time.Time  `json:"delivered,omitempty"`
+	Subjects  map[Subject]*Standing `json:"subjects,omitempty"`
+}
+
+// A Standing is the last word on a subject.
+type Standing struct {
+	Open  *Alert           `json:"open,omitempty"`  // the newest trouble, until its all-clear is queued
+	Heard map[string]Heard `json:"heard,omitempty"` // by channel
+}
+
+// Heard is the last alert that one channel accepted on a subject.
+type Heard struct {
+	Kind  Kind        `json:"kind"`
+	Cause tick.Reason `json:"cause,omitempty"`
+	At    time.Time   `json:"at"`
+	// Agents counts those that an alert about the machine named.
+	Agents int `json:"agents,omitempty"`
+	// Threads are the incidents that a [Pager] holds open for the subject.
+	Threads []string `json:"threads,omitempty"`
 }
 
 // An Item is an alert that some channel has yet to take.
 type Item struct {
 	ID         string              `json:"id"`
 	Queued     time.Time           `json:"queued"`
-	Alert      json.RawMessage     `json:"alert"`
+	Alert      Alert               `json:"alert"`
 	Deliveries map[string]Delivery `json:"deliveries,omitempty"` // by channel
 }
 
 // A Delivery is the progress of one alert on one channel.
 type Delivery struct {
-	Done  bool `json:"done,omitempty"` // delivered, or given up on
+	Done  bool `json:"done,omitempty"` // accepted, or else Error says why not
 	Tries int  `json:"tries,omitempty"`
 	// Nothing is sent between Since and Until. If Claimed is set, that is because a
-	// try is under way, and otherwise it is the backoff after a failure.
+	// try is under way in process PID, and otherwise it is the backoff after a failure.
+	// Unlike a lock, a claim expires even if its holder is frozen.
 	Since   time.Time `json:"since,omitzero"`
 	Until   time.Time `json:"until,omitzero"`
 	Claimed bool      `json:"claimed,omitempty"`
+	PID     int       `json:"pid,omitempty"`
 	Error   string    `json:"error,omitempty"` // of the last try
 }
 
-// Wait returns how long the next try must wait. A clock that was set back ends
+// waits reports whether the next try must wait. A clock that was set back ends
 // the wait, instead of stretching it.
-func (d Delivery) Wait(now time.Time) time.Duration {
-	if now.Before(d.Since) {
-		return 0
-	}
-	return max(0, d.Until.Sub(now))
-}
+func (d Delivery) waits(now time.Time) bool { return !now.Before(d.Since) && now.Before(d.Until) }
+
+func (d Delivery) underWay(now time.Time) bool { return d.Claimed && d.waits(now) }
+
+// released returns d with no wait.
+func (d Delivery) released() Delivery { return Delivery{Done: d.Done, Tries: d.Tries, Error: d.Error} }
 
 // Add queues an alert, unless its id is taken.
-func (q *Queue) Add(id string, alert json.RawMessage, now time.Time) {
-	if !q.has(id) {
-		q.Pending = append(q.Pending, &Item{ID: id, Queued: now, Alert: alert})
+func (q *Queue) Add(id string, a Alert, now time.Time) {
+	if q.has(id) {
+		return
 	}
+	it := &Item{ID: id, Queued: now, Alert: a}
+	q.Pending = append(q.Pending, it)
+	if !a.stateful() {
+		return
+	}
+
+	// Whoever got, or is to get, an earlier word on the subject needs this one.
+	standing, agents := q.standing(a.Subject), slices.Clone(a.Agents)
+	if standing.Open != nil {
+		agents = append(agents, standing.Open.Agents...)
+	}
+	for _, older := range q.before(it) {
+		agents = append(agents, older.Alert.Agents...)
+		for channel, d := range older.Deliveries {
+			if !d.Claimed {
+				older.Deliveries[channel] = d.released() // its last chance to go in order
+			}
+		}
+	}
+	slices.Sort(agents)
+	it.Alert.Agents = slices.Compact(agents)
+	if standing.Open = nil; a.Kind == Trouble {
+		standing.Open = new(it.Alert)
+	}
+}
+
+// Open returns the trouble on a subject that has had no all-clear, or nil.
+func (q *Queue) Open(s Subject) *Alert {
+	if standing := q.Subjects[s]; standing != nil {
+		return standing.Open
+	}
+	return nil
+}
+
+func (q *Queue) standing(s Subject) *Standing {
+	if q.Subjects[s] == nil {
+		put(&q.Subjects, s, new(Standing))
+	}
+	return q.Subjects[s]
+}
+
+func (q *Queue) heard(s Subject, channel string) Heard {
+	if standing := q.Subjects[s]; standing != nil {
+		return standing.Heard[channel]
+	}
+	return Heard{}
 }
 
 func (q *Queue) has(id string) bool {
 	_, finished := q.Finished[id]
-	return finished || q.Find(id) != nil
+	return finished || q.find(id) != nil
 }
 
-// Find returns the pending alert with this id, or nil.
-func (q *Queue) Find(id string) *Item {
-	return q.first(func(it *Item) bool { return it.ID == id })
-}
-
-// Next returns the oldest alert that channel has yet to take, or nil. Those
-// after it wait, so that an all-clear never overtakes its alert.
-func (q *Queue) Next(channel string) *Item {
-	return q.first(func(it *Item) bool { return !it.Deliveries[channel].Done })
-}
-
-func (q *Queue) first(match func(*Item) bool) *Item {
-	if i := slices.IndexFunc(q.Pending, match); i >= 0 {
+func (q *Queue) find(id string) *Item {
+	if i := slices.IndexFunc(q.Pending, func(it *Item) bool { return it.ID == id }); i >= 0 {
 		return q.Pending[i]
 	}
 	return nil
 }
 
-// Settle finishes the alerts that all of channels are done with, and forgets
-// the failures of channels that are no longer among them.
-func (q *Queue) Settle(channels []string, now time.Time) {
-	maps.DeleteFunc(q.Finished, func(_ string, at time.Time) bool { return now.Sub(at) > idRetention })
+// before returns the waiting alerts that it outdates, oldest first.
+func (q *Queue) before(it *Item) (older []*Item) {
+	for _, other := range q.Pending[:slices.Index(q.Pending, it)] {
+		if it.sameSubject(other) {
+			older = append(older, other)
+		}
+	}
+	return older
+}
+
+func (it *Item) sameSubject(other *Item) bool {
+	return it.Alert.stateful() && other.Alert.stateful() && it.Alert.Subject == other.Alert.Subject
+}
+
+// claim reserves a channel for one try at an alert. It fails if another process
+// has come first.
+func (q *Queue) claim(id string, ch Channel, now time.Time) bool {
+	it := q.find(id)
+	if it == nil {
+		return false
+	}
+	d := it.Deliveries[ch.Key]
+	if d.Done || d.underWay(now) {
+		return false
+	}
+	d.Since, d.Until, d.Claimed, d.PID = now, now.Add(ch.Timeout+claimMargin), true, pid
+	put(&it.Deliveries, ch.Key, d)
+	return true
+}
+
+var pid = os.Getpid()
+
+// accepted records that a channel took an alert, and so will take none that it outdates.
+func (q *Queue) accepted(it *Item, b Batch, p Part, now time.Time) {
+	key := b.Channel.Key
+	deliver := func(it *Item) {
+		put(&it.Deliveries, key, Delivery{Done: true, Tries: it.Deliveries[key].Tries + 1})
+		if q.Delivered[it.ID].IsZero() {
+			put(&q.Delivered, it.ID, now)
+		}
+	}
+	deliver(it)
+	for _, older := range q.before(it) {
+		if slices.Contains(p.missedIDs, older.ID) {
+			deliver(older)
+		} else {
+			older.drop(key)
+		}
+	}
+	if !it.Alert.stateful() {
+		return
+	}
+	heard := Heard{Kind: it.Alert.Kind, Cause: it.Alert.cause(), At: now, Agents: len(p.Alert.Agents)}
+	if it.Alert.Kind == Trouble {
+		heard.Threads = slices.Concat(q.heard(it.Alert.Subject, key).Threads, b.Threads)
+		heard.Threads = heard.Threads[max(0, len(heard.Threads)-maxThreads):]
+	}
+	put(&q.standing(it.Alert.Subject).Heard, key, heard)
+}
+
+// drop ends the tries on a channel at an alert that is out of date.
+func (it *Item) drop(channel string) {
+	if d := it.Deliveries[channel]; !d.Done {
+		put(&it.Deliveries, channel, Delivery{Done: true, Tries: d.Tries, Error: "a later alert took its place"})
+	}
+}
+
+// failed records that a channel did not take an alert.
+func (q *Queue) failed(it *Item, channel string, err error, now time.Time) {
+	before := it.Deliveries[channel]
+	if before.Done {
+		return
+	}
+	d := Delivery{Tries: before.Tries + 1, Error: err.Error(), Since: now, Until: now.Add(min(minBackoff<<min(before.Tries, 16), maxBackoff))}
+	expired := func(it *Item) bool { return now.Sub(it.Queued) >= retryFor && d.Tries >= minTries }
+	d.Done = expired(it) && !q.corrects(it, channel)
+	put(&it.Deliveries, channel, d)
+
+	for _, older := range q.before(it) {
+		if o := older.Deliveries[channel]; d.Done || expired(older) {
+			older.drop(channel)
+		} else if !o.Done { // it is due with the newer one, so that they can go in order
+			o.Since, o.Until, o.Error = d.Since, d.Until, d.Error
+			put(&older.Deliveries, channel, o)
+		}
+	}
+}
+
+// corrects reports whether the channel's last word on a subject would be false without it.
+func (q *Queue) corrects(it *Item, channel string) bool {
+	newer := q.Pending[slices.Index(q.Pending, it)+1:]
+	if !it.Alert.stateful() || slices.ContainsFunc(newer, it.sameSubject) {
+		return false
+	}
+	heard := q.heard(it.Alert.Subject, channel).Kind
+	return heard == Trouble || heard == AllClear && it.Alert.Kind == Trouble
+}
+
+// settle finishes the alerts that all their channels are done with, and forgets the
+// failures of channels that they no longer have. It returns those that have no channel.
+func (q *Queue) settle(routes *routeCache, now time.Time) (unroutable []Alert) {
 	q.Pending = slices.DeleteFunc(q.Pending, func(it *Item) bool {
-		maps.DeleteFunc(it.Deliveries, func(channel string, d Delivery) bool {
-			return !d.Done && !slices.Contains(channels, channel)
-		})
-		if slices.ContainsFunc(channels, func(channel string) bool { return !it.Deliveries[channel].Done }) {
+		targets := routes.targets(it)
+		maps.DeleteFunc(it.Deliveries, func(channel string, d Delivery) bool { return d.orphaned(channel, targets) })
+		if !it.doneWith(targets) {
 			return false
 		}
-		if q.Finished == nil {
-			q.Finished = map[string]time.Time{}
+		if _, known := q.Delivered[it.ID]; !known {
+			put(&q.Delivered, it.ID, q.delivered(it))
 		}
-		q.Finished[it.ID] = now
+		if len(targets) == 0 && q.Delivered[it.ID].IsZero() {
+			unroutable = append(unroutable, it.Alert)
+		}
+		put(&q.Finished, it.ID, now)
 		return true
 	})
-}
-
-// Claim reserves channel for this process for limit, or releases it if limit is 0.
-// Unlike a lock, a claim expires even if its holder is frozen.
-func (it *Item) Claim(channel string, now time.Time, limit time.Duration) {
-	d := it.Deliveries[channel]
-	d.Since, d.Until, d.Claimed = now, now.Add(limit), limit > 0
-	it.set(channel, d)
-}
-
-// Record notes the outcome of a try, and returns the new state.
-func (it *Item) Record(channel string, err error, now time.Time) Delivery {
-	before := it.Deliveries[channel]
-	d := Delivery{Done: true, Tries: before.Tries + 1}
-	if err != nil {
-		d.Error = err.Error()
-		d.Done = before.Done || (now.Sub(it.Queued) >= retryFor && d.Tries >= minTries)
-		d.Since, d.Until = now, now.Add(min(minBackoff<<min(before.Tries, 16), maxBackoff))
+	for id, at := range q.Finished {
+		// Status may yet ask about the alert of a trouble that lasts.
+		if now.Sub(at) > idRetention && (q.Open(Health) == nil || now.Sub(at) > 12*idRetention) {
+			delete(q.Finished, id)
+			delete(q.Delivered, id)
+		}
 	}
-	it.set(channel, d)
-	return d
+	return unroutable
 }
 
-func (it *Item) set(channel string, d Delivery) {
-	if it.Deliveries == nil {
-		it.Deliveries = map[string]Delivery{}
+// settled reports whether [Queue.settle] would find nothing to do.
+func (q *Queue) settled(routes *routeCache) bool {
+	for _, it := range q.Pending {
+		targets := routes.targets(it)
+		for channel, d := range it.Deliveries {
+			if d.orphaned(channel, targets) {
+				return false
+			}
+		}
+		if it.doneWith(targets) {
+			return false
+		}
 	}
-	it.Deliveries[channel] = d
+	return true
+}
+
+func (d Delivery) orphaned(channel string, targets []target) bool {
+	return !d.Done && !slices.ContainsFunc(targets, func(t target) bool { return t.Key == channel })
+}
+
+func (it *Item) doneWith(targets []target) bool {
+	return !slices.ContainsFunc(targets, func(t target) bool { return !it.Deliveries[t.Key].Done })
+}
+
+// delivered returns when a channel first accepted a pending alert.
+func (q *Queue) delivered(it *Item) time.Time {
+	if at, known := q.Delivered[it.ID]; known {
+		return at
+	}
+	for _, d := range it.Deliveries {
+		if d.Done && d.Error == "" {
+			return it.Queued // the first release kept no time, and tried at once
+		}
+	}
+	return time.Time{}
+}
+
+// put stores a value in a map that may be nil.
+func put[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[key] = value
 }

@@ -1,164 +1,202 @@
 package spool
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 )
 
-const (
-	format = 1
-
-	// A process that holds the lock for longer is assumed to be frozen, and that may
-	// be exactly what the alert has to report.
-	lockTimeout = time.Second
-
-	machineFile, agentPrefix, suffix = "machine.json", "agent-", ".json"
-)
+// A process that holds the lock for longer is assumed to be frozen, and that may
+// be exactly what the alert has to report. It is not waited for again for a while.
+const lockTimeout, lockRespite = time.Second, 30 * time.Second
 
 // A Store is a folder of queues that several processes may share. It keeps in
 // memory what it cannot write, so that alerts still go out when the disk is full.
+// It is safe for concurrent use.
 type Store struct {
 	dir string
 
-	mu      sync.Mutex
-	unsaved map[string]*Queue // by agent
+	mu         sync.Mutex
+	queues     map[string]*Queue // by name, as last read or changed
+	unsaved    map[string]bool
+	lockFailed time.Time
 }
 
-// New returns the store in dir, which is made when first needed.
-func New(dir string) *Store { return &Store{dir: dir, unsaved: map[string]*Queue{}} }
+// New returns the store in dir, which is made when first needed. With "", it has
+// no folder and does no I/O.
+func New(dir string) *Store {
+	return &Store{dir: dir, queues: map[string]*Queue{}, unsaved: map[string]bool{}}
+}
 
-// Update applies change to the queue of an agent, or for "" to that of the
-// machine. The change always takes effect. An error only means that it was not
-// saved.
-func (s *Store) Update(agent string, change func(*Queue)) error {
+// Update applies change to a queue. The change always takes effect. An error only
+// means that it was not saved.
+func (s *Store) Update(name string, change func(*Queue)) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	defer s.lock()()
+	return s.update(name, change)
+}
 
-	path := filepath.Join(s.dir, fileName(agent))
-	q, before, err := load(path)
-	if newer := s.unsaved[agent]; newer != nil {
-		for _, it := range q.Pending {
-			if !newer.has(it.ID) {
-				newer.Pending = append(newer.Pending, it)
-			}
+func (s *Store) update(name string, change func(*Queue)) error {
+	if s.dir == "" {
+		if s.queues[name] == nil {
+			s.queues[name] = new(Queue)
 		}
-		q = newer
+		change(s.queues[name])
+		return nil
 	}
-	change(q)
-	if err == nil { // what could not be read is not overwritten
-		err = save(path, q, before)
-	}
-	if err != nil {
-		s.unsaved[agent] = q
+	defer s.lock()()
+	f := s.read(name)
+	change(s.queues[name])
+	err := f.save(s.queues[name])
+	if s.unsaved[name] = err != nil; err != nil {
 		return fmt.Errorf("alerts are kept in memory only: %w", err)
 	}
-	delete(s.unsaved, agent)
 	return nil
+}
+
+// read brings a queue up to date with its file.
+func (s *Store) read(name string) file {
+	q, f := load(s.dir, name)
+	if kept := s.queues[name]; s.unsaved[name] || kept != nil && f.err != nil {
+		for _, it := range q.Pending {
+			if !kept.has(it.ID) {
+				kept.Pending = append(kept.Pending, it)
+			}
+		}
+		return f
+	}
+	s.queues[name] = q
+	return f
+}
+
+// Read learns what other processes did to the named queues, or with no names to
+// all. The error names the files that cannot be used.
+func (s *Store) Read(names ...string) (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.dir == "" {
+		return nil
+	}
+	if len(names) == 0 {
+		files, _ := os.ReadDir(s.dir) // if this fails, so does Update, which reports it
+		for _, file := range files {
+			if name, ok := QueueOf(file.Name()); ok {
+				names = append(names, name)
+			}
+		}
+	}
+	for _, name := range names {
+		err = errors.Join(err, s.read(name).err)
+	}
+	return err
 }
 
 // lock excludes other processes if it can, and otherwise carries on unlocked. That
 // risks a lost update, whereas giving up would certainly lose the alert.
 func (s *Store) lock() (unlock func()) {
 	_ = os.MkdirAll(s.dir, 0o700)
-	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
-	defer cancel()
 	file := flock.New(filepath.Join(s.dir, "lock"))
-	_, _ = file.TryLockContext(ctx, 2*time.Millisecond)
+	if locked, _ := file.TryLock(); !locked && time.Since(s.lockFailed) > lockRespite {
+		ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
+		defer cancel()
+		if locked, _ = file.TryLockContext(ctx, 2*time.Millisecond); !locked {
+			s.lockFailed = time.Now()
+		}
+	}
 	return func() { file.Close() }
 }
 
-// Agents lists those that have a queue.
-func (s *Store) Agents() []string {
+// Open returns the trouble on a subject that has had no all-clear, as last read.
+func (s *Store) Open(name string, subject Subject) *Alert {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	agents := slices.Collect(maps.Keys(s.unsaved))
-	files, _ := os.ReadDir(s.dir) // if this fails, so does Update, which reports it
-	for _, file := range files {
-		if agent, ok := AgentOf(file.Name()); ok {
-			agents = append(agents, agent)
+	if q := s.queues[name]; q != nil {
+		return q.Open(subject)
+	}
+	return nil
+}
+
+// Delivered is [Delivered] for a queue as last read.
+func (s *Store) Delivered(name, id string) time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if q := s.queues[name]; q != nil {
+		return q.Delivered[id]
+	}
+	return time.Time{}
+}
+
+// Next claims the messages that are due, each of which needs a [Store.Record]. It
+// also returns the alerts that it gave up on for want of any channel, and when to
+// ask again if nothing changes, which is zero if nothing waits.
+//
+// Here and in Record, a queue that cannot be saved goes on working from memory.
+func (s *Store) Next(routes Routes, now time.Time) (batches []Batch, unroutable []Alert, again time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var names []string
+	for name, q := range s.queues {
+		if len(q.Pending) > 0 {
+			names = append(names, name)
 		}
 	}
-	slices.Sort(agents)
-	return slices.Compact(agents)
-}
-
-func fileName(agent string) string {
-	if agent == "" {
-		return machineFile
+	if len(names) == 0 {
+		return nil, nil, time.Time{}
 	}
-	return agentPrefix + url.PathEscape(agent) + suffix
-}
-
-// AgentOf returns whose queue the file at path is, if it is one.
-func AgentOf(path string) (agent string, ok bool) {
-	name := filepath.Base(path)
-	if name == machineFile {
-		return "", true
-	}
-	agent, err := url.PathUnescape(strings.TrimSuffix(strings.TrimPrefix(name, agentPrefix), suffix))
-	return agent, err == nil && fileName(agent) == name
-}
-
-// load always returns a queue. A damaged file gives an empty one and no error,
-// so that it is replaced.
-func load(path string) (q *Queue, data []byte, err error) {
-	data, err = os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	q = new(Queue)
-	parseErr := json.Unmarshal(data, q)
-	if q.Format > format {
-		err = fmt.Errorf("%s has format %d, and this version reads format %d", path, q.Format, format)
-	}
-	if parseErr != nil || q.Format != format || slices.Contains(q.Pending, nil) {
-		q = &Queue{Format: format}
-	}
-	return q, data, err
-}
-
-// save skips an unchanged queue, because each write wakes every watcher.
-func save(path string, q *Queue, before []byte) error {
-	data, err := json.Marshal(q)
-	if err != nil || bytes.Equal(data, before) || (before == nil && len(q.Pending)+len(q.Finished) == 0) {
-		return err
-	}
-	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
-}
-
-// Stuck returns an error that says what is held up, if an alert of the agent
-// (or with "", of the machine) has been in dir for over a minute and some
-// channel has yet to take it. It reads one file and writes none.
-func Stuck(dir, agent string, now time.Time) error {
-	q, _, err := load(filepath.Join(dir, fileName(agent)))
-	if err != nil || len(q.Pending) == 0 || now.Sub(q.Pending[0].Queued) <= time.Minute {
-		return err
-	}
-	oldest := q.Pending[0]
-	var causes []string
-	for _, d := range oldest.Deliveries {
-		if !d.Done && d.Error != "" {
-			causes = append(causes, d.Error)
+	slices.Sort(names)
+	cache := &routeCache{routes: routes}
+	for _, name := range names {
+		if !s.queues[name].settled(cache) {
+			_ = s.update(name, func(q *Queue) { unroutable = append(unroutable, q.settle(cache, now)...) })
 		}
 	}
-	slices.Sort(causes)
-	return fmt.Errorf("an alert from %s is not delivered yet (%s)",
-		oldest.Queued.Local().Format("2 Jan 15:04"), cmp.Or(strings.Join(causes, "; "), "nothing has tried to send it"))
+
+	planned, again := plan(s.queues, names, cache, now)
+	for _, b := range planned {
+		b.Parts = slices.DeleteFunc(b.Parts, func(p Part) (lost bool) {
+			_ = s.update(p.Alert.Queue(), func(q *Queue) { lost = !q.claim(p.ID, b.Channel, now) })
+			return lost
+		})
+		if len(b.Parts) > 0 {
+			batches = append(batches, b)
+		}
+		again = earliest(again, now.Add(b.Channel.Timeout+claimMargin))
+	}
+	return batches, unroutable, again
+}
+
+// Record notes the outcome of a try, and returns how each part stands on the
+// channel. A try that ended with [context.Canceled] does not count.
+func (s *Store) Record(b Batch, err error, routes Routes, now time.Time) []Delivery {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	key, cache := b.Channel.Key, &routeCache{routes: routes}
+	outcomes := make([]Delivery, len(b.Parts))
+	for i, p := range b.Parts {
+		_ = s.update(p.Alert.Queue(), func(q *Queue) {
+			it := q.find(p.ID)
+			switch {
+			case it == nil: // another process has finished it
+				return
+			case err == nil:
+				q.accepted(it, b, p, now)
+			case errors.Is(err, context.Canceled):
+				put(&it.Deliveries, key, it.Deliveries[key].released())
+			default:
+				q.failed(it, key, err, now)
+			}
+			outcomes[i] = it.Deliveries[key]
+			if len(cache.targets(it)) > 0 { // else it is for Next to report
+				q.settle(cache, now)
+			}
+		})
+	}
+	return outcomes
 }

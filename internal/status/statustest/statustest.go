@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/rs/zerolog"
 
@@ -61,7 +62,7 @@ func (h Home) Idle() {
 			started <- daemon.Run(h.tb.Context(), daemon.Config{
 				Role: role, Registry: h.Registry, Log: zerolog.Nop(),
 				Step:  func(context.Context, *agent.Agent, agent.View) (daemon.Outcome, error) { return daemon.Outcome{}, nil },
-				Peer:  func(context.Context, daemon.State) bool { return true },
+				Peer:  func(context.Context, daemon.State) time.Duration { return 0 },
 				Start: func(context.Context) { started <- nil },
 			})
 		})

@@ -1,0 +1,88 @@
+// Package spool stores the alerts that wait, and decides which to send when.
+//
+// It sends nothing, so that status can read it without linking the notification
+// services. It knows a channel only by a digest.
+package spool
+
+import (
+	"slices"
+	"time"
+
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// A Kind says what an alert asks of the human.
+type Kind string
+
+// The kinds.
+const (
+	Trouble  Kind = "trouble"   // something needs attention
+	AllClear Kind = "all-clear" // it no longer does
+	Notice   Kind = "notice"    // worth knowing, and no all-clear follows
+	Test     Kind = "test"      // the user asked for it, to try the channels
+)
+
+// A Subject is what a trouble and its all-clear are about. Of the alerts on one
+// subject, only the newest still holds.
+type Subject string
+
+// The subjects.
+const (
+	Health       Subject = ""            // of an agent
+	AgentFile    Subject = "agent-file"  // which has vanished
+	Scheduler    Subject = "heartbeat"   // the daemon
+	Watchdog     Subject = "watchdog"    // the daemon
+	ConfigFile   Subject = "config-file" // which is bad, or has vanished
+	AgentsFolder Subject = "agents-folder"
+)
+
+// An Alert is one piece of news for the human.
+type Alert struct {
+	Agent   string      `json:"agent"` // "" for the machine
+	Kind    Kind        `json:"kind"`
+	Verdict string      `json:"verdict"`
+	Reason  tick.Reason `json:"reason"`
+	Detail  string      `json:"detail"` // a sentence that ends with the next step
+	Time    time.Time   `json:"time"`
+	Subject Subject     `json:"subject,omitempty"`
+	// Agents are those whom an alert about the machine concerns. It goes once to
+	// each channel that any of them has. Here too, "" stands for the machine.
+	Agents []string `json:"agents,omitempty"`
+}
+
+// Shared names the queue for the subjects that all agents share. It is no
+// agent's name. The first release neither reads nor rewrites its file.
+const Shared = "."
+
+// Queue returns the name of the queue in which the alert waits.
+func (a Alert) Queue() string {
+	if a.Agent == "" && a.Subject != Health {
+		return Shared
+	}
+	return a.Agent
+}
+
+// audience returns the agents whose channels get the alert.
+func (a Alert) audience() []string {
+	if len(a.Agents) > 0 {
+		return a.Agents
+	}
+	return []string{a.Agent}
+}
+
+// stateful reports whether the alert says how its subject stands.
+func (a Alert) stateful() bool { return a.Kind == Trouble || a.Kind == AllClear }
+
+// cause returns what a trouble has in common with those of other agents, or ""
+// if it is the agent's own.
+func (a Alert) cause() tick.Reason {
+	switch {
+	case a.Kind != Trouble:
+		return ""
+	case a.Subject == Scheduler:
+		return tick.NotSent
+	case slices.Contains([]tick.Reason{tick.NotSent, tick.RateLimit, tick.Auth, tick.ServerError, tick.CannotWrite}, a.Reason):
+		return a.Reason
+	}
+	return ""
+}
