@@ -29,7 +29,7 @@ func Collect(ctx context.Context, registry *agent.Registry, name string) (Report
 	if err != nil {
 		return Report{}, err
 	}
-	r := Report{Format: Format, Agents: make([]Agent, len(names)), Warnings: []tick.Problem{}}
+	r := Report{Format: Format, Warnings: []tick.Problem{}}
 	c := collector{registry: registry, desktop: sync.OnceValue(desktop.Available)}
 	if c.machine, err = registry.Home.Machine(); err != nil {
 		r.Warnings = append(r.Warnings, tick.Problem{Reason: tick.BadSettings, Detail: fault.Sentence(err)})
@@ -45,18 +45,12 @@ func Collect(ctx context.Context, registry *agent.Registry, name string) (Report
 	var wg sync.WaitGroup
 	wg.Go(func() { r.Daemons.Heartbeat.State = daemon.Ask(ctx, registry.Home, unit.Heartbeat) })
 	wg.Go(func() { r.Daemons.Watchdog.State = daemon.Ask(ctx, registry.Home, unit.Watchdog) })
-	next := make(chan int)
-	for range min(readers, len(names)) {
-		wg.Go(func() {
-			for i := range next {
-				r.Agents[i] = c.agent(ctx, names[i])
-			}
-		})
+	r.Agents = inParallel(names, func(name string) Agent { return c.agent(ctx, name) })
+	var rivals []Agent
+	if name != "" {
+		rivals = c.rivals(&r.Agents[0])
 	}
-	for i := range names {
-		next <- i
-	}
-	close(next)
+	warnOfOverlaps(r.Agents, rivals)
 	wg.Wait()
 
 	r.Daemons.Heartbeat.Needed = slices.ContainsFunc(r.Agents, func(a Agent) bool { return a.needsHeartbeat })
@@ -69,6 +63,24 @@ func Collect(ctx context.Context, registry *agent.Registry, name string) (Report
 		p.Detail = installed.Spell(p.Detail)
 	}
 	return r, nil
+}
+
+func inParallel(names []string, read func(name string) Agent) []Agent {
+	agents, next := make([]Agent, len(names)), make(chan int)
+	var wg sync.WaitGroup
+	for range min(readers, len(names)) {
+		wg.Go(func() {
+			for i := range next {
+				agents[i] = read(names[i])
+			}
+		})
+	}
+	for i := range names {
+		next <- i
+	}
+	close(next)
+	wg.Wait()
+	return agents
 }
 
 func pick(registry *agent.Registry, name string) ([]string, error) {
@@ -126,7 +138,7 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 	if lease.Owned() {
 		r.Owner = &Owner{lease.Owner.ID, lease.Owner.PID}
 	}
-	r.Strays = strays(a, v)
+	r.Strays, r.claims = strays(a, v), claims(a, lease)
 	// A record that is damaged is the watchdog's to replace.
 	watch, err := incident.Load(a.Folder)
 	if errors.As(err, new(*tick.FormatError)) {
@@ -139,7 +151,7 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 	r.Warnings = append(r.Warnings, c.warnings(a, v)...)
 
 	r.needsHeartbeat, r.needsWatchdog = daemon.Serves(unit.Heartbeat, a, lease), daemon.Serves(unit.Watchdog, a, lease)
-	r.Attention = r.Down() || r.Alerted() || len(r.RecentStrays()) > 0 || a.Fault != nil
+	r.Attention = r.Down() || r.Alerted() || len(r.RecentStrays()) > 0 || r.Warns(tick.BadSettings) || r.Warns(NoFolder)
 	r.Strip = r.strip(a.Journal, v.Now.Wall)
 	return r
 }

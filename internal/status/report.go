@@ -68,6 +68,12 @@ type Agent struct {
 	Zone *time.Location `json:"-"`
 
 	needsHeartbeat, needsWatchdog, revives bool
+	claims []claim
+}
+
+// Warns reports whether the agent has a warning with this reason.
+func (a *Agent) Warns(reason tick.Reason) bool {
+	return slices.ContainsFunc(a.Warnings, func(w tick.Problem) bool { return w.Reason == reason })
 }
 
 // An Owner is the conversation that has an agent's heartbeat.

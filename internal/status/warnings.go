@@ -3,6 +3,7 @@ package status
 import (
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/prompt"
@@ -21,6 +22,9 @@ const (
 	PromptProblem tick.Reason = "prompt-unreadable"
 	LegacyText    tick.Reason = "legacy-encoding"
 	NoPage        tick.Reason = "cannot-listen"
+	NoFolder tick.Reason = "dir-missing"
+	SharedOwner tick.Reason = "shared-owner"
+	SharedRoom tick.Reason = "shared-room"
 )
 
 func (c collector) warnings(a *agent.Agent, v agent.View) []tick.Problem {
@@ -33,6 +37,9 @@ func (c collector) warnings(a *agent.Agent, v agent.View) []tick.Problem {
 	}
 	if a.Warning != nil {
 		warn(LegacyText, "%s", fault.Sentence(a.Warning))
+	}
+	if info, err := os.Stat(a.Settings.Dir); err != nil || !info.IsDir() {
+		warn(NoFolder, "the agent's folder %q is missing or out of reach; put it back, or correct dir in %q", a.Settings.Dir, a.Home.AgentFile(a.Name))
 	}
 	if err := prompt.Check(a.Settings.Prompt); errors.Is(err, textfile.ErrLegacy) {
 		warn(LegacyText, "%s", fault.Sentence(err))

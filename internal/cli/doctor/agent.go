@@ -26,8 +26,14 @@ func (c *checker) agent(ctx context.Context, report status.Agent) {
 	}
 	c.check("settings", a.Fault, "%s in %s, %s", a.Settings.Harness, a.Settings.Dir, a.Settings.Schedule)
 
+	for _, w := range report.Warnings {
+		if w.Reason == status.NoFolder {
+			c.fail("folder", "%s", w.Detail)
+		}
+	}
+
 	// What the links below say for themselves is not said again as a warning.
-	said := []tick.Reason{tick.BadSettings, notify.NoChannel}
+	said := []tick.Reason{tick.BadSettings, status.NoFolder, notify.NoChannel}
 	if wirer, ok := a.Harness.(harness.Wirer); ok {
 		problems := wirer.Check(a.Site())
 		for _, p := range problems {
