@@ -25,21 +25,27 @@ const readers = 16
 
 // Collect reports on the named agent, or on all of them if name is "".
 func Collect(ctx context.Context, registry *agent.Registry, name string) (Report, error) {
+	r := Report{Format: Format, Warnings: []tick.Problem{}}
+	warn := func(reason tick.Reason, errs ...error) {
+		for _, err := range errs {
+			if err != nil {
+				r.Warnings = append(r.Warnings, tick.Problem{Reason: reason, Detail: fault.Sentence(err)})
+			}
+		}
+	}
 	names, err := pick(registry, name)
-	if err != nil {
+	if err != nil && !errors.Is(err, home.ErrUnlisted) {
 		return Report{}, err
 	}
-	r := Report{Format: Format, Warnings: []tick.Problem{}}
+	warn(tick.CannotRead, err)
+	if name == "" {
+		warn(Misnamed, registry.Home.Misnamed()...)
+	}
 	c := collector{registry: registry, desktop: sync.OnceValue(desktop.Available)}
-	if c.machine, err = registry.Home.Machine(); err != nil {
-		r.Warnings = append(r.Warnings, tick.Problem{Reason: tick.BadSettings, Detail: fault.Sentence(err)})
-	}
-	if c.machine.Warning != nil {
-		r.Warnings = append(r.Warnings, tick.Problem{Reason: LegacyText, Detail: fault.Sentence(c.machine.Warning)})
-	}
-	if err := spool.Stuck(registry.Home.Alerts(), "", registry.Now().Wall); err != nil {
-		r.Warnings = append(r.Warnings, tick.Problem{Reason: AlertStuck, Detail: fault.Sentence(err)})
-	}
+	c.machine, err = registry.Home.Machine()
+	warn(tick.BadSettings, err)
+	warn(LegacyText, c.machine.Warning)
+	warn(AlertStuck, spool.Stuck(registry.Home.Alerts(), "", registry.Now().Wall))
 	r.Warnings = append(r.Warnings, brokenServices(registry.Home)...)
 
 	var wg sync.WaitGroup
@@ -83,12 +89,16 @@ func inParallel(names []string, read func(name string) Agent) []Agent {
 	return agents
 }
 
+// pick returns the agents to report on, even if their folder cannot be read.
 func pick(registry *agent.Registry, name string) ([]string, error) {
 	if name == "" {
 		return registry.Home.Names()
 	}
 	if err := config.CheckName(name); err != nil {
 		return nil, fault.Usage("%w", err)
+	}
+	if err := registry.Home.Listable(); err != nil {
+		return []string{name}, err
 	}
 	if _, err := registry.Open(name); errors.Is(err, agent.ErrNoAgent) {
 		return nil, err
@@ -151,7 +161,7 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 	r.Warnings = append(r.Warnings, c.warnings(a, v)...)
 
 	r.needsHeartbeat, r.needsWatchdog = daemon.Serves(unit.Heartbeat, a, lease), daemon.Serves(unit.Watchdog, a, lease)
-	r.Attention = r.Down() || r.Alerted() || len(r.RecentStrays()) > 0 || r.Warns(tick.BadSettings) || r.Warns(NoFolder)
+	r.Attention = r.Down() || r.Alerted() || len(r.RecentStrays()) > 0 || has(r.Warnings, tick.BadSettings, NoFolder)
 	r.Strip = r.strip(a.Journal, v.Now.Wall)
 	return r
 }

@@ -68,12 +68,7 @@ type Agent struct {
 	Zone *time.Location `json:"-"`
 
 	needsHeartbeat, needsWatchdog, revives bool
-	claims []claim
-}
-
-// Warns reports whether the agent has a warning with this reason.
-func (a *Agent) Warns(reason tick.Reason) bool {
-	return slices.ContainsFunc(a.Warnings, func(w tick.Problem) bool { return w.Reason == reason })
+	claims                                 []claim
 }
 
 // An Owner is the conversation that has an agent's heartbeat.
@@ -94,10 +89,14 @@ type Incident struct {
 
 // Healthy reports whether nothing needs the human's attention.
 func (r Report) Healthy() bool {
-	badConfig := func(p tick.Problem) bool { return p.Reason == tick.BadSettings }
 	return !r.Daemons.Heartbeat.Down() && !r.Daemons.Watchdog.Down() &&
-		!slices.ContainsFunc(r.Warnings, badConfig) &&
+		!has(r.Warnings, tick.BadSettings, tick.CannotRead) &&
 		!slices.ContainsFunc(r.Agents, func(a Agent) bool { return a.Attention })
+}
+
+// has reports whether a warning has one of the reasons.
+func has(warnings []tick.Problem, reasons ...tick.Reason) bool {
+	return slices.ContainsFunc(warnings, func(w tick.Problem) bool { return slices.Contains(reasons, w.Reason) })
 }
 
 // Problems returns every problem in the report, to be edited in place.

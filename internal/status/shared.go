@@ -12,9 +12,7 @@ import (
 type Warnings []tick.Problem
 
 // Covers reports whether an agent's warning is among them.
-func (ws Warnings) Covers(w tick.Problem) bool {
-	return slices.ContainsFunc(ws, func(shared tick.Problem) bool { return shared.Reason == w.Reason })
-}
+func (ws Warnings) Covers(w tick.Problem) bool { return has(ws, w.Reason) }
 
 // Shared returns one warning for each reason that many agents have in common.
 // Where their words differ, it takes more of them to be worth losing the rest.

@@ -29,7 +29,7 @@ func (r Report) Table(style Style) string {
 		p.note(0, boldRed, string(missing.Reason), missing.Detail)
 	}
 	p.endLine()
-	if len(r.Agents) == 0 {
+	if len(r.Agents) == 0 && r.Healthy() {
 		p.wrap(normal, 0, installed.Spell("Add one with `heartbeat add NAME`."))
 		p.endLine()
 	}

@@ -22,9 +22,10 @@ const (
 	PromptProblem tick.Reason = "prompt-unreadable"
 	LegacyText    tick.Reason = "legacy-encoding"
 	NoPage        tick.Reason = "cannot-listen"
-	NoFolder tick.Reason = "dir-missing"
-	SharedOwner tick.Reason = "shared-owner"
-	SharedRoom tick.Reason = "shared-room"
+	NoFolder      tick.Reason = "dir-missing"
+	SharedOwner   tick.Reason = "shared-owner"
+	SharedRoom    tick.Reason = "shared-room"
+	Misnamed      tick.Reason = "misnamed"
 )
 
 func (c collector) warnings(a *agent.Agent, v agent.View) []tick.Problem {

@@ -91,7 +91,7 @@ func (r Report) Headline() (string, Tone) {
 		}
 	}
 	switch {
-	case all == 0:
+	case all == 0 && r.Healthy():
 		return "There are no agents", Neutral
 	case all == 1 && troubled == 1:
 		return r.Agents[0].Name + " needs attention", Bad

@@ -25,12 +25,7 @@ func (c *checker) agent(ctx context.Context, report status.Agent) {
 		return
 	}
 	c.check("settings", a.Fault, "%s in %s, %s", a.Settings.Harness, a.Settings.Dir, a.Settings.Schedule)
-
-	for _, w := range report.Warnings {
-		if w.Reason == status.NoFolder {
-			c.fail("folder", "%s", w.Detail)
-		}
-	}
+	c.failOn("folder", report.Warnings, status.NoFolder)
 
 	// What the links below say for themselves is not said again as a warning.
 	said := []tick.Reason{tick.BadSettings, status.NoFolder, notify.NoChannel}

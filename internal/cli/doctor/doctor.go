@@ -39,12 +39,12 @@ func Check(ctx context.Context, registry *agent.Registry, name string, out io.Wr
 	}
 	c := &checker{out: out, registry: registry}
 	c.heading(string(registry.Home))
-	c.settings(len(report.Agents))
+	c.settings(report)
 	c.modes()
 	c.daemon(unit.Heartbeat, report.Daemons.Heartbeat)
 	c.daemon(unit.Watchdog, report.Daemons.Watchdog)
 	c.services(ctx)
-	c.warnings(report.Warnings, tick.BadSettings, tick.NoProgram)
+	c.warnings(report.Warnings, tick.BadSettings, tick.CannotRead, tick.NoProgram)
 	for _, a := range report.Agents {
 		c.agent(ctx, a)
 	}
@@ -80,6 +80,17 @@ func (c *checker) check(link string, err error, format string, args ...any) {
 	}
 }
 
+// failOn fails a link for each warning with this reason, and reports whether there was one.
+func (c *checker) failOn(link string, warnings []tick.Problem, reason tick.Reason) (failed bool) {
+	for _, w := range warnings {
+		if w.Reason == reason {
+			c.fail(link, "%s", w.Detail)
+			failed = true
+		}
+	}
+	return failed
+}
+
 // warnings passes on those of status, but for the reasons that a link has named.
 func (c *checker) warnings(all []tick.Problem, said ...tick.Reason) {
 	for _, w := range all {
@@ -89,14 +100,14 @@ func (c *checker) warnings(all []tick.Problem, said ...tick.Reason) {
 	}
 }
 
-func (c *checker) settings(agents int) {
+func (c *checker) settings(report status.Report) {
 	var err error
 	c.machine, err = c.registry.Home.Machine()
 	c.check("settings", err, "config.toml is good, or absent")
 	if c.machine.Ping != "" {
 		c.ok("ping", "the machine has a dead-man's switch")
 	}
-	if agents == 0 {
+	if !c.failOn("agents", report.Warnings, tick.CannotRead) && len(report.Agents) == 0 {
 		c.warn("agents", "there are none; add one with `heartbeat add NAME`")
 	}
 }

@@ -97,9 +97,7 @@ func (q Query) check(registry *agent.Registry) error {
 func (q Query) collect(registry *agent.Registry, cursors map[string]*journal.Cursor) (entries []journal.Entry, err error) {
 	names := []string{q.Agent}
 	if q.Agent == "" {
-		if names, err = registry.Home.Names(); err != nil {
-			return nil, err
-		}
+		names, err = registry.Home.Names() // those that it could find still have a history
 	}
 	for _, name := range names {
 		log := journal.Log{Dir: registry.Home.State(name)}
