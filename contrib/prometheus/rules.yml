@@ -20,11 +20,20 @@ groups:
         annotations:
           summary: "{{ $labels.agent }} is {{ $labels.verdict }} on {{ $labels.instance }}; run `watchdog status {{ $labels.agent }}` there"
 
-      # A dialog, a stuck turn, a stray or a bad agent file.
+      # The turn has already had its limit, and may be spending tokens.
+      - alert: HeartbeatAgentTurnInTrouble
+        expr: max without (reason) (heartbeat_agent_verdict{verdict="busy", reason=~"stuck|looping|overrun"})
+        labels:
+          severity: critical
+        annotations:
+          summary: "A turn of {{ $labels.agent }} is stuck, looping or too long on {{ $labels.instance }}; run `watchdog status {{ $labels.agent }}` there"
+
+      # A dialog, a stray, a missing folder or a bad agent file.
       - alert: HeartbeatAgentNeedsAttention
         expr: |
           heartbeat_agent_attention == 1
             unless on (instance, agent) heartbeat_agent_verdict{verdict=~"stale|gone|failing|unknown"}
+            unless on (instance, agent) heartbeat_agent_verdict{verdict="busy", reason=~"stuck|looping|overrun"}
         for: 5m
         labels:
           severity: warning
@@ -57,6 +66,14 @@ groups:
           severity: critical
         annotations:
           summary: "`{{ $labels.daemon }} run` is down or frozen on {{ $labels.instance }}; run `watchdog restart` there"
+
+      - alert: HeartbeatSettingsUnreadable
+        expr: heartbeat_settings_readable == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "config.toml or the agents folder cannot be used on {{ $labels.instance }}; run `watchdog status` there"
 
       # Unlike the rule on up, this also catches a machine that service discovery
       # has dropped. One removed on purpose is forgotten after a day.

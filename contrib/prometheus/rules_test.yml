@@ -10,7 +10,13 @@ tests:
       - {series: 'heartbeat_agent_verdict{instance="a", agent="stale", verdict="stale", reason="not-sent"}', values: 1x9 stale}
       - {series: 'heartbeat_agent_verdict{instance="a", agent="stale", verdict="stale", reason="not-arrived"}', values: _x10 1}
       - {series: 'heartbeat_agent_verdict{instance="a", agent="gone", verdict="gone"}', values: 1x10}
-      - {series: 'heartbeat_agent_verdict{instance="a", agent="stuck", verdict="busy"}', values: 1x10}
+      - {series: 'heartbeat_agent_verdict{instance="a", agent="stuck", verdict="busy", reason="stuck"}', values: 1x10}
+      - {series: 'heartbeat_agent_verdict{instance="a", agent="loops", verdict="busy", reason="looping"}', values: _x10 1}
+      - {series: 'heartbeat_agent_verdict{instance="a", agent="works", verdict="busy", reason="open-turn"}', values: 1x10}
+      - {series: 'heartbeat_agent_verdict{instance="a", agent="asks", verdict="blocked", reason="dialog"}', values: 1x10}
+      - {series: 'heartbeat_agent_attention{instance="a", agent="asks"}', values: 1x10}
+      - {series: 'heartbeat_settings_readable{instance="a"}', values: 0x10}
+      - {series: 'heartbeat_settings_readable{instance="b"}', values: 1x10}
       - {series: 'heartbeat_agent_verdict{instance="a", agent="well", verdict="alive"}', values: 1x10}
       - {series: 'heartbeat_agent_attention{instance="a", agent="stale"}', values: 1x10}
       - {series: 'heartbeat_agent_attention{instance="a", agent="gone"}', values: 1x10}
@@ -22,7 +28,10 @@ tests:
         exp_samples:
           - {labels: '{alertname="HeartbeatAgentStale", agent="stale"}', value: 1}
           - {labels: '{alertname="HeartbeatAgentDown", agent="gone"}', value: 1}
-          - {labels: '{alertname="HeartbeatAgentNeedsAttention", agent="stuck"}', value: 1}
+          - {labels: '{alertname="HeartbeatAgentNeedsAttention", agent="asks"}', value: 1}
+          - {labels: '{alertname="HeartbeatAgentTurnInTrouble", agent="stuck"}', value: 1}
+          - {labels: '{alertname="HeartbeatAgentTurnInTrouble", agent="loops"}', value: 1}
+          - {labels: '{alertname="HeartbeatSettingsUnreadable"}', value: 1}
 
   - name: an agent is owned twice, unless one of the two is paused
     interval: 1m

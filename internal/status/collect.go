@@ -144,6 +144,7 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 	if r.StaleAt = (Time{j.Line}); v.Err == nil {
 		r.NextBeat = Time{tick.NextBeat(v.State, a.Policy(), a.Facts(v))}
 	}
+	r.RetryAt = Time{v.State.RetryAt()}
 	r.TokensToday, r.revives = tokensToday(a, v), a.Revives()
 	if lease.Owned() {
 		r.Owner = &Owner{lease.Owner.ID, lease.Owner.PID}
@@ -154,7 +155,7 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 	if errors.As(err, new(*tick.FormatError)) {
 		r.Warnings = append(r.Warnings, tick.Problem{Reason: tick.NewerFormat, Detail: err.Error() + "; upgrade heartbeat and watchdog"})
 	}
-	if watch.Incident.IsOpen() && !watch.Incident.EndedBy(v.State.GoodTick(), j, v.Now.Instant) {
+	if watch.Incident.IsOpen() && !watch.Incident.EndedBy(v.State.Proven(), j, v.Now.Instant) {
 		i := watch.Incident
 		r.Incident = &Incident{place(i.Opened), i.Verdict, i.Reason, i.Wakes, place(i.Alerted), i.GaveUp}
 	}

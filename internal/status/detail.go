@@ -42,6 +42,9 @@ func (a *Agent) Facts(now time.Time) (facts []Fact) {
 	if !a.NextBeat.IsZero() {
 		when("next beat", a.NextBeat)
 	}
+	if !a.RetryAt.IsZero() {
+		when("limit lifts", a.RetryAt)
+	}
 	if !a.StaleAt.IsZero() {
 		when("deadline", a.StaleAt)
 	}
@@ -82,9 +85,13 @@ func (r Report) nextStep(a *Agent) string {
 		return fmt.Sprintf("the watchdog is reviving it; `watchdog log %s` shows each try", a.Name)
 	case a.Verdict == tick.Gone:
 		return fmt.Sprintf("resume the conversation, or give the heartbeat to another with `heartbeat arm %s --session ID`", a.Name)
+	case a.Reason == tick.Unanswered:
+		return fmt.Sprintf("let beats past what stops them, then check with `watchdog test-wake %s`", a.Name)
+	case a.Verdict == tick.Failing && a.RetryAt.After(r.Time.Time) && len(missing) == 0:
+		return "wait; a beat follows when the limit lifts, " + Relative(a.RetryAt, r.Time.Time)
 	case a.Verdict == tick.Failing:
 		return fmt.Sprintf("fix the cause, then try a beat with `heartbeat now %s`", a.Name)
-	case a.Verdict == tick.Blocked, a.Reason == tick.Stuck:
+	case a.Verdict == tick.Blocked, a.turnInTrouble():
 		return "look at the conversation; nothing is sent until it is free"
 	case a.Verdict != tick.Unknown && len(missing) > 0:
 		return missing[0].Detail

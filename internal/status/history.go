@@ -83,6 +83,8 @@ func (a *Agent) History(now time.Time, found func(Period)) (read func(journal.En
 		case journal.Pause, journal.Quit:
 			found(Period{Paused, at, until})
 			until = at
+		case journal.Recovered, journal.Lapsed: // not every incident ends with a tick
+			until = at
 		case journal.Sleep:
 			woke = at
 		default:

@@ -58,6 +58,8 @@ type Agent struct {
 	LastAnswer Time            `json:"last_answer"`
 	NextBeat   Time            `json:"next_beat"`
 	StaleAt    Time            `json:"stale_at"`
+	// RetryAt is when the limit that beats are failing on lifts, if it has said so.
+	RetryAt Time `json:"retry_at"`
 	// TokensToday is what beats have cost since midnight. It is nil if that is unknown.
 	TokensToday *tick.Tokens   `json:"tokens_today"`
 	Strip       Strip          `json:"strip"`
@@ -90,9 +92,12 @@ type Incident struct {
 // Healthy reports whether nothing needs the human's attention.
 func (r Report) Healthy() bool {
 	return !r.Daemons.Heartbeat.Down() && !r.Daemons.Watchdog.Down() &&
-		!has(r.Warnings, tick.BadSettings, tick.CannotRead) &&
+		r.SettingsReadable() &&
 		!slices.ContainsFunc(r.Agents, func(a Agent) bool { return a.Attention })
 }
+
+// SettingsReadable reports whether config.toml is good, and the agents can be listed.
+func (r Report) SettingsReadable() bool { return !has(r.Warnings, tick.BadSettings, tick.CannotRead) }
 
 // has reports whether a warning has one of the reasons.
 func has(warnings []tick.Problem, reasons ...tick.Reason) bool {

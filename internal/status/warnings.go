@@ -64,14 +64,9 @@ func (c collector) warnings(a *agent.Agent, v agent.View) []tick.Problem {
 	if cause := v.State.Ledger.GateError; cause != "" && a.Settings.Gate != nil {
 		warn(tick.GateFailed, "%s", cause)
 	}
-	switch _, metered := a.Harness.(harness.Meter); {
-	case a.OwnTimer() && (a.Settings.Gate != nil || a.Settings.DailyTokens > 0):
-		warn(NoEffect, `gate and daily_tokens cannot hold back the agent's own timer; remove them, or set timer = "scheduler"`)
-	case a.Settings.DailyTokens > 0 && !metered:
-		warn(NoEffect, "the %s harness reports no tokens, so daily_tokens is never reached; remove it", a.Settings.Harness)
-	}
-	if a.Settings.Revive.On && !a.Revives() {
-		warn(NoEffect, "the %s harness has no way of its own to revive an agent; set revive to a command", a.Settings.Harness)
+	found = append(found, v.State.TurnWarnings()...)
+	for _, detail := range idleSettings(a) {
+		warn(NoEffect, "%s", detail)
 	}
 	for _, copied := range v.State.Ledger.Copies {
 		if !a.Ended(copied) {
@@ -84,5 +79,27 @@ func (c collector) warnings(a *agent.Agent, v agent.View) []tick.Problem {
 	if problem, ok := notify.For(a, c.machine, c.desktop).Unreachable(); ok {
 		found = append(found, problem)
 	}
+	return found
+}
+
+// idleSettings describes each of the user's settings that can do nothing for this agent.
+func idleSettings(a *agent.Agent) (found []string) {
+	s := a.Settings
+	_, metered := a.Harness.(harness.Meter)
+	_, readsTurns := a.Harness.(harness.TurnReader)
+	harnessLacks := func(lacks bool, what string) {
+		if lacks {
+			found = append(found, "the "+s.Harness+" harness "+what)
+		}
+	}
+	if a.OwnTimer() && (s.Gate != nil || s.DailyTokens > 0) {
+		found = append(found, `gate and daily_tokens cannot hold back the agent's own timer; remove them, or set timer = "scheduler"`)
+	} else {
+		harnessLacks(s.DailyTokens > 0 && !metered, "reports no tokens, so daily_tokens is never reached; remove it")
+	}
+	harnessLacks(s.Revive.On && !a.Revives(), "has no way of its own to revive an agent; set revive to a command")
+	harnessLacks(s.LoopLimit != nil && *s.LoopLimit > 0 && !readsTurns, "shows no tool calls, so loop_limit is never reached; remove it")
+	harnessLacks(s.TurnLimit > 0 && !readsTurns && s.Deliver == nil, "does not show how long a turn lasts, so turn_limit is never reached; remove it")
+	harnessLacks(s.Stall > 0 && !a.Hosted(), "shows no open turn, so stall is never reached; remove it, or set turn_limit")
 	return found
 }

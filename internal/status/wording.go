@@ -26,9 +26,14 @@ func Verdicts() []tick.Verdict {
 	}
 }
 
-// Down reports whether the verdict alone calls for the human.
+// Down reports whether the verdict, with its reason, calls for the human.
 func (a *Agent) Down() bool {
-	return a.Verdict == tick.Unknown || a.Verdict == tick.Gone || a.Verdict == tick.Failing || a.Verdict == tick.Stale
+	return a.Verdict == tick.Unknown || a.Verdict == tick.Gone || a.Verdict == tick.Failing || a.Verdict == tick.Stale || a.turnInTrouble()
+}
+
+// turnInTrouble reports whether the agent is busy with a turn that waiting will not mend.
+func (a *Agent) turnInTrouble() bool {
+	return a.Verdict == tick.Busy && (a.Reason == tick.Stuck || a.Reason == tick.Looping || a.Reason == tick.Overrun)
 }
 
 // Alerted reports whether the human has been told of trouble that still stands.

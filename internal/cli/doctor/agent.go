@@ -109,8 +109,10 @@ func (c *checker) revive(a *agent.Agent, lease tick.Lease) {
 func (c *checker) beats(report status.Agent) {
 	switch {
 	case report.Verdict == tick.Gone: // named with the owner
-	case report.Down() || report.Alerted():
+	case report.Down(), report.Alerted(), report.Reason == tick.Unanswered:
 		c.fail("beats", "%s: %s", report.Verdict, report.Detail)
+	case report.Verdict == tick.Late, report.Verdict == tick.Blocked:
+		c.warn("beats", "%s: %s", report.Verdict, report.Detail)
 	default:
 		c.ok("beats", "%s: %s", report.Verdict, report.Detail)
 	}
@@ -133,5 +135,6 @@ func (c *checker) alerts(a *agent.Agent) {
 	}
 	if warning, unreachable := destinations.Unreachable(); unreachable {
 		c.warn("alerts", "%s", warning.Detail)
+		c.unheard = true
 	}
 }

@@ -28,6 +28,7 @@ type checker struct {
 	registry *agent.Registry
 	machine  config.Machine
 	broken   int
+	unheard  bool // some agent's alerts have nowhere to go
 }
 
 // Check checks the machine and the named agent, or every agent if name is "".
@@ -49,10 +50,14 @@ func Check(ctx context.Context, registry *agent.Registry, name string, out io.Wr
 		c.agent(ctx, a)
 	}
 
-	if c.broken == 0 {
-		fmt.Fprintln(out, installed.Spell("\nEvery link holds. `watchdog test-wake NAME --alert` tries them for real."))
-	} else {
+	const tryIt = " `watchdog test-wake NAME --alert` tries them for real."
+	switch {
+	case c.broken > 0:
 		fmt.Fprintf(out, "\nBroken links: %d.\n", c.broken)
+	case c.unheard:
+		fmt.Fprintln(out, installed.Spell("\nEvery link holds but the last: an alert would reach nobody."+tryIt))
+	default:
+		fmt.Fprintln(out, installed.Spell("\nEvery link holds."+tryIt))
 	}
 	return c.broken == 0, nil
 }

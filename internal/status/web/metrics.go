@@ -46,6 +46,7 @@ func serveMetrics(w http.ResponseWriter, _ *http.Request, r status.Report) {
 	e := &exposition{text: map[string][]byte{}}
 	e.daemon(unit.Heartbeat, r.Daemons.Heartbeat)
 	e.daemon(unit.Watchdog, r.Daemons.Watchdog)
+	e.add("settings_readable", "Whether config.toml is good, and the agents can be listed.", flag(r.SettingsReadable()))
 	e.add("warnings", "Warnings about the machine.", float64(len(r.Warnings)))
 	for i := range r.Agents {
 		e.agent(&r.Agents[i])
@@ -80,6 +81,7 @@ func (e *exposition) agent(a *status.Agent) {
 	timestamp("last_tick", "When a beat last counted.", a.LastTick)
 	timestamp("last_answer", "When the model last answered a beat.", a.LastAnswer)
 	timestamp("next_beat", "When the scheduler sends the next beat.", a.NextBeat)
+	timestamp("retry", "When the limit that beats are failing on lifts.", a.RetryAt)
 	timestamp("stale", "When the tick turns stale, or did.", a.StaleAt)
 	gauge("incident_open", "Whether the watchdog has an incident open.", flag(a.Incident != nil))
 	gauge("strays", "Kinds of stray seen within the last cadence plus grace.", float64(len(a.RecentStrays())))

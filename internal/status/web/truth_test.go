@@ -1,6 +1,7 @@
 package web
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -34,4 +35,25 @@ func TestAnAllClearHasItsOwnMarkAndAnAlertIsOnlyRaised(t *testing.T) {
 	b.check("there is one of each", `marks("alert").length === 1 && marks("all-clear").length === 1 && marks("all-clear")[0].getBBox().height > 0`)
 	b.check("neither claims to have arrived", `marks("alert")[0].textContent.endsWith("alert raised") && !/alerted|told/.test(document.body.textContent)`)
 	b.check("the events tell them apart", `document.querySelector(".more").innerText.includes("all-clear raised")`)
+}
+
+func TestATurnThatOverrunsIsTroubleAndALimitShowsItsReset(t *testing.T) {
+	t.Parallel()
+	b, m := newBrowser(t), newMachine(t, anyPort)
+	lifts := time.Now().Add(5*time.Hour + 30*time.Minute).Format(time.RFC3339)
+	m.Must("heartbeat", "add", "ada", "--", "heartbeat", "tick", "ada", "--failed", "rate-limit", "--retry-at", lifts)
+	m.Must("heartbeat", "now", "ada")
+	m.put("agents/bob.toml", "harness = 'command'\ndeliver = ['sleep', '600']\nturn_limit = '1s'\ntimeout = '10m'")
+	m.Start("heartbeat", "run")
+
+	b.open(m.page().String(), 320, "light")
+	b.until("the overrun to be drawn as trouble", `document.querySelector("#agent-bob.bad .reason")?.innerText === "overrun"`)
+	b.check("the reset is shown", `/limit lifts\s+in 5 h/.test(document.getElementById("agent-ada").innerText)`)
+	b.check("it fits", `document.documentElement.scrollWidth <= innerWidth`)
+	_, metrics := get(m.page().JoinPath("metrics").String())
+	for _, sample := range []string{`attention{agent="bob"} 1`, `retry_timestamp_seconds{agent="ada"} `} {
+		if !strings.Contains(metrics, "\nheartbeat_agent_"+sample) {
+			t.Errorf("no %s in\n%s", sample, metrics)
+		}
+	}
 }
