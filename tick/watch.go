@@ -89,7 +89,8 @@ func (s *State) YieldTurn(progress Progress, id string, prompted bool, p Policy,
 		return nil
 	}
 	w := s.Turns.Watch
-	later := !w.is(id) && (prompted || progress.Over || progress.Refusal != "")
+	// A turn that goes on without our message may still bear its id.
+	later := progress.Refusal != "" || !w.is(id) && (prompted || progress.Over)
 	s.takeProgress(progress, !later, p, now)
 	// Two messages that come close together may share one reply.
 	shares := prompted && s.awaitsModel() && progress.Refusal == "" && now.Since(w.Began) < p.Settle()/2

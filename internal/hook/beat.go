@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
@@ -82,6 +83,8 @@ func (c *call) endTurn(t *agent.Txn, change tick.Change) {
 
 	end := tick.Ending{Interrupted: e.Kind == harness.Interrupted, Empty: e.Empty, Cost: c.cost}
 	if e.Kind == harness.Failed {
+		// The log may know the end of a limit more exactly than the hook is told.
+		e.Failure.RetryAt = cmp.Or(t.Turns.Watch.Progress.Error.RetryAt, e.Failure.RetryAt)
 		end.Error = &e.Failure
 	}
 	t.EndTurn(end)

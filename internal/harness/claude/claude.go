@@ -32,6 +32,8 @@ var (
 	_ harness.MemoryLocator = Harness{}
 	_ harness.Doorbell      = Harness{}
 	_ harness.Meter         = Harness{}
+	_ harness.TurnReader    = Harness{}
+	_ harness.HookLister    = Harness{}
 	_ harness.Prober        = Harness{}
 )
 

@@ -110,9 +110,9 @@ func (in hookInput) describe(e *harness.Event) {
 		e.Kind, e.Text = harness.Prompted, unwrap(in.Prompt)
 	case onStop:
 		e.Kind, e.ListsTimers = harness.Answered, in.Timers != nil
-		e.Timers = recurring(in.Timers...)
+		e.Timers, e.Empty = recurring(in.Timers...), strings.TrimSpace(in.Reply) == ""
 	case onFailure:
-		e.Kind, e.Failure = harness.Failed, failure(in.Error, in.Reply)
+		e.Kind, e.Failure = harness.Failed, failure(in.Error, in.Reply, time.Now())
 	case onInterrupt:
 		e.Kind = harness.Interrupted
 	case onToolResult:

@@ -84,25 +84,39 @@ func lastMode(log string) string {
 	return ""
 }
 
-// lastWrite returns when the log, or that of any of its subagents, last grew.
-func lastWrite(log string) time.Time {
-	last := files.ModTime(log)
-	for _, path := range subagentFiles(log) {
-		if written := files.ModTime(path); written.After(last) {
-			last = written
+// lastWork returns when the model last replied or a tool last returned, in the conversation
+// or in a subagent. The log also grows with each retry of a call that hangs, and with each
+// message that queues up behind it, and neither is work.
+func lastWork(log string) time.Time {
+	last := lastWorkIn(log)
+	for _, path := range subagentLogs(log, last) {
+		if worked := lastWorkIn(path); worked.After(last) {
+			last = worked
 		}
 	}
 	return last
 }
 
-// subagentFiles lists the files of a conversation's subagents, if it has any.
-func subagentFiles(log string) (paths []string) {
+func lastWorkIn(log string) time.Time {
+	for r := range jsonl.Decode[record](jsonl.Tail(log, shortScan), replyFilter, `"type":"user"`) {
+		if r.Type == "assistant" || r.Type == "user" {
+			return r.Time
+		}
+	}
+	return files.ModTime(log) // what was written last is too long to read, such as an image
+}
+
+func subagentDir(log string) string {
+	return filepath.Join(strings.TrimSuffix(log, ".jsonl"), "subagents")
+}
+
+// subagentLogs lists the logs of a conversation's subagents that have grown since a time.
+func subagentLogs(log string, since time.Time) (paths []string) {
 	if log == "" {
 		return nil
 	}
-	dir := filepath.Join(strings.TrimSuffix(log, ".jsonl"), "subagents")
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+	_ = filepath.WalkDir(subagentDir(log), func(path string, _ fs.DirEntry, err error) error {
+		if err == nil && filepath.Ext(path) == ".jsonl" && !files.ModTime(path).Before(since) {
 			paths = append(paths, path)
 		}
 		return nil

@@ -62,7 +62,7 @@ func presence(ctx context.Context, site harness.Site, owner tick.Owner, s status
 	case "busy":
 		// A stopped process does no work, whatever it last wrote.
 		if !s.process.Stopped {
-			return tick.Presence{Activity: tick.Working, Since: since, Progress: lastWrite(owner.Address[keyLog])}
+			return tick.Presence{Activity: tick.Working, Since: since, Progress: lastWork(owner.Address[keyLog])}
 		}
 	case "waiting":
 		detail := fmt.Sprintf("Claude Code waits for an answer (%.80q); give it in the conversation", cmp.Or(s.WaitingFor, "dialog"))

@@ -22,12 +22,10 @@ func TestLookTellsIdleBusyAndDialogApart(t *testing.T) {
 	}
 
 	began := time.Now().Add(-time.Hour).Truncate(time.Second)
-	s.write(object{})
+	s.write(object{"type": "assistant", "timestamp": began.Add(time.Minute)}, object{"type": "api-request", "timestamp": began.Add(time.Hour)})
 	log := s.owner.Address[keyLog]
 	subagent := filepath.Join(filepath.Dir(log), "one", "subagents", "a.jsonl")
-	put(t, subagent, "")
-	must(t, os.Chtimes(log, began, began.Add(time.Minute)))
-	must(t, os.Chtimes(subagent, began, began.Add(2*time.Minute)))
+	put(t, subagent, marshal(t, object{"type": "user", "timestamp": began.Add(2 * time.Minute)})+"\n")
 	got := s.set(object{"status": "busy", "statusUpdatedAt": began.UnixMilli()}).expect(tick.Working, "")
 	if !got.Since.Equal(began) || !got.Progress.Equal(began.Add(2*time.Minute)) {
 		t.Errorf("since %v, progress %v", got.Since, got.Progress)

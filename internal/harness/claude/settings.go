@@ -18,11 +18,30 @@ import (
 
 const bypassMode = "bypassPermissions"
 
-// A layer is one source of Claude Code's settings.
-type layer struct {
-	source  string
+// A source is one place that Claude Code's settings come from.
+type source struct {
+	name    string // its path, unless it is inline
+	inline  string
 	project bool // a project's settings can restrict the inbox, but never open it
-	err     error
+}
+
+func settingsFile(path string) source { return source{name: path} }
+
+func (s source) decode(settings any) error {
+	if s.inline != "" {
+		return json.Unmarshal([]byte(s.inline), settings)
+	}
+	plain, err := hookfile.Decode(s.name, settings)
+	if err == nil && !plain {
+		return fmt.Errorf("%s has a comment or a trailing comma, so Claude Code ignores all of it", s.name)
+	}
+	return err
+}
+
+// A layer is what one source says.
+type layer struct {
+	source
+	err error
 
 	Inbound         any   `json:"crossSessionInbound"`
 	DisableAllHooks *bool `json:"disableAllHooks"`
@@ -34,37 +53,33 @@ type layer struct {
 	} `json:"permissions"`
 }
 
-func readLayer(path string, project bool) layer {
-	l := layer{source: path, project: project}
-	plain, err := hookfile.Decode(path, &l)
-	if l.err = err; err == nil && !plain {
-		l.err = fmt.Errorf("%s has a comment or a trailing comma, so Claude Code ignores all of it", path)
-	}
-	return l
-}
-
 func localSettings(dir string) string { return filepath.Join(dir, ".claude", "settings.local.json") }
 
 // layers reads the settings of a process that was started in dir with args.
-func layers(config, dir string, args launch.Args) []layer {
-	all := []layer{
-		readLayer(filepath.Join(config, "settings.json"), false),
-		readLayer(filepath.Join(dir, ".claude", "settings.json"), true),
-		readLayer(localSettings(dir), true),
+func layers(config, dir string, args launch.Args) (all []layer) {
+	for _, s := range sources(config, dir, args) {
+		l := layer{source: s}
+		l.err = s.decode(&l)
+		all = append(all, l)
+	}
+	return all
+}
+
+// sources lists where those settings come from. A later one overrides an earlier one.
+func sources(config, dir string, args launch.Args) []source {
+	all := []source{
+		settingsFile(filepath.Join(config, "settings.json")),
+		{name: filepath.Join(dir, ".claude", "settings.json"), project: true},
+		{name: localSettings(dir), project: true},
 	}
 	if root := repositoryOf(dir); root != dir {
-		all = append(all, readLayer(localSettings(root), true))
+		all = append(all, source{name: localSettings(root), project: true})
 	}
 	for _, value := range args.Values("--settings") {
-		switch {
-		case strings.HasPrefix(strings.TrimSpace(value), "{"):
-			l := layer{source: "the --settings flag"}
-			l.err = json.Unmarshal([]byte(value), &l)
-			all = append(all, l)
-		case filepath.IsAbs(value):
-			all = append(all, readLayer(value, false))
-		default:
-			all = append(all, readLayer(filepath.Join(dir, value), false))
+		if strings.HasPrefix(strings.TrimSpace(value), "{") {
+			all = append(all, source{name: "the --settings flag", inline: value})
+		} else {
+			all = append(all, settingsFile(within(dir, value)))
 		}
 	}
 	managed := "/etc/claude-code"
@@ -73,9 +88,17 @@ func layers(config, dir string, args launch.Args) []layer {
 	}
 	dropIns, _ := filepath.Glob(managed + "/managed-settings.d/*.json") // fails only on a bad pattern
 	for _, path := range append(dropIns, managed+"/managed-settings.json") {
-		all = append(all, readLayer(path, false))
+		all = append(all, settingsFile(path))
 	}
 	return all
+}
+
+// within resolves a path that may be relative to dir.
+func within(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
 }
 
 // repositoryOf returns the top of the git repository that dir is in, or dir.
@@ -112,7 +135,7 @@ func inboxPolicyOf(site harness.Site, owner tick.Owner, s status) inboxPolicy {
 		case l.Inbound == "accept":
 			p.accepts = p.accepts || !l.project && l.err == nil
 		case l.Inbound != nil: // Claude Code reads a value that it does not know as "hold"
-			p.closed = fmt.Sprintf("%s sets crossSessionInbound to %q", l.source, fmt.Sprint(l.Inbound))
+			p.closed = fmt.Sprintf("%s sets crossSessionInbound to %q", l.name, fmt.Sprint(l.Inbound))
 		}
 		if l.err != nil {
 			p.risk = fmt.Sprintf("its settings cannot be read (%v)", l.err)

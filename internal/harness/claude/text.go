@@ -1,11 +1,7 @@
 package claude
 
 import (
-	"cmp"
 	"strings"
-
-	"github.com/heartbeat/heartbeat/internal/harness"
-	"github.com/heartbeat/heartbeat/tick"
 )
 
 // unwrap removes the text that Claude Code puts around a message. A wrapper counts
@@ -38,23 +34,4 @@ func cutLast(text, closing string) string {
 		return text[:i]
 	}
 	return text
-}
-
-// failure explains a turn that ended in an error, from Claude Code's code for
-// it and the message that it showed.
-func failure(code, message string) tick.TurnError {
-	reason, fix := tick.APIError, ""
-	switch {
-	case code == "rate_limit":
-		reason = tick.RateLimit
-	case code == "authentication_failed", code == "oauth_org_not_allowed", code == "cloud_credential_error":
-		reason, fix = tick.Auth, "run /login in the conversation, or fix its API key"
-	case code == "billing_error":
-		reason, fix = tick.Auth, "check the account's billing"
-	case code == "server_error", code == "overloaded":
-		reason = tick.ServerError
-	case strings.Contains(strings.ToLower(message), "prompt is too long"):
-		reason = tick.TooLong
-	}
-	return harness.ModelFailure(reason, cmp.Or(strings.TrimSpace(message), code), fix)
 }

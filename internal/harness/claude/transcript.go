@@ -68,7 +68,7 @@ func (Harness) Speaker(ctx context.Context, e harness.Event) harness.Speaker {
 	ctx, cancel := context.WithTimeout(ctx, logDelay)
 	defer cancel()
 	for size := int64(longScan); ; size = shortScan {
-		for r := range jsonl.Decode[record](jsonl.Tail(log, size), `"promptSource"`) {
+		for r := range jsonl.Decode[record](jsonl.Tail(log, size), startFilter) {
 			if r.began(e.Turn) {
 				return r.speaker()
 			}
@@ -79,8 +79,10 @@ func (Harness) Speaker(ctx context.Context, e harness.Event) harness.Speaker {
 	}
 }
 
+func (r record) isStart() bool { return r.Type == "user" && r.PromptSource != "" }
+
 func (r record) began(turn string) bool {
-	return r.Type == "user" && r.PromptSource != "" && r.Turn == turn && (r.FirstTurn == "" || r.FirstTurn == turn)
+	return r.isStart() && r.Turn == turn && (r.FirstTurn == "" || r.FirstTurn == turn)
 }
 
 func (r record) speaker() harness.Speaker {

@@ -3,45 +3,19 @@ package claude
 import (
 	"context"
 	"iter"
-	"path/filepath"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/sys/clock"
-	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/jsonl"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// A usageRecord begins a turn, or holds one block of a model's reply.
-type usageRecord struct {
-	record
-	Error   bool `json:"isApiErrorMessage"`
-	Message struct {
-		ID    string `json:"id"`
-		Model string `json:"model"`
-		Stop  string `json:"stop_reason"`
-		Usage struct {
-			Input   int64 `json:"input_tokens"`
-			Written int64 `json:"cache_creation_input_tokens"`
-			Cached  int64 `json:"cache_read_input_tokens"`
-			Output  int64 `json:"output_tokens"`
-		} `json:"usage"`
-	} `json:"message"`
-}
-
-// tokens counts what was written to the cache as input, since it is paid in full.
-func (r usageRecord) tokens() tick.Tokens {
-	u := r.Message.Usage
-	return tick.Tokens{Input: u.Input + u.Written, Cached: u.Cached, Output: u.Output}
-}
-
-// usageRecords yields the newest record first. Each block of a reply has a record
-// that repeats the reply's usage so far, so only the last of them is yielded.
-func usageRecords(ctx context.Context, log string) iter.Seq[usageRecord] {
-	return func(yield func(usageRecord) bool) {
+// usageRecords yields the prompts in a log, and the last record of each reply, newest first.
+func usageRecords(ctx context.Context, log string) iter.Seq[turnRecord] {
+	return func(yield func(turnRecord) bool) {
 		seen := map[string]bool{}
-		for r := range jsonl.Decode[usageRecord](jsonl.Tail(log, longScan), `"usage"`, `"promptSource"`) {
+		for r := range jsonl.Decode[turnRecord](jsonl.Tail(log, longScan), replyFilter, startFilter, `"queued_command"`) {
 			if ctx.Err() != nil {
 				return
 			}
@@ -49,7 +23,7 @@ func usageRecords(ctx context.Context, log string) iter.Seq[usageRecord] {
 			if reply {
 				seen[r.Message.ID] = true
 			}
-			if (reply || r.Type == "user" && r.PromptSource != "") && !yield(r) {
+			if (reply || r.isStart() || r.Attachment.Prompt != nil) && !yield(r) {
 				return
 			}
 		}
@@ -85,18 +59,28 @@ type turn struct {
 	ended   bool
 }
 
-// readTurn reports false if the log does not hold the turn's start.
+// readTurn reports false if the log does not hold the turn's start. Of a turn that
+// someone else began, and that a message of ours joined, only the rest is our cost.
 func readTurn(ctx context.Context, log, id string) (t turn, ok bool) {
+	var rest *turn
 	for r := range usageRecords(ctx, log) {
 		switch {
+		case r.began(id) && rest != nil && !isStamped(r.text()):
+			return *rest, true
 		case r.began(id):
 			t.began = r.Time
 			return t, true
-		case r.Type == "user":
-			t = turn{} // the records counted so far belong to a later turn
+		case r.isStart():
+			t, rest = turn{}, nil // the records counted so far belong to a later turn
+			continue
+		case r.Type != "assistant":
+			if isStamped(r.text()) {
+				t.began = r.Time
+				rest = new(t)
+			}
 			continue
 		case t.replies == 0:
-			t.ended = r.Error || r.Message.Stop != "" && r.Message.Stop != "tool_use"
+			t.ended = r.Failed || r.Message.Stop != "" && r.Message.Stop != "tool_use"
 		}
 		t.replies++
 		t.Tokens = t.Plus(r.tokens())
@@ -109,10 +93,7 @@ func readTurn(ctx context.Context, log, id string) (t turn, ok bool) {
 
 // subagentTokens adds up what the conversation's subagents have used since a time.
 func subagentTokens(ctx context.Context, log string, since time.Time) (sum tick.Tokens) {
-	for _, path := range subagentFiles(log) {
-		if filepath.Ext(path) != ".jsonl" || files.ModTime(path).Before(since) {
-			continue
-		}
+	for _, path := range subagentLogs(log, since) {
 		for r := range usageRecords(ctx, path) {
 			if r.Time.Before(since) {
 				break

@@ -74,7 +74,7 @@ func (Harness) Unwire(site harness.Site) error { return cmdhook.Unwire(hookFile(
 // Check implements [harness.Wirer].
 func (Harness) Check(site harness.Site) []tick.Problem {
 	file, settings := hookFile(site), layers(configDir(nil), site.Dir, nil)
-	if i := slices.IndexFunc(settings, func(l layer) bool { return l.source == file.Path && l.err != nil }); i >= 0 {
+	if i := slices.IndexFunc(settings, func(l layer) bool { return l.name == file.Path && l.err != nil }); i >= 0 {
 		return []tick.Problem{hookfile.Unreadable(settings[i].err)}
 	}
 	problems := file.Check(hooks(site, ""))
@@ -84,11 +84,11 @@ func (Harness) Check(site harness.Site) []tick.Problem {
 		if l.DisableAllHooks != nil && l.err == nil {
 			disabledBy = ""
 			if *l.DisableAllHooks {
-				disabledBy = l.source
+				disabledBy = l.name
 			}
 		}
 		if l.OnlyManaged {
-			problems = append(problems, harness.Problem(hookfile.Disabled, "%s sets allowManagedHooksOnly, so no beat can be recorded; ask whoever manages it", l.source))
+			problems = append(problems, harness.Problem(hookfile.Disabled, "%s sets allowManagedHooksOnly, so no beat can be recorded; ask whoever manages it", l.name))
 		}
 	}
 	if disabledBy != "" {

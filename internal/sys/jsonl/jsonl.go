@@ -46,9 +46,9 @@ func TailFile(f *os.File, size, window int64) iter.Seq2[[]byte, error] {
 // of them is skipped before it is decoded, which is much cheaper.
 func Decode[T any](lines iter.Seq2[[]byte, error], filters ...string) iter.Seq[T] {
 	return func(yield func(T) bool) {
+		passes := Filter(filters...)
 		for line := range lines {
-			contains := func(filter string) bool { return bytes.Contains(line, []byte(filter)) }
-			if len(filters) > 0 && !slices.ContainsFunc(filters, contains) {
+			if !passes(line) {
 				continue
 			}
 			var value T
@@ -56,6 +56,13 @@ func Decode[T any](lines iter.Seq2[[]byte, error], filters ...string) iter.Seq[T
 				return
 			}
 		}
+	}
+}
+
+// Filter returns a test for the lines that contain any of the texts. With none, all pass.
+func Filter(texts ...string) func(line []byte) bool {
+	return func(line []byte) bool {
+		return len(texts) == 0 || slices.ContainsFunc(texts, func(text string) bool { return bytes.Contains(line, []byte(text)) })
 	}
 }
 
