@@ -30,8 +30,11 @@ type Progress struct {
 	Error TurnError `json:"error,omitzero"`
 	// Interrupted is set if the human cut the turn short.
 	Interrupted bool `json:"interrupted,omitempty"`
-	// Over is set once another turn has begun, whose work is not counted here.
+	// Over is set once the turn can gain nothing more, as when another has begun.
 	Over bool `json:"over,omitempty"`
+	// Blind is set while the reader cannot see the turn, so that a lack of replies
+	// proves nothing.
+	Blind bool `json:"blind,omitempty"`
 }
 
 // A Run is one tool call, made some times in a row.

@@ -32,7 +32,7 @@ func (s *State) Watching() bool { return !s.Turns.Watch.Began.IsZero() }
 // yet that the model has it.
 func (s *State) awaitsModel() bool {
 	w := s.Turns.Watch
-	return s.Watching() && !w.Ended && w.Progress.Replies == 0
+	return s.Watching() && !w.Ended && w.Progress.Replies == 0 && !w.Progress.Blind
 }
 
 // WatchTurn begins to follow the turn of a message that has just been accepted.
@@ -142,6 +142,9 @@ func (s *State) closeWatch(p Policy, now Instant) (beat *Ending) {
 	case end.Interrupted:
 	case w.Progress.Error.Reason != "":
 		end.Error = &w.Progress.Error
+	case w.Progress.Replies == 0 && w.Progress.Blind:
+		s.settleTest(Problem{}) // as with no log at all, the receipt is all that there is
+		return nil
 	case w.Progress.Replies == 0:
 		end.Error = &TurnError{Problem: Problem{Unanswered, cmp.Or(w.Progress.Refusal, NoTurnFollowed)}}
 	}
