@@ -51,7 +51,7 @@ type Facts struct {
 
 	// CanProbe is set if a message by this route can be stopped before the model.
 	CanProbe bool
-	// Incident is when the open incident began, or zero.
+	// Incident is when the trouble began that only a tick can clear, or zero.
 	Incident Instant
 }
 

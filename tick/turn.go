@@ -87,7 +87,7 @@ func (s *State) endWatch(end Ending, p Policy, now Instant) {
 	} else if !w.Ended && w.Charged == (Tokens{}) {
 		s.spend(nil, p, now)
 	}
-	w.Ended, w.Active = true, now
+	w.Ended, w.Prolonged, w.Active = true, false, now
 	switch {
 	case end.Error != nil:
 		s.settleTest(end.Error.Problem)

@@ -142,7 +142,7 @@ func (a assessment) byTheClock() Judgement {
 		j.Review = expires
 	}
 
-	switch {
+	switch late := a.overdue(a.due); {
 	case a.policy.OwnTimer && a.Ledger.Timer.lost(a.now.Instant):
 		j.Verdict, j.Urgent, j.Review = Stale, true, time.Time{}
 		j.Problem = Problem{TimerLost, fmt.Sprintf(
@@ -158,11 +158,11 @@ func (a assessment) byTheClock() Judgement {
 		}
 	case a.Turns.Missed.Count > 0 && a.now.Follows(a.Turns.Failed, a.Lease.Restarted):
 		j.Verdict, j.Problem = Late, Problem{Unanswered, "the last beat did not reach the model, and is tried again: " + a.Turns.Missed.Detail}
-	case a.unanswered() && !a.working() && !a.overdue(a.from):
+	case a.unanswered() && !a.working() && !late:
 		j.Verdict, j.Detail = Starting, "waiting for the model to answer a beat"
-	case !a.overdue(a.now.latest(a.Tick.At, a.Ledger.Excused)), a.heldPastHours():
+	case !late && !a.overdue(a.policy.Due(a.now.latest(a.Tick.At, a.Ledger.Excused), a.now.Instant)), a.heldPastHours():
 		j.Verdict, j.Detail = Alive, "last beat "+a.ago(a.Tick.At)+" ago"+a.spared()
-	case !a.overdue(a.from):
+	case !late:
 		j.Verdict, j.Detail = Starting, "the count has restarted; waiting for a beat"
 	default:
 		j.Verdict, j.Problem = Late, a.silence()
@@ -178,9 +178,9 @@ func (a assessment) heldPastHours() bool {
 	return !a.Ledger.Hold.Seen.IsZero() && a.Ledger.Sent.N <= a.Tick.N && opens.After(freed) && !a.past(opens.Add(a.policy.Settle()))
 }
 
-// overdue reports whether the first beat due after then has had its time to arrive.
-func (a assessment) overdue(then Instant) bool {
-	return a.past(a.policy.Due(then, a.now.Instant).Add(a.policy.jitter() + a.policy.Settle()))
+// overdue reports whether a beat has had its time to arrive.
+func (a assessment) overdue(due time.Time) bool {
+	return a.past(due.Add(a.policy.jitter() + a.policy.Settle()))
 }
 
 func (a assessment) spared() string {

@@ -23,7 +23,7 @@ func (a assessment) turnHoldsBeat() bool {
 }
 
 // inOurTurn reports whether the open turn is one that a message of ours began.
-func (a assessment) inOurTurn() bool { return a.Watching() && a.seen.inTurn() }
+func (a assessment) inOurTurn() bool { return a.Turns.Watch.goesOn() && a.seen.inTurn() }
 
 // working reports whether the model is answering a beat now.
 func (a assessment) working() bool {

@@ -23,6 +23,8 @@ type Watch struct {
 	RanAway bool `json:"ran_away,omitempty"`
 	// Ended is set once the turn's outcome is on record. It may still cost more.
 	Ended bool `json:"ended,omitempty"`
+	// Prolonged is set if the model has gone on working since then.
+	Prolonged bool `json:"prolonged,omitempty"`
 }
 
 // Watching reports whether a turn of ours may be open, so that its log must be read.
@@ -51,6 +53,9 @@ func (s *State) WatchTurn(stamp Stamp, id, cursor string, now Instant) {
 func (w Watch) Same(old Watch) bool {
 	return w.Began.Awake == old.Began.Awake && w.Active.Awake == old.Active.Awake && w.Progress.Cursor == old.Progress.Cursor
 }
+
+// goesOn reports whether a turn that is open now must be this one.
+func (w Watch) goesOn() bool { return !w.Began.IsZero() && (!w.Ended || w.Prolonged) }
 
 func (w Watch) is(id string) bool { return id != "" && id == w.ID }
 
@@ -103,11 +108,12 @@ func (s *State) YieldTurn(progress Progress, id string, prompted bool, p Policy,
 func (s *State) takeProgress(progress Progress, open bool, p Policy, now Instant) {
 	w := &s.Turns.Watch
 	w.Progress = progress
+	w.Prolonged = w.Prolonged || w.Ended && progress.Tokens.Total() > w.Charged.Total()
 	s.charge(progress.Tokens, p, now)
 	if progress.Replies > 0 {
 		s.settleTest(Problem{})
 	}
-	if why, ok := w.runaway(p, now); ok && (open || why.Reason == Looping) {
+	if why, ok := w.runaway(p, now); ok && (open && w.goesOn() || why.Reason == Looping) {
 		runaway := &s.Turns.Runaway
 		if !w.RanAway {
 			runaway.Since = cmp.Or(runaway.Since, w.Began)

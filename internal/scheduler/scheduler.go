@@ -3,6 +3,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -62,7 +63,7 @@ func gather(ctx context.Context, a *agent.Agent, v agent.View, gate tick.Gate) t
 		return facts
 	}
 	watched, _ := incident.Load(a.Folder) // a record that cannot be read holds no incident
-	facts.Incident = watched.Incident.Opened
+	facts.Incident = cmp.Or(watched.Incident.Opened, watched.Told.At)
 	if prober, ok := a.Harness.(harness.Prober); ok {
 		if _, blocked := facts.Obstacle(); !blocked {
 			route, err := a.Harness.Route(ctx, a.Site(), v.State.Lease.Owner)

@@ -33,12 +33,12 @@ func (e *escalation) ping() (next time.Time) {
 	if j.Urgent && !e.Incident.Alerted.IsZero() && !e.pings.failed {
 		e.pingFailure(j.Detail)
 	}
-	if j.Urgent || s.Proven().IsZero() && j.Verdict != tick.Alive {
+	if j.Urgent || j.Verdict == tick.Failing {
 		return next
 	}
 
 	proof := s.Proven()
-	if !proof.IsZero() && now.Follows(s.Ledger.Excused, proof) {
+	if now.Follows(s.Ledger.Excused, s.Tick.At) && j.Verdict != tick.Late {
 		proof = s.Ledger.Excused
 	}
 	well := j.Verdict == tick.Alive || j.Verdict == tick.Busy

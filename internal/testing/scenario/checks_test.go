@@ -66,8 +66,9 @@ func checks() map[string]check {
 			}
 			return counts(seen, args)
 		},
-		// What the model has read, and what the human was shown.
+		// What the model has read, and what the human was told or shown.
 		"read":  func(w *world, args []string) (string, bool) { return w.matches(&w.labelled(args[0]).read, args[1]) },
+		"told":  func(w *world, args []string) (string, bool) { return w.matches(&w.told, args[0]) },
 		"shown": func(w *world, args []string) (string, bool) { return w.matches(&w.labelled(args[0]).shown, args[1]) },
 	}
 }

@@ -34,9 +34,21 @@ type conversation struct {
 	lag      time.Duration // of the next message
 	lasts    time.Duration // the next turn
 	doubles  bool          // the next message
-	inbox    []later
-	timers   []*later
-	delay    time.Duration // before a new timer first fires, beyond its cadence
+	// How the model and other tools' hooks treat the turns that no human begins.
+	swallows  string        // "aloud" or "quietly": a hook stops each prompt
+	unhooked  bool          // no hook runs at the end
+	prolonged int           // further replies that a hook asks for after the end
+	loops     time.Duration // each turn makes one call over and over
+	mute      time.Duration // each call to the model hangs
+	empty     bool          // each reply
+	limited   time.Time     // until when the plan's limit holds
+
+	turns  int
+	open   *turn
+	log    []*turn
+	inbox  []later
+	timers []*later
+	delay  time.Duration // before a new timer first fires, beyond its cadence
 
 	// What has happened since a story last asked.
 	got         map[string]int
@@ -88,48 +100,6 @@ func (t *conversation) emit(e harness.Event, speaker harness.Speaker) harness.Re
 	return reply
 }
 
-// turn runs one prompt to its end, unless the hook stops it.
-func (t *conversation) turn(text string, speaker harness.Speaker) {
-	stamp, _ := tick.FindStamp(text)
-	stopped := false
-	defer func() { t.world.observer.heard(t, stamp, speaker, stopped) }()
-	if speaker != harness.Human {
-		t.got[string(stamp.Kind)]++
-	}
-	if stamp.Kind == tick.Beat {
-		t.lastBeat = text
-	}
-	if stopped = t.emit(harness.Event{Kind: harness.Prompted, Text: text}, speaker).Stop; stopped {
-		return
-	}
-	t.got["turn"]++
-	if stamp.Kind == tick.Beat {
-		t.read = append(t.read, text)
-	} else {
-		t.obey(text)
-	}
-	if d := t.lasts; d > 0 {
-		t.lasts = 0
-		t.become([]string{"working"})
-		t.world.wait(d)
-		t.become([]string{"idle"})
-	}
-	for {
-		end := harness.Event{Kind: harness.Answered, ListsTimers: true}
-		for _, timer := range t.timers {
-			end.Timers = append(end.Timers, harness.Timer{Text: timer.text})
-		}
-		if t.fails != "" {
-			end = harness.Event{Kind: harness.Failed, Failure: tick.TurnError{Problem: tick.Problem{Reason: t.fails, Detail: "the model said no"}}}
-		}
-		more := t.emit(end, speaker).Continue
-		if more == "" {
-			return
-		}
-		t.obey(more)
-	}
-}
-
 // obey does what a careful model would with an instruction.
 func (t *conversation) obey(text string) {
 	t.read = append(t.read, text)
@@ -152,16 +122,23 @@ func (t *conversation) setTimer(text string) {
 	t.emit(harness.Event{Kind: harness.TimerSet, Timers: []harness.Timer{{Text: text, Expires: w.now.Wall.Add(timerLife)}}}, harness.Untold)
 }
 
-// work takes one waiting message, if the conversation is free.
+// work ends a turn whose time is up, or takes one waiting message if the conversation is free.
 func (t *conversation) work() bool {
 	w := t.world
-	if !t.live() || w.processes[t.PID].stopped || t.presence.Activity != tick.Idle {
+	if !t.live() || w.processes[t.PID].stopped {
+		return false
+	}
+	if t.open != nil && t.open.ends <= w.now.Awake && t.presence.Activity == tick.Working {
+		t.finish()
+		return true
+	}
+	if t.presence.Activity != tick.Idle {
 		return false
 	}
 	if i := slices.IndexFunc(t.inbox, func(m later) bool { return m.due <= w.now.Awake }); i >= 0 {
 		text := t.inbox[i].text
 		t.inbox = slices.Delete(t.inbox, i, i+1)
-		t.turn(text, harness.Machine)
+		t.prompt(text, harness.Machine)
 		return true
 	}
 	for _, timer := range t.timers {
@@ -169,7 +146,7 @@ func (t *conversation) work() bool {
 			for timer.due <= w.now.Awake {
 				timer.due += w.agent().Settings.Schedule.Cadence()
 			}
-			t.turn(timer.text, harness.Scheduled)
+			t.prompt(timer.text, harness.Scheduled)
 			return true
 		}
 	}
@@ -242,10 +219,6 @@ func (h host) Conversations(context.Context, harness.Site) (live []tick.Owner, _
 		}
 	}
 	return live, nil
-}
-
-func (host) Usage(context.Context, harness.Event) (harness.Usage, bool) {
-	return harness.Usage{Tokens: tick.Tokens{Input: 100, Cached: 890, Output: 10}}, true
 }
 
 func (h host) Probes(string) bool { return h.world.agent().Settings.Route != "typed" }

@@ -25,7 +25,7 @@ type oracle struct {
 	turns      map[string]int // by date: the beats that reached the model
 
 	// Times on the wall clock, which the oracle moves along with every jump.
-	arrived   time.Time // the last beat that counted
+	lastBeat  time.Time // the last beat that counted
 	deadline  time.Time // by which an incident must be open
 	alertBy   time.Time
 	beats     []time.Time // recently sent
@@ -84,6 +84,9 @@ func (o *oracle) sent(to *conversation, stamp tick.Stamp) {
 	o.tally.beats++
 }
 
+func (o *oracle) arrived(*conversation, *turn, bool) {}
+func (o *oracle) swallowed(*conversation, *turn)     {}
+func (o *oracle) ended(*conversation, *turn)         {}
 func (o *oracle) heard(in *conversation, stamp tick.Stamp, speaker harness.Speaker, stopped bool) {
 	current := in == o.owner && stamp.Generation == o.generation
 	fresh := stamp.N > o.counted || stamp.N == 0 && speaker == harness.Scheduled
@@ -104,7 +107,7 @@ func (o *oracle) heard(in *conversation, stamp tick.Stamp, speaker harness.Speak
 	if !counts {
 		return
 	}
-	o.tick, o.arrived, o.counted = o.store.state.Tick.At, o.now.Wall, max(o.counted, stamp.N)
+	o.tick, o.lastBeat, o.counted = o.store.state.Tick.At, o.now.Wall, max(o.counted, stamp.N)
 	if stopped {
 		o.spared(o.now.Wall)
 		o.ticked = true
@@ -173,7 +176,7 @@ func (o *oracle) stepped(by time.Duration) {
 
 // jumped notes that the wall clock has moved by time that does not count.
 func (o *oracle) jumped(by time.Duration) {
-	o.arrived, o.lastWake = o.arrived.Add(by), o.lastWake.Add(by)
+	o.lastBeat, o.lastWake = o.lastBeat.Add(by), o.lastWake.Add(by)
 	if o.plain() {
 		o.deadline = o.deadline.Add(by)
 		o.allow(o.now.Wall.Add(afterSleep))
@@ -226,7 +229,7 @@ func (o *oracle) settled() {
 }
 
 func (o *oracle) opening(e journal.Entry) {
-	silence := o.now.Wall.Sub(o.arrived) + exactness
+	silence := o.now.Wall.Sub(o.lastBeat) + exactness
 	byTheDeadline := strings.HasPrefix(e.Detail, string(tick.Stale)) && e.Reason != tick.TimerLost
 	switch {
 	case !o.excused:

@@ -139,7 +139,7 @@ func (s *simulation) hold(state string, d time.Duration) {
 	}
 	s.note("%s for %s", state, d)
 	// A dialog on top of an earlier delay may reach the deadline, and is reported there.
-	s.excused = s.excused || state == "blocked" && s.now.Wall.Sub(s.arrived) > s.cadence
+	s.excused = s.excused || state == "blocked" && s.now.Wall.Sub(s.lastBeat) > s.cadence
 	t.become([]string{state, "dialog"})
 	s.occupied = true
 	s.wait(d)
@@ -153,12 +153,12 @@ func (s *simulation) hold(state string, d time.Duration) {
 func (s *simulation) mishap() {
 	s.note("a doubled message, a paste and a bystander")
 	s.owner.doubles = true
-	s.owner.turn(s.owner.lastBeat, harness.Human)
+	s.owner.prompt(s.owner.lastBeat, harness.Human)
 	other := s.open("other", s.newID(), 0)
 	other.begin(tick.Fresh)
-	other.turn(s.owner.lastBeat, harness.Human)
+	other.prompt(s.owner.lastBeat, harness.Human)
 	if len(s.owner.timers) > 0 { // as a timer that outlives its session would
-		other.turn(s.owner.timers[0].text, harness.Scheduled)
+		other.prompt(s.owner.timers[0].text, harness.Scheduled)
 	}
 	delete(s.processes, other.PID)
 }
@@ -214,8 +214,8 @@ func (s *simulation) migrate() {
 		s.lenders = append(s.lenders, old)
 		s.passTo(child)
 		old.stubborn = s.rand.IntN(4) == 0
-		child.turn("Hello.", harness.Human)
-		old.turn("Hello again.", harness.Human)
+		child.prompt("Hello.", harness.Human)
+		old.prompt("Hello again.", harness.Human)
 	case how == "arm":
 		s.note("%s", how)
 		s.arm(nil)
@@ -234,7 +234,7 @@ func (s *simulation) passTo(t *conversation) {
 	}
 	s.owner, t.stubborn = t, false
 	s.generation++
-	s.excused = s.excused || s.ownTimer || !s.arrived.After(s.now.Wall.Add(-s.cadence))
+	s.excused = s.excused || s.ownTimer || !s.lastBeat.After(s.now.Wall.Add(-s.cadence))
 	s.restart()
 }
 

@@ -108,17 +108,20 @@ func actions() map[string]action {
 		},
 
 		// What goes on in it.
-		"say":     on(func(t *conversation, _ []string) { t.turn("Hello.", harness.Human) }),
-		"tell":    on(func(t *conversation, _ []string) { t.turn("A task has finished.", harness.Machine) }),
+		"say":     on(func(t *conversation, _ []string) { t.prompt("Hello.", harness.Human) }),
+		"tell":    on(func(t *conversation, _ []string) { t.prompt("A task has finished.", harness.Machine) }),
 		"compact": on(func(t *conversation, _ []string) { t.emit(harness.Event{Kind: harness.Compacted}, harness.Untold) }),
 		// "paste A B": the human pastes B's last beat into A.
-		"paste": on(func(t *conversation, args []string) { t.turn(t.world.labelled(args[0]).lastBeat, harness.Human) }),
-		"quote": on(func(t *conversation, _ []string) { t.turn("Look at this:\n"+t.lastBeat, harness.Human) }),
+		"paste": on(func(t *conversation, args []string) { t.prompt(t.world.labelled(args[0]).lastBeat, harness.Human) }),
+		"quote": on(func(t *conversation, _ []string) { t.prompt("Look at this:\n"+t.lastBeat, harness.Human) }),
 		// "divert A B": what waits for A arrives in B.
-		"divert": on(func(t *conversation, args []string) { t.world.labelled(args[0]).inbox, t.inbox = t.inbox, nil }),
-		"chat":   on((*conversation).chat),
-		"is":     on((*conversation).become),
-		// "next-turn A 3h": the next turn lasts that long, and no story goes on until it ends.
+		"divert":    on(func(t *conversation, args []string) { t.world.labelled(args[0]).inbox, t.inbox = t.inbox, nil }),
+		"chat":      on((*conversation).chat),
+		"is":        on((*conversation).become),
+		"interrupt": on(func(t *conversation, _ []string) { t.open.interrupted = true; t.finish() }),
+		// "limit A 5h": the plan's limit is reached, and lifts after that long.
+		"limit": on(func(t *conversation, args []string) { t.limited = t.world.now.Wall.Add(t.world.duration(args)) }),
+		// "next-turn A 3h": the next turn lasts that long.
 		"next-turn": on(func(t *conversation, args []string) { t.lasts = t.world.duration(args) }),
 
 		// "route A 20m": each delivery takes that long, and the message arrives at its end.
@@ -202,7 +205,7 @@ func (t *conversation) chat(args []string) {
 		t.become([]string{"working"})
 		w.wait(turn)
 		t.become([]string{"idle"})
-		t.turn("And another thing.", harness.Human)
+		t.prompt("And another thing.", harness.Human)
 		w.settle()
 		w.wait(breath)
 	}
@@ -227,12 +230,25 @@ func (t *conversation) become(args []string) {
 		t.drops = true
 	case "unreachable":
 		t.hangs = true
+	case "swallowing":
+		t.swallows = args[1]
+	case "looping":
+		t.loops = t.world.duration(args[1:])
+	case "mute":
+		t.mute = t.world.duration(args[1:])
+	case "empty":
+		t.empty = true
+	case "unhooked":
+		t.unhooked = true
+	case "prolonged":
+		t.prolonged = 2
 	case "stubborn":
 		t.stubborn = true
 	case "stopped":
 		t.world.processes[t.PID].stopped = true
 	case "well":
 		t.fails, t.drops, t.hangs, t.stubborn, t.world.processes[t.PID].stopped = "", false, false, false, false
+		t.swallows, t.loops, t.mute, t.empty, t.unhooked, t.prolonged, t.limited = "", 0, 0, false, false, 0, time.Time{}
 	default:
 		t.world.fatalf("a conversation cannot be %q", state)
 	}

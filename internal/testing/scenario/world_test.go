@@ -41,6 +41,7 @@ type world struct {
 
 	// What has happened since a story last asked.
 	alerts  []string
+	told    []string // the alerts' details
 	pings   []string
 	entries []journal.Entry
 	// checked holds the texts to forget at the next action, so that several
@@ -51,8 +52,10 @@ type world struct {
 // An observer is shown what really happens, as opposed to what is recorded.
 type observer interface {
 	sent(to *conversation, stamp tick.Stamp)
-	// heard is called once a turn has ended, or its prompt was stopped.
-	heard(in *conversation, stamp tick.Stamp, speaker harness.Speaker, stopped bool)
+	// arrived is called once our hook has seen a prompt, and has perhaps stopped it.
+	arrived(in *conversation, u *turn, stopped bool)
+	swallowed(in *conversation, u *turn)
+	ended(in *conversation, u *turn)
 	// settled is called whenever the world has come to rest.
 	settled()
 }
@@ -60,9 +63,11 @@ type observer interface {
 // nobody observes the stories, which do their own checking.
 type nobody struct{}
 
-func (nobody) sent(*conversation, tick.Stamp)                         {}
-func (nobody) heard(*conversation, tick.Stamp, harness.Speaker, bool) {}
-func (nobody) settled()                                               {}
+func (nobody) sent(*conversation, tick.Stamp)     {}
+func (nobody) arrived(*conversation, *turn, bool) {}
+func (nobody) swallowed(*conversation, *turn)     {}
+func (nobody) ended(*conversation, *turn)         {}
+func (nobody) settled()                           {}
 
 type process struct {
 	started string
@@ -209,6 +214,9 @@ func (w *world) wait(d time.Duration) {
 			soonest(d.ends)
 		}
 		for _, t := range w.conversations {
+			if t.open != nil {
+				soonest(t.open.ends)
+			}
 			for _, m := range t.inbox {
 				soonest(m.due)
 			}
@@ -241,7 +249,7 @@ func (w *world) Alert(_ string, a alert.Alert) {
 	if a.Reason != "" {
 		text += ":" + string(a.Reason)
 	}
-	w.alerts = append(w.alerts, text)
+	w.alerts, w.told = append(w.alerts, text), append(w.told, a.Detail)
 }
 
 func (w *world) Ping(_ string, ok bool, _ string) {
