@@ -38,10 +38,11 @@ func (e *escalation) ping() (next time.Time) {
 	}
 
 	proof := s.Proven()
-	if now.Follows(s.Ledger.Excused, s.Tick.At) && j.Verdict != tick.Late {
+	spared := now.Follows(s.Ledger.Excused, s.Tick.At) && j.Verdict != tick.Late
+	if spared {
 		proof = s.Ledger.Excused
 	}
-	well := j.Verdict == tick.Alive || j.Verdict == tick.Busy
+	well := j.Verdict == tick.Alive || j.Verdict == tick.Busy || j.Verdict == tick.Starting && spared
 	// By then a beat that is missing has made the verdict late.
 	quiet := policy.Schedule.Cadence() + policy.Settle()
 	if now.Follows(proof, e.pings.proof) || well && !proof.IsZero() && e.pings.failed || well && now.Age(e.pings.at) >= quiet {
