@@ -40,6 +40,15 @@ groups:
         annotations:
           summary: "{{ $labels.agent }} needs attention on {{ $labels.instance }}; run `watchdog status {{ $labels.agent }}` there"
 
+      # The watchdog's own channels have failed, so this may be the only word of the trouble.
+      - alert: HeartbeatAlertUndelivered
+        expr: heartbeat_agent_alert_undelivered == 1
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "An alert about {{ $labels.agent }} has reached no channel on {{ $labels.instance }}; run `watchdog doctor {{ $labels.agent }}` there"
+
       # This takes a name to mean one agent across all the machines.
       - alert: HeartbeatAgentOwnedTwice
         expr: count by (agent) (heartbeat_agent_owned == 1) > 1

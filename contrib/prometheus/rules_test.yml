@@ -15,6 +15,8 @@ tests:
       - {series: 'heartbeat_agent_verdict{instance="a", agent="works", verdict="busy", reason="open-turn"}', values: 1x10}
       - {series: 'heartbeat_agent_verdict{instance="a", agent="asks", verdict="blocked", reason="dialog"}', values: 1x10}
       - {series: 'heartbeat_agent_attention{instance="a", agent="asks"}', values: 1x10}
+      - {series: 'heartbeat_agent_alert_undelivered{instance="a", agent="gone"}', values: 1x10}
+      - {series: 'heartbeat_agent_alert_undelivered{instance="a", agent="stale"}', values: 0x10}
       - {series: 'heartbeat_settings_readable{instance="a"}', values: 0x10}
       - {series: 'heartbeat_settings_readable{instance="b"}', values: 1x10}
       - {series: 'heartbeat_agent_verdict{instance="a", agent="well", verdict="alive"}', values: 1x10}
@@ -31,6 +33,7 @@ tests:
           - {labels: '{alertname="HeartbeatAgentNeedsAttention", agent="asks"}', value: 1}
           - {labels: '{alertname="HeartbeatAgentTurnInTrouble", agent="stuck"}', value: 1}
           - {labels: '{alertname="HeartbeatAgentTurnInTrouble", agent="loops"}', value: 1}
+          - {labels: '{alertname="HeartbeatAlertUndelivered", agent="gone"}', value: 1}
           - {labels: '{alertname="HeartbeatSettingsUnreadable"}', value: 1}
 
   - name: an agent is owned twice, unless one of the two is paused

@@ -9,7 +9,6 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/agent/home"
-	"github.com/heartbeat/heartbeat/internal/agent/incident"
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/notify/desktop"
@@ -150,15 +149,7 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 		r.Owner = &Owner{lease.Owner.ID, lease.Owner.PID}
 	}
 	r.Strays, r.claims = strays(a, v), claims(a, lease)
-	// A record that is damaged is the watchdog's to replace.
-	watch, err := incident.Load(a.Folder)
-	if errors.As(err, new(*tick.FormatError)) {
-		r.Warnings = append(r.Warnings, tick.Problem{Reason: tick.NewerFormat, Detail: err.Error() + "; upgrade heartbeat and watchdog"})
-	}
-	if watch.Incident.IsOpen() && !watch.Incident.EndedBy(v.State.Proven(), j, v.Now.Instant) {
-		i := watch.Incident
-		r.Incident = &Incident{place(i.Opened), i.Verdict, i.Reason, i.Wakes, place(i.Alerted), i.GaveUp}
-	}
+	r.addIncident(a, v)
 	r.Warnings = append(r.Warnings, c.warnings(a, v)...)
 
 	r.needsHeartbeat, r.needsWatchdog = daemon.Serves(unit.Heartbeat, a, lease), daemon.Serves(unit.Watchdog, a, lease)

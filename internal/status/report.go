@@ -79,16 +79,6 @@ type Owner struct {
 	PID     int    `json:"pid,omitempty"`
 }
 
-// An Incident is trouble that no tick has yet ended.
-type Incident struct {
-	Opened  Time         `json:"opened"`
-	Verdict tick.Verdict `json:"verdict"`
-	Reason  tick.Reason  `json:"reason"`
-	Wakes   int          `json:"wakes"`
-	Alerted Time         `json:"alerted"`
-	GaveUp  bool         `json:"gave_up"` // reviving
-}
-
 // Healthy reports whether nothing needs the human's attention.
 func (r Report) Healthy() bool {
 	return !r.Daemons.Heartbeat.Down() && !r.Daemons.Watchdog.Down() &&

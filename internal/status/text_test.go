@@ -34,7 +34,7 @@ func stale(name string) Agent {
 	a.Problem = tick.Problem{Reason: tick.NotArrived, Detail: "no beat for 3 h; one was sent 4 min ago and did not arrive, so try `watchdog test-wake " + name + "`"}
 	a.Strip = Strip{20: Ticked, 21: Patchy, 22: Missed, 23: Missed}
 	a.Owner = &Owner{"de5b56e9", 4121}
-	a.Incident = &Incident{a.StaleAt, a.Verdict, a.Reason, 3, at(-time.Hour), false}
+	a.Incident = &Incident{Opened: a.StaleAt, Verdict: a.Verdict, Reason: a.Reason, Wakes: 3, Alerted: at(-time.Hour), Delivered: at(-time.Hour)}
 	a.Strays = []Stray{{Owner: Owner{Session: "2c5f2fd3"}, Generation: 6, Reason: tick.OldGeneration, Count: 3, Last: at(-10 * time.Minute), Recent: true}}
 	return a
 }

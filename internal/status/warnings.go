@@ -9,7 +9,6 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent/prompt"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/notify"
-	"github.com/heartbeat/heartbeat/internal/notify/spool"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	"github.com/heartbeat/heartbeat/tick"
@@ -72,9 +71,6 @@ func (c collector) warnings(a *agent.Agent, v agent.View) []tick.Problem {
 		if !a.Ended(copied) {
 			warn(tick.Copied, "session %s is a copy of the conversation, and gets no beats", copied)
 		}
-	}
-	if err := spool.Stuck(a.Home.Alerts(), a.Name, v.Now.Wall); err != nil {
-		warn(AlertStuck, "%s", fault.Sentence(err))
 	}
 	if problem, ok := notify.For(a, c.machine, c.desktop).Unreachable(); ok {
 		found = append(found, problem)

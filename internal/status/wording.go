@@ -36,11 +36,6 @@ func (a *Agent) turnInTrouble() bool {
 	return a.Verdict == tick.Busy && (a.Reason == tick.Stuck || a.Reason == tick.Looping || a.Reason == tick.Overrun)
 }
 
-// Alerted reports whether the human has been told of trouble that still stands.
-func (a *Agent) Alerted() bool {
-	return a.Incident != nil && !a.Incident.Alerted.IsZero() && a.Verdict != tick.Paused
-}
-
 // A Tone is how good a piece of news is.
 type Tone string
 
@@ -134,18 +129,6 @@ func (d Daemons) Missing() []tick.Problem {
 
 func (o Owner) String() string {
 	return "session " + tick.Session{ID: o.Session, PID: o.PID}.String()
-}
-
-// Sentence says how far the incident has come.
-func (i Incident) Sentence(now time.Time) string {
-	alerted := "no alert yet"
-	if !i.Alerted.IsZero() {
-		alerted = "alerted " + Relative(i.Alerted, now)
-	}
-	if i.GaveUp {
-		alerted += "; reviving has stopped"
-	}
-	return fmt.Sprintf("opened %s as %s (%s); %s, %s", Relative(i.Opened, now), i.Verdict, i.Reason, Count(i.Wakes, "wake"), alerted)
 }
 
 // Relative writes "4 min ago", "in 26 min", "now", or "never" for no time.

@@ -59,7 +59,10 @@ func (c *checker) agent(ctx context.Context, report status.Agent) {
 			c.warn("gate", "%s", fault.Sentence(err))
 		}
 	}
-	c.alerts(a)
+	if c.alerts(a); report.Undelivered() {
+		said = append(said, status.AlertStuck)
+		c.failOn("alerts", report.Warnings, status.AlertStuck)
+	}
 	c.room(ctx, a)
 	c.warnings(report.Warnings, said...)
 }

@@ -28,7 +28,7 @@ type checker struct {
 	registry *agent.Registry
 	machine  config.Machine
 	broken   int
-	unheard  bool // some agent's alerts have nowhere to go
+	unheard  bool // alerts have nowhere to go, or are held up
 }
 
 // Check checks the machine and the named agent, or every agent if name is "".
@@ -55,7 +55,7 @@ func Check(ctx context.Context, registry *agent.Registry, name string, out io.Wr
 	case c.broken > 0:
 		fmt.Fprintf(out, "\nBroken links: %d.\n", c.broken)
 	case c.unheard:
-		fmt.Fprintln(out, installed.Spell("\nEvery link holds but the last: an alert would reach nobody."+tryIt))
+		fmt.Fprintln(out, installed.Spell("\nEvery link holds but the last: alerts may not reach you."+tryIt))
 	default:
 		fmt.Fprintln(out, installed.Spell("\nEvery link holds."+tryIt))
 	}
@@ -101,6 +101,7 @@ func (c *checker) warnings(all []tick.Problem, said ...tick.Reason) {
 	for _, w := range all {
 		if !slices.Contains(said, w.Reason) {
 			c.warn("warning", "%s", w.Detail)
+			c.unheard = c.unheard || w.Reason == status.AlertStuck
 		}
 	}
 }

@@ -98,6 +98,18 @@ func (s *Story) Fails(reason tick.Reason, detail string) *Story {
 	return s
 }
 
+// AnswersNothing has every beat arrive and get an empty reply, up to the present.
+func (s *Story) AnswersNothing() *Story {
+	for s.due(0) {
+		s.update(func(t *agent.Txn) {
+			s.send(t)
+			hook.Admit(t, s.last, t.Lease.Owner, t.Now)
+			t.EndTurn(tick.Ending{Empty: true})
+		})
+	}
+	return s
+}
+
 // Loses has beats sent that never arrive, and the watchdog wake and then alert.
 func (s *Story) Loses(until time.Duration) *Story {
 	var watch incident.Record

@@ -84,6 +84,7 @@ func (e *exposition) agent(a *status.Agent) {
 	timestamp("retry", "When the limit that beats are failing on lifts.", a.RetryAt)
 	timestamp("stale", "When the tick turns stale, or did.", a.StaleAt)
 	gauge("incident_open", "Whether the watchdog has an incident open.", flag(a.Incident != nil))
+	gauge("alert_undelivered", "Whether no channel has accepted the alert for trouble that still stands.", flag(a.Undelivered()))
 	gauge("strays", "Kinds of stray seen within the last cadence plus grace.", float64(len(a.RecentStrays())))
 	gauge("warnings", "Warnings about the agent.", float64(len(a.Warnings)))
 	if a.TokensToday != nil {

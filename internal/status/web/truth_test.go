@@ -1,7 +1,12 @@
 package web
 
 import (
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -56,4 +61,44 @@ func TestATurnThatOverrunsIsTroubleAndALimitShowsItsReset(t *testing.T) {
 			t.Errorf("no %s in\n%s", sample, metrics)
 		}
 	}
+}
+
+func TestNobodyIsSaidToBeAlertedUntilAChannelAcceptsTheAlert(t *testing.T) {
+	t.Parallel()
+	var mended atomic.Bool
+	channel := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if !mended.Load() {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+	}))
+	defer channel.Close()
+	b, m := newBrowser(t), newMachine(t, anyPort+`notify = ["generic+`+channel.URL+`/s3cret"]`)
+	m.Start("heartbeat", "run")
+	owner := m.Start("sleep", "600")
+	m.Must("heartbeat", "add", "ada", "--session", "one", "--pid", strconv.Itoa(owner.PID), "--", "heartbeat", "tick", "ada")
+	b.open(m.page().JoinPath("agents", "ada").String(), 1100, "light")
+	owner.Kill()
+
+	// expect checks the page, the text, the JSON, the metrics and doctor, in that order.
+	expect := func(present bool, patterns ...string) {
+		t.Helper()
+		_, metrics := get(m.page().JoinPath("metrics").String())
+		for i, text := range []string{
+			b.text(), m.Run("watchdog", "status", "ada").Stdout, m.Run("watchdog", "status", "--json").Stdout, metrics, m.Run("watchdog", "doctor").Stdout,
+		} {
+			if text = strings.Join(strings.Fields(text), " "); regexp.MustCompile(patterns[i]).MatchString(text) != present || strings.Contains(text, "s3cret") {
+				t.Errorf("want %q to be present=%v, and no secret, in:\n%s", patterns[i], present, text)
+			}
+		}
+	}
+	const cause, told = `not delivered.*503`, `wakes?, alerted`
+	undelivered := []string{cause, cause, `"alerted":"20[^"]*","delivered":null.*` + cause, `undelivered\{agent="ada"} 1`, "FAIL alerts [^(]*" + cause}
+	b.until("the cause on the page", `/not delivered.*503/.test(document.body.innerText)`)
+	expect(true, undelivered...)
+	expect(false, told, told, `"delivered":"`, `undelivered\{agent="ada"} 0`, "Every link holds")
+
+	mended.Store(true)
+	b.until("the page to say alerted", `/wakes?, alerted/.test(document.body.innerText)`)
+	expect(true, told, told, `"delivered":"20`, `undelivered\{agent="ada"} 0`, "FAIL owner")
+	expect(false, "not delivered", "not delivered", "not delivered", undelivered[3], "not delivered")
 }
