@@ -8,6 +8,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -70,7 +71,7 @@ func withHint(err error, name string) error {
 	case errors.Is(err, tick.ErrLockStuck):
 		return fault.New("%w", err).Try("look for a stopped heartbeat or watchdog process, and continue or end it")
 	}
-	return err
+	return files.Explain(err)
 }
 
 func lookAtOwner(ctx context.Context, a *Agent, lease tick.Lease) harness.Observation {

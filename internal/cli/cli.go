@@ -90,7 +90,7 @@ func OpenRegistry(flag string) (*agent.Registry, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &agent.Registry{Home: h, Harnesses: all.Harnesses(), Now: daemon.Clock(h), Find: proc.Find, Self: self}, nil
+	return &agent.Registry{Home: h, Harnesses: all.Harnesses(), Now: daemon.Clock(h), Zone: daemon.Zone(h), Find: proc.Find, Self: self}, nil
 }
 
 var self = sync.OnceValue(func() tick.Session {

@@ -6,7 +6,7 @@ package daemon
 import (
 	"context"
 	"encoding/json"
-	"net"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,7 +16,6 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/sys/clock"
-	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/service/unit"
 )
 
@@ -63,21 +62,26 @@ type loop struct {
 	instanceLock *instanceLock
 	files        *fileWatcher
 	queue        *queue
+	zones        zoneTracker
+	scan         scan
 	peerChecks   chan struct{}
+	layoutChecks chan struct{}
 
 	unsettled map[string]bool
 	settled   <-chan time.Time
 
 	tasks tasks
 
-	mu          sync.Mutex
-	logged      map[string]string // by agent: the trouble last logged
-	peerChecked time.Time
+	mu      sync.Mutex
+	logged  map[string]string // by agent: the trouble last logged
+	checked time.Time
 }
 
 // Run runs a daemon until ctx ends.
 func Run(ctx context.Context, c Config) (err error) {
 	l := &loop{Config: c, peerChecks: make(chan struct{}, 1), unsettled: map[string]bool{}, logged: map[string]string{}}
+	l.layoutChecks = make(chan struct{}, 1)
+	l.zones.home, c.Registry.Zone = c.Registry.Home, l.zones.zone
 	l.tasks.ended = map[string][]func(context.Context) error{}
 	if l.instanceLock, err = acquireLock(ctx, c.Registry.Home, c.Role); err != nil {
 		return err
@@ -95,7 +99,7 @@ func Run(ctx context.Context, c Config) (err error) {
 	defer stop()
 
 	c.Registry.Now() // the clock must have been read before a sleep to notice it
-	if err := l.rescan(); err != nil {
+	if err := l.rescan(ctx); err != nil {
 		return err
 	}
 	if c.Start != nil {
@@ -109,8 +113,6 @@ func Run(ctx context.Context, c Config) (err error) {
 
 // run never waits on an agent, so that it can vouch for the daemon.
 func (l *loop) run(ctx context.Context) error {
-	callers := make(chan net.Conn)
-	go l.instanceLock.accept(ctx, callers)
 	jumps := clock.Jumps(ctx)
 
 	var feed <-chan time.Time
@@ -125,7 +127,7 @@ func (l *loop) run(ctx context.Context) error {
 			return nil
 		case <-feed:
 			notify(systemd.SdNotifyWatchdog)
-		case conn := <-callers:
+		case conn := <-l.instanceLock.callers:
 			go greet(ctx, conn, l.Serve)
 		case name := <-l.Pokes:
 			l.queue.poke(name)
@@ -137,8 +139,14 @@ func (l *loop) run(ctx context.Context) error {
 			l.debounce(everyone)
 		case e := <-l.files.Events:
 			l.hint(e)
+		case <-l.layoutChecks:
+			l.checkLayout()
+		case <-l.scan.again:
+			if !l.checkLayout() {
+				l.reportScan()
+			}
 		case <-l.settled:
-			if err := l.catchUp(); err != nil {
+			if err := l.catchUp(ctx); err != nil {
 				return err
 			}
 		}
@@ -146,10 +154,10 @@ func (l *loop) run(ctx context.Context) error {
 }
 
 func (l *loop) hint(e fsnotify.Event) {
-	switch home := l.Registry.Home; {
-	case e.Name == socketPath(home, peerOf(l.Role)) && e.Has(fsnotify.Chmod): // it has begun to listen
+	switch h, path := l.Registry.Home, l.files.inHome(e.Name); {
+	case path == socketPath(h, peerOf(l.Role)) && e.Has(fsnotify.Chmod): // it has begun to listen
 		l.checkPeer()
-	case e.Name == lockPath(home, l.Role), l.files.affectsAll(e):
+	case path == lockPath(h, l.Role), path == socketPath(h, l.Role), path == h.ConfigFile(), slices.Contains(homeFolders(h), path):
 		l.debounce(everyone)
 	}
 	names, settled := l.files.concerns(e)
@@ -173,7 +181,7 @@ func (l *loop) debounce(name string) {
 	l.unsettled[name] = true
 }
 
-func (l *loop) catchUp() error {
+func (l *loop) catchUp(ctx context.Context) error {
 	defer clear(l.unsettled)
 	for name := range l.unsettled {
 		if name != everyone {
@@ -181,32 +189,7 @@ func (l *loop) catchUp() error {
 		}
 	}
 	if l.unsettled[everyone] {
-		return l.rescan()
-	}
-	return nil
-}
-
-// rescan starts over from the files, trusting no earlier event.
-func (l *loop) rescan() error {
-	if !l.instanceLock.holds() {
-		return fault.New("%s was removed, so a second daemon could start unseen", l.Registry.Home.Run()).
-			Try("start `%s run` again", l.Role)
-	}
-	if err := l.files.watchHome(); err != nil {
-		l.Log.Error().Err(err).Msg("cannot follow the home folder; changes are seen only at deadlines")
-	}
-	if l.Reload != nil {
-		l.Reload()
-	}
-	names, err := l.Registry.Home.Names()
-	if err != nil {
-		l.Log.Error().Err(err).Msg("cannot list the agents")
-	}
-	if l.Listed != nil {
-		l.Listed(err)
-	}
-	for _, name := range names {
-		l.queue.poke(name)
+		return l.rescan(ctx)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,17 +11,21 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"github.com/heartbeat/heartbeat/internal/agent/home"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
 // A fileWatcher turns file events into the names of the agents to look at. It watches
 // folders, never files, because a watch on a file dies with its first rename.
+// It watches each by its real name, since events come under only one.
 // Events are hints: every step reads the files afresh.
 type fileWatcher struct {
 	*fsnotify.Watcher
 	home home.Dir
 
 	mu       sync.Mutex
+	homes    map[string]string   // by real name: the home's own folders
 	followed map[string][]string // by agent: files outside the home's folders
 	readers  map[string][]string // by file: the agents that follow it
 	folders  map[string]int      // how many followed files lie in each
@@ -37,21 +42,56 @@ func watchFiles(h home.Dir) (*fileWatcher, error) {
 	}, nil
 }
 
-// watchHome sets the watches on the home's folders, which may be new ones.
+// watchHome sets the watches that concern every agent. The folders may be new
+// ones, and one that is out of reach does not keep the others from being watched.
 func (f *fileWatcher) watchHome() error {
-	if err := f.home.Make(); err != nil {
-		return err
+	h := f.home
+	errs := []error{files.MakeDir(h.States(), 0o700)}
+	if h.Listable() == nil { // or an empty folder would pass for the one that is lost
+		errs = append(errs, files.MakeDir(h.Agents(), 0o700))
 	}
-	for _, dir := range f.homeFolders() {
-		if err := f.Add(dir); err != nil {
-			return err
+
+	homes, shared := map[string]string{}, []string{h.ConfigFile(), clock.ZoneFile()}
+	for _, dir := range homeFolders(h) {
+		if _, err := os.Readlink(dir); err == nil {
+			shared = append(shared, dir)
+		}
+		if files.Exists(dir) {
+			homes[realPath(dir)] = dir
 		}
 	}
-	return nil
+	f.mu.Lock()
+	for dir := range f.homes {
+		if homes[dir] == "" && f.folders[dir] == 0 {
+			_ = f.Remove(dir) // it may have gone with its folder
+		}
+	}
+	f.homes = homes
+	for dir := range homes {
+		errs = append(errs, f.Add(dir))
+	}
+	f.mu.Unlock()
+
+	f.follow(everyone, shared...)
+	if zone := clock.ZoneFile(); zone != "" {
+		_ = f.Add(realPath(zone)) // one that is mounted into a container changes with no event in its folder
+	}
+	return cmp.Or(errs...)
 }
 
-func (f *fileWatcher) homeFolders() []string {
-	return []string{string(f.home), f.home.Agents(), f.home.States(), f.home.Run()}
+func homeFolders(h home.Dir) []string { return []string{string(h), h.Agents(), h.States(), h.Run()} }
+
+// inHome returns the home's own name for a path in an event, if it has one.
+func (f *fileWatcher) inHome(path string) string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if dir := f.homes[path]; dir != "" {
+		return dir
+	}
+	if dir := f.homes[filepath.Dir(path)]; dir != "" {
+		return filepath.Join(dir, filepath.Base(path))
+	}
+	return path
 }
 
 // follow replaces the further files whose changes concern an agent. A link is
@@ -63,7 +103,7 @@ func (f *fileWatcher) follow(name string, paths ...string) {
 			continue
 		}
 		if filepath.Dir(path) != f.home.Agents() {
-			wanted = append(wanted, path)
+			wanted = append(wanted, filepath.Join(realDir(path), filepath.Base(path)))
 		}
 		wanted = append(wanted, targets(path)...)
 	}
@@ -83,7 +123,7 @@ func (f *fileWatcher) follow(name string, paths ...string) {
 		dir := filepath.Dir(path)
 		if f.folders[dir]--; f.folders[dir] == 0 {
 			delete(f.folders, dir)
-			if !slices.Contains(f.homeFolders(), dir) {
+			if f.homes[dir] == "" {
 				_ = f.Remove(dir) // it may have gone with its folder
 			}
 		}
@@ -105,6 +145,7 @@ func targets(path string) (chain []string) {
 		if !filepath.IsAbs(target) {
 			target = realDir(path) + "/" + target
 		}
+		target = strings.TrimRight(target, "/") // as a shell completes a folder's name
 		path = filepath.Join(realDir(target), filepath.Base(target))
 		chain = append(chain, path)
 	}
@@ -114,16 +155,22 @@ func targets(path string) (chain []string) {
 // realDir returns the folder that holds path, by a name with no link in it.
 func realDir(path string) string {
 	dir, _ := filepath.Split(path) // not Dir, which would cancel a link against ".."
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+	return realPath(dir)
+}
+
+// realPath returns a name for path with no link in it or, failing that, path.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}
-	return dir
+	return path
 }
 
 // concerns returns the agents that an event is about. If settled is false, the
 // file may be in the middle of being written or deleted.
 func (f *fileWatcher) concerns(e fsnotify.Event) (names []string, settled bool) {
-	switch dir, base := filepath.Dir(e.Name), filepath.Base(e.Name); dir {
+	path := f.inHome(e.Name)
+	switch dir, base := filepath.Dir(path), filepath.Base(path); dir {
 	case f.home.States():
 		return []string{strings.TrimSuffix(base, tick.LockSuffix)}, e.Has(fsnotify.Chmod) && strings.HasSuffix(base, tick.LockSuffix)
 	case f.home.Agents():
@@ -134,9 +181,4 @@ func (f *fileWatcher) concerns(e fsnotify.Event) (names []string, settled bool) 
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return append(names, f.readers[e.Name]...), false
-}
-
-// affectsAll reports whether an event may concern every agent, or our watches.
-func (f *fileWatcher) affectsAll(e fsnotify.Event) bool {
-	return e.Name == f.home.ConfigFile() || slices.Contains(f.homeFolders(), e.Name)
 }

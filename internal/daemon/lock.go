@@ -8,12 +8,14 @@ import (
 	"io/fs"
 	"net"
 	"os"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/service/unit"
 )
 
@@ -23,37 +25,71 @@ type instanceLock struct {
 	lock     *flock.Flock
 	listener *net.UnixListener
 	socket   string
+	bound    fs.FileInfo // the socket as we made it
+	callers  chan net.Conn
+	released chan struct{}
+
+	home home.Dir
+	role unit.Daemon
 }
 
 // handoverTime lets a daemon that has just been killed finish dying.
 const handoverTime = time.Second
 
 func acquireLock(ctx context.Context, h home.Dir, r unit.Daemon) (*instanceLock, error) {
-	if err := h.Make(); err != nil {
+	if err := files.MakeDir(h.Run(), 0o700); err != nil {
 		return nil, err
 	}
-	c := &instanceLock{lock: flock.New(lockPath(h, r)), socket: socketPath(h, r)}
-	ctx, cancel := context.WithTimeout(ctx, handoverTime)
-	defer cancel()
-	if _, err := c.lock.TryLockContext(ctx, handoverTime/50); errors.Is(err, context.DeadlineExceeded) {
-		return nil, fault.New("`%s run` is already running for %s", r, h).Try("one is enough; `%s status` shows it", r)
-	} else if err != nil {
-		return nil, err
+	c := &instanceLock{
+		lock: flock.New(lockPath(h, r)), socket: socketPath(h, r),
+		callers: make(chan net.Conn), released: make(chan struct{}), home: h, role: r,
 	}
-	err := os.Remove(c.socket)
-	if err == nil || errors.Is(err, fs.ErrNotExist) {
-		c.listener, err = atShortPath(c.socket, func(path string) (*net.UnixListener, error) {
-			return net.ListenUnix("unix", &net.UnixAddr{Name: path})
-		})
-	}
-	if err == nil {
-		c.listener.SetUnlinkOnClose(false)
-		err = os.Chmod(c.socket, 0o600)
-	}
-	if err != nil {
+	if err := c.renew(ctx); err != nil {
 		return nil, errors.Join(err, c.lock.Close())
 	}
 	return c, nil
+}
+
+// renew takes the lock and makes the socket, unless the files there are ours already.
+func (c *instanceLock) renew(ctx context.Context) error {
+	if !c.holds() {
+		_ = c.lock.Close() // of a file that no rival would try
+		ctx, cancel := context.WithTimeout(ctx, handoverTime)
+		defer cancel()
+		if _, err := c.lock.TryLockContext(ctx, handoverTime/50); errors.Is(err, context.DeadlineExceeded) {
+			return fault.New("`%s run` is already running for %s", c.role, c.home).Try("one is enough; `%s status` shows it", c.role)
+		} else if err != nil {
+			return files.Explain(err)
+		}
+	}
+	if there, err := os.Stat(c.socket); err == nil && os.SameFile(c.bound, there) {
+		return nil
+	}
+	return files.Explain(c.listen())
+}
+
+func (c *instanceLock) listen() error {
+	if err := os.Remove(c.socket); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	listener, err := atShortPath(c.socket, func(path string) (*net.UnixListener, error) {
+		return net.ListenUnix("unix", &net.UnixAddr{Name: path})
+	})
+	if errno, ok := errors.AsType[syscall.Errno](err); ok && fault.Hint(err) == "" {
+		return &fs.PathError{Op: "listen on", Path: c.socket, Err: errno} // and not on its short name
+	} else if err != nil {
+		return err
+	}
+	listener.SetUnlinkOnClose(false)
+	if c.listener != nil {
+		_ = c.listener.Close()
+	}
+	c.listener = listener
+	go c.accept(listener)
+	if c.bound, err = os.Stat(c.socket); err != nil {
+		return err
+	}
+	return os.Chmod(c.socket, 0o600)
 }
 
 // release removes the socket, so one that is left behind marks a crash.
@@ -61,6 +97,7 @@ func (c *instanceLock) release() {
 	if c.holds() {
 		_ = os.Remove(c.socket)
 	}
+	close(c.released)
 	_ = c.listener.Close()
 	_ = c.lock.Close()
 }
@@ -68,17 +105,17 @@ func (c *instanceLock) release() {
 // holds reports whether the lock is still the file that a rival would try.
 func (c *instanceLock) holds() bool {
 	ours, err := c.lock.Stat()
-	if err != nil {
+	if err != nil || !c.lock.Locked() {
 		return false
 	}
 	there, err := os.Stat(c.lock.Path())
 	return err == nil && os.SameFile(ours, there)
 }
 
-// accept passes callers to the loop until the lock is released.
-func (c *instanceLock) accept(ctx context.Context, callers chan<- net.Conn) {
+// accept passes callers to the loop until the listener is closed.
+func (c *instanceLock) accept(listener net.Listener) {
 	for {
-		conn, err := c.listener.Accept()
+		conn, err := listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
 			return
 		} else if err != nil {
@@ -86,8 +123,8 @@ func (c *instanceLock) accept(ctx context.Context, callers chan<- net.Conn) {
 			continue
 		}
 		select {
-		case callers <- conn:
-		case <-ctx.Done():
+		case c.callers <- conn:
+		case <-c.released:
 			_ = conn.Close()
 		}
 	}

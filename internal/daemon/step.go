@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 )
 
@@ -18,8 +19,11 @@ func (l *loop) step(ctx context.Context, name string) time.Duration {
 	unsaved := l.tasks.finish(ctx, name)
 	file := l.Registry.Home.AgentFile(name)
 	a, err := l.Registry.Open(name)
+	if errors.Is(err, home.ErrUnlisted) || err == nil && errors.Is(a.Fault, home.ErrUnlisted) {
+		signal(l.layoutChecks)
+	}
 	if err != nil {
-		if _, missing := os.Lstat(file); errors.Is(missing, fs.ErrNotExist) {
+		if _, missing := os.Lstat(file); errors.Is(missing, fs.ErrNotExist) && !errors.Is(err, home.ErrUnlisted) {
 			err = agent.ErrNoAgent // whatever else is wrong with the name
 		}
 		l.files.follow(name, file)
@@ -27,6 +31,7 @@ func (l *loop) step(ctx context.Context, name string) time.Duration {
 			l.Lost(name, err)
 		}
 		if errors.Is(err, agent.ErrNoAgent) {
+			l.Registry.Home.NoteRemoved(name, true)
 			l.logOnce(name, nil)
 			return never
 		}
@@ -34,6 +39,7 @@ func (l *loop) step(ctx context.Context, name string) time.Duration {
 		return retryTime
 	}
 	l.files.follow(name, file, a.Settings.Prompt)
+	l.Registry.Home.NoteRemoved(name, false)
 
 	v, again := a.Reconcile(ctx)
 	outcome, err := l.Step(ctx, a, v)
@@ -43,7 +49,7 @@ func (l *loop) step(ctx context.Context, name string) time.Duration {
 	if ctx.Err() == nil {
 		l.logOnce(name, cmp.Or(err, v.Err, unsaved, a.Fault))
 	}
-	l.checkPeerIfDue()
+	l.checkIfDue()
 
 	wait := never
 	if !outcome.Next.IsZero() {
@@ -63,7 +69,7 @@ const retryTime = time.Minute
 func (l *loop) logOnce(name string, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if err == nil {
+	if err == nil || errors.Is(err, home.ErrUnlisted) { // rescan logs that, once for all
 		delete(l.logged, name)
 	} else if text := fault.Sentence(err); l.logged[name] != text {
 		l.logged[name] = text
@@ -72,19 +78,23 @@ func (l *loop) logOnce(name string, err error) {
 }
 
 // checkPeer has the peer checked.
-func (l *loop) checkPeer() {
+func (l *loop) checkPeer() { signal(l.peerChecks) }
+
+// signal asks for a check. Requests do not add up.
+func signal(checks chan<- struct{}) {
 	select {
-	case l.peerChecks <- struct{}{}:
+	case checks <- struct{}{}:
 	default:
 	}
 }
 
-// checkPeerIfDue has the peer checked while we are awake anyway.
-func (l *loop) checkPeerIfDue() {
+// checkIfDue has the peer and the home's layout checked while we are awake anyway.
+func (l *loop) checkIfDue() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if time.Since(l.peerChecked) > PeerGrace {
-		l.peerChecked = time.Now()
+	if time.Since(l.checked) > PeerGrace {
+		l.checked = time.Now()
+		signal(l.layoutChecks)
 		l.checkPeer()
 	}
 }

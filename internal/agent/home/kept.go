@@ -2,6 +2,7 @@ package home
 
 import (
 	"os"
+	"slices"
 
 	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/sys/files"
@@ -21,13 +22,18 @@ func (d Dir) Kept() []string {
 	return names
 }
 
+func (d Dir) keepsAny() bool {
+	names, _ := list(d.States(), anyFile)
+	return slices.ContainsFunc(names, d.Keeps)
+}
+
 // Keeps reports whether an agent has last good settings, and was not removed.
 func (d Dir) Keeps(name string) bool {
 	return config.CheckName(name) == nil && files.Exists(d.join("state", name, LastGood)) && !files.Exists(d.join("state", name, removedMark))
 }
 
 // NoteRemoved records whether an agent's file was deleted, so that the loss of the
-// whole folder does not bring the agent back. It is tried again at each start.
+// whole folder does not bring the agent back. A failure is made good by the next call.
 func (d Dir) NoteRemoved(name string, removed bool) {
 	if mark := d.join("state", name, removedMark); !removed {
 		_ = os.Remove(mark)

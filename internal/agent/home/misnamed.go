@@ -18,7 +18,7 @@ const nearMiss = `(?i)^([^.#].*?)\.(toml\.txt|toml\.rtf|toml\s*|tml|tom|tmol|tom
 // an agent's and is ignored, and for each agent whose name differs from
 // another's only in case. Such twins are both served, but are one on other disks.
 func (d Dir) Misnamed() []error {
-	all, _ := list(d.Agents(), func(file string) (string, bool) { return file, true }) // Names reports that
+	all, _ := list(d.Agents(), anyFile) // Names reports that
 	var (
 		found   []error
 		ignored []string

@@ -60,7 +60,7 @@ func (d Dir) explain(err error) error {
 		return fault.New("%w: %w", ErrUnlisted, broken).Try("%s", fault.Hint(broken))
 	case !errors.Is(err, fs.ErrNotExist):
 		return fault.New("%w: %w", ErrUnlisted, err).Try("make it a folder that you can read")
-	case len(d.Kept()) > 0:
+	case d.keepsAny():
 		return fault.New("%w: %s is missing", ErrUnlisted, d.Agents()).Try("put it back or, to drop all its agents, make an empty one")
 	}
 	return nil
@@ -91,6 +91,8 @@ func list(path string, keep func(file string) (name string, ok bool)) ([]string,
 	}
 	return names, err
 }
+
+func anyFile(file string) (string, bool) { return file, true }
 
 func openDir(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_RDONLY|syscall.O_DIRECTORY, 0)

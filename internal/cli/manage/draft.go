@@ -6,9 +6,12 @@ import (
 	"io/fs"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/config"
+	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
@@ -21,6 +24,9 @@ func (add Addition) settings(ctx context.Context, registry *agent.Registry) (tex
 	}
 	saved, err := textfile.Read(registry.Home.AgentFile(add.Name), config.MaxFile)
 	if isNew = errors.Is(err, fs.ErrNotExist); err != nil && !isNew {
+		return "", false, err
+	}
+	if err := add.checkTwin(registry.Home); err != nil {
 		return "", false, err
 	}
 	if isNew || add.Dir != "" {
@@ -51,6 +57,18 @@ func (add Addition) settings(ctx context.Context, registry *agent.Registry) (tex
 		return "", false, fault.Usage("%s: %w", registry.Home.AgentFile(add.Name), err)
 	}
 	return text, isNew, nil
+}
+
+// checkTwin refuses a name that differs from an agent's only in case. It is a
+// slip more often than not, and on a disk that ignores case the two would be one.
+func (add Addition) checkTwin(h home.Dir) error {
+	names, _ := h.Names() // a folder that cannot be read cannot be written either
+	i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, add.Name) })
+	if i < 0 || slices.Contains(names, add.Name) {
+		return nil
+	}
+	return fault.Usage("there is an agent %q already, and %q differs from it only in case", names[i], add.Name).
+		Try("write %q to change that one, or choose another name", names[i])
 }
 
 // recognise returns the harness that the user most likely means: the one that

@@ -15,7 +15,7 @@ import (
 func Replace(path string, data []byte, perm fs.FileMode) error {
 	dir := filepath.Dir(path)
 	if err := renameio.WriteFile(path, data, perm, renameio.WithTempDir(dir)); err != nil {
-		return err
+		return Explain(err)
 	}
 	return SyncDir(dir)
 }
@@ -35,7 +35,7 @@ func MakeDir(dir string, perm fs.FileMode) error {
 		}
 	}
 	if err := os.MkdirAll(dir, perm); err != nil {
-		return err
+		return Explain(err)
 	}
 	return SyncDir(parent)
 }
