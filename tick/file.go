@@ -79,13 +79,18 @@ func checkFormat(path string, data []byte) error {
 }
 
 // WriteFile replaces a state file with v, a struct, in one step. A reader, or
-// a crash, finds the old file or the new one.
+// a crash, finds the old file or the new one, and once it has returned, a power
+// cut leaves the new one.
 func WriteFile(path string, v any) error {
 	data, err := encode(v)
 	if err != nil {
 		return err
 	}
-	return replace(path, data)
+	dir := filepath.Dir(path)
+	if err := renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(dir)); err != nil {
+		return err
+	}
+	return syncDir(dir)
 }
 
 // encode writes v with the format number as its first field.
@@ -101,6 +106,15 @@ func encode(v any) ([]byte, error) {
 	return append(append(data, body[1:]...), '\n'), nil
 }
 
-func replace(path string, data []byte) error {
-	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+// syncDir saves the renames in a folder, on a file system that can.
+func syncDir(path string) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	if err := dir.Sync(); !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	return nil
 }

@@ -3,10 +3,7 @@ package tick
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 )
 
 const (
@@ -17,9 +14,6 @@ const (
 	waitingFile  = "waiting.json"
 	deliveryFile = "delivery.json"
 	turnsFile    = "turns.json"
-	// An empty file, whose name holds the highest generation ever used. A name
-	// cannot be half written, so it outlasts damage to every other file.
-	markPrefix = "generation-"
 )
 
 // A part is one file of the state.
@@ -55,7 +49,8 @@ func (s *State) parts() []part {
 func (st Store) path(name string) string { return filepath.Join(st.Dir, name) }
 
 // read returns the parts that are whole, and what is wrong with the others.
-func (st Store) read() (State, []error) {
+// Unless it is thorough, it looks for a higher mark only if there is cause to.
+func (st Store) read(thorough bool) (State, []error) {
 	var (
 		s    State
 		errs []error
@@ -110,8 +105,10 @@ func (st Store) read() (State, []error) {
 		s.Lease = Lease{}
 	case s.Lease.Generation == 0 || s.Lease.Prompt == "" || s.Lease.Restarted.IsZero():
 		damaged(leaseFile, "it has no generation, prompt or start")
-	case s.Lease.Generation < s.Tick.Generation:
-		damaged(leaseFile, "it is older than the tick")
+	case thorough || s.Lease.Generation < s.Tick.Generation || st.mayBeCopied(s.Lease.Generation):
+		if st.applyMark(&s); s.Lease.Generation < s.Tick.Generation {
+			damaged(leaseFile, "it is older than the tick")
+		}
 	}
 	if _, whole := load(keyFile, &key{&s.Secret}); whole && s.Secret == "" && s.Lease.Generation > 0 {
 		damaged(keyFile, "the secret is missing")
@@ -134,42 +131,4 @@ func (s *State) encode() ([][]byte, error) {
 		files = append(files, data)
 	}
 	return files, nil
-}
-
-// marked returns the highest generation ever used in this folder.
-func (st Store) marked() (Generation, error) {
-	entries, err := os.ReadDir(st.Dir)
-	var highest uint64
-	for _, e := range entries {
-		if digits, ok := strings.CutPrefix(e.Name(), markPrefix); ok {
-			highest = max(highest, number(digits, ""))
-		}
-	}
-	return Generation(highest), err
-}
-
-func (st Store) mark(g Generation) error {
-	old, err := st.marked()
-	if err != nil || old >= g {
-		return err
-	}
-	st.sweep()
-	path := func(g Generation) string { return st.path(markPrefix + strconv.FormatUint(uint64(g), 10)) }
-	if old == 0 {
-		return os.WriteFile(path(g), nil, 0o600)
-	}
-	return os.Rename(path(old), path(g))
-}
-
-// sweep removes the temporary files of writers that were killed. The caller
-// holds the lock, so none is in use.
-func (st Store) sweep() {
-	entries, _ := os.ReadDir(st.Dir) // what is left now goes next time
-	for _, e := range entries {
-		for _, p := range new(State).parts() {
-			if strings.HasPrefix(e.Name(), "."+p.name) {
-				_ = os.Remove(st.path(e.Name()))
-			}
-		}
-	}
 }

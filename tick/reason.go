@@ -81,6 +81,7 @@ const (
 	SecondTimer   Reason = "second-timer"
 	TimerExpiring Reason = "timer-expiring"
 	Copied        Reason = "copy"
+	Restored      Reason = "restored"
 	GateFailed    Reason = "gate-failed"
 	EmptyReplies  Reason = "empty-replies"
 )

@@ -14,6 +14,9 @@ type State struct {
 	Requests   []Request
 	Deliveries Deliveries
 	Turns      Turns
+	// RolledBack is the generation of an older copy that was found in the files'
+	// place, or 0. The lease here is the newer one, and the next change saves it.
+	RolledBack Generation
 }
 
 // A Tick is the last beat that counted.
@@ -98,10 +101,10 @@ func (s *State) Restart(now Instant) {
 func (s *State) Issue(kind Kind, now Instant) Stamp {
 	l := &s.Ledger
 	if kind != Beat {
-		l.Signals++
+		l.Signals = s.lastSignal() + 1
 		return s.stamp(kind, l.Signals)
 	}
-	n := max(l.Sent.N, s.Tick.N) + 1
+	n := s.lastBeat() + 1
 	l.Sent = Attempt{N: n, At: now, Error: l.Sent.Error}
 	l.Flying = keepLast(append(l.Flying, n), maxFlying)
 	l.Hold.end()

@@ -5,15 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"slices"
 )
 
 // ErrNotArmed is returned for a folder that holds no heartbeat yet.
 var ErrNotArmed = errors.New("the heartbeat is not armed")
 
 // A Store keeps one agent's [State] in a folder. It is safe for any number of
-// processes, and for a crash at any instant.
+// processes, and for a crash or a power cut at any instant. If an older copy of
+// its files is put over them, the newest lease stands; see [State.RolledBack].
 //
 // After each change it touches its lock file, so one watch on the parent
 // folder follows any number of agents.
@@ -22,8 +22,10 @@ type Store struct {
 }
 
 // Load reads the state. It takes no lock.
-func (st Store) Load() (State, error) {
-	s, errs := st.read()
+func (st Store) Load() (State, error) { return st.load(false) }
+
+func (st Store) load(thorough bool) (State, error) {
+	s, errs := st.read(thorough)
 	if len(errs) > 0 {
 		return State{}, errs[0]
 	}
@@ -42,7 +44,7 @@ func (st Store) Lease() (Lease, error) {
 // that is never released.
 func (st Store) Update(ctx context.Context, change func(*State) error) error {
 	return st.locked(ctx, func() error {
-		s, err := st.Load()
+		s, err := st.load(true)
 		if err != nil {
 			return err
 		}
@@ -54,17 +56,17 @@ func (st Store) Update(ctx context.Context, change func(*State) error) error {
 // what is whole, and sets the generation to the highest ever used. Then, if
 // whole is false, change must [State.Arm].
 func (st Store) Rebuild(ctx context.Context, agent string, change func(s *State, whole bool) error) error {
-	if err := os.MkdirAll(st.Dir, 0o700); err != nil {
+	if err := st.makeDir(); err != nil {
 		return err
 	}
 	return st.locked(ctx, func() error {
-		s, errs := st.read()
+		s, errs := st.read(true)
 		for _, err := range errs {
 			if _, damaged := errors.AsType[*DamagedError](err); !damaged && !errors.Is(err, ErrNotArmed) {
 				return err
 			}
 		}
-		marked, err := st.marked()
+		_, marked, err := st.marks()
 		if err != nil {
 			return err
 		}
@@ -99,9 +101,14 @@ func (st Store) apply(s State, change func(*State) error, all bool) error {
 	if err != nil {
 		return err
 	}
+	if s.RolledBack != 0 {
+		all = true
+		s.Restart(Now()) // the ticks since the backup are lost, and were not silence
+	}
 	if err := change(&s); err != nil {
 		return err
 	}
+	s.RolledBack = 0
 	after, err := s.encode()
 	if err != nil {
 		return err
@@ -110,46 +117,25 @@ func (st Store) apply(s State, change func(*State) error, all bool) error {
 		return fmt.Errorf("the generation cannot fall from %d to %d", generation, s.Lease.Generation)
 	}
 	if s.Lease.Generation > generation {
-		if err := st.mark(s.Lease.Generation); err != nil {
+		if err := st.raiseMark(s.Lease.Generation); err != nil {
 			return err
 		}
 	}
 
-	changed := false
+	var drafts []draft
 	for i, p := range s.parts() {
-		switch {
-		case !all && bytes.Equal(before[i], after[i]):
-			continue
-		case p.empty:
-			err = os.RemoveAll(st.path(p.name))
-		default:
-			err = overwrite(st.path(p.name), after[i])
-		}
-		if err != nil {
-			break
-		}
-		changed = true
-	}
-	if changed {
-		st.Touch()
-	}
-	return err
-}
-
-// overwrite is replace for a place that damage may have left a folder in.
-func overwrite(path string, data []byte) error {
-	if info, err := os.Lstat(path); err == nil && info.IsDir() {
-		if err := os.RemoveAll(path); err != nil {
-			return err
+		if all || !bytes.Equal(before[i], after[i]) {
+			drafts = append(drafts, draft{p.name, after[i]})
 		}
 	}
-	if dir, name := filepath.Split(path); name == deliveryFile || name == turnsFile {
-		// A power cut ends every delivery and turn, so no wake or prompt need wait for the disk.
-		draft := filepath.Join(dir, "."+name)
-		if err := os.WriteFile(draft, data, 0o600); err != nil {
-			return err
-		}
-		return os.Rename(draft, path)
+	if len(drafts) == 0 {
+		return nil
 	}
-	return replace(path, data)
+	if err := st.save(drafts); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(drafts, func(d draft) bool { return d.name == leaseFile }) {
+		st.fillMark(&s)
+	}
+	return nil
 }

@@ -61,6 +61,7 @@ func TestAMissingOrOlderLeaseIsDamage(t *testing.T) {
 	store := armed(t)
 	lease, err := os.ReadFile(store.path(leaseFile))
 	must(t, err)
+	must(t, os.Truncate(store.markPath(4), 0)) // or it would stand in
 	must(t, os.WriteFile(store.path(leaseFile), []byte(strings.Replace(string(lease), `"generation":4`, `"generation":2`, 1)), 0o600))
 	if _, err := store.Load(); !errors.As(err, new(*DamagedError)) {
 		t.Errorf("a lease older than the tick gave %v", err)

@@ -20,6 +20,7 @@ func (a *Agent) Reconcile(ctx context.Context) (v View, again time.Duration) {
 	if err != nil {
 		return unreadable(a, err), 0
 	}
+	s = a.undoRollback(ctx, s)
 	// Each change is tried again on the next call, so one that fails is passed over.
 	try := func(change func(*Txn) error) {
 		if saved, err := a.Update(ctx, change); err == nil {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"sync"
 
 	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/agent/home"
@@ -33,6 +34,8 @@ type Registry struct {
 	Self func() tick.Session
 	// Echo, if set, is shown every journal entry.
 	Echo func(journal.Entry)
+
+	seen sync.Map // by agent: the *tick.State that was last reconciled
 }
 
 // Open reads an agent's settings. While its file is bad or out of reach, the last
@@ -54,6 +57,7 @@ func (r *Registry) Open(name string) (*Agent, error) {
 	} else if errors.Is(a.Fault, fs.ErrNotExist) {
 		target, err := os.Readlink(file)
 		if err != nil {
+			r.seen.Delete(name)
 			return nil, fault.Usage("%w %q in %s", ErrNoAgent, name, r.Home).
 				Try("`heartbeat status` lists the agents, and `heartbeat add %s` adds this one", name)
 		}

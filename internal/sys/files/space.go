@@ -10,14 +10,17 @@ import (
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 )
 
-// DiskFull returns an error if the disk that holds dir cannot take one more file.
+// spare is how many blocks and inodes it takes to replace a few small files together.
+const spare = 8
+
+// DiskFull returns an error if the disk that holds dir has no room to work in.
 func DiskFull(dir string) error {
 	var disk unix.Statfs_t
 	switch err := unix.Statfs(dir, &disk); {
 	case err != nil:
-	case disk.Blocks > 0 && disk.Bavail == 0:
+	case disk.Blocks > 0 && disk.Bavail < spare:
 		return fault.New("the disk that holds %s is full", dir).Try("free some space")
-	case disk.Files > 0 && disk.Ffree == 0:
+	case disk.Files > 0 && disk.Ffree < spare:
 		return fault.New("the disk that holds %s has no free inodes", dir).Try("delete files that you do not need, however small; `df -i` counts them")
 	}
 	return nil

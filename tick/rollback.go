@@ -1,0 +1,30 @@
+package tick
+
+// lastBeat returns the highest number that a beat is known to have had. One that
+// has counted may be ahead of the last sent, if older files were put back meanwhile.
+func (s *State) lastBeat() uint64 { return max(s.Ledger.Sent.N, s.counted(Beat)) }
+
+// lastSignal is lastBeat for wakes and tests.
+func (s *State) lastSignal() uint64 { return max(s.Ledger.Signals, s.counted(Wake), s.counted(Test)) }
+
+// Predates reports whether s is older than a state that was read from the same
+// folder before it. Only putting a backup in its place can bring that about.
+func (s *State) Predates(seen *State, now Instant) bool {
+	switch {
+	case s.Secret != seen.Secret:
+		return false // the heartbeat was deleted, and this is a new one
+	case s.Lease.Generation != seen.Lease.Generation:
+		return s.Lease.Generation < seen.Lease.Generation
+	case s.lastBeat() != seen.lastBeat():
+		return s.lastBeat() < seen.lastBeat()
+	}
+	// A timer's beats have no numbers. Ticks of earlier boots have no sure order.
+	return !s.Tick.At.IsZero() && seen.Tick.At.Boot == now.Boot && now.Follows(seen.Tick.At, s.Tick.At)
+}
+
+// CatchUp takes up again a state that s [State.Predates]. A delivery that was
+// under way then may have ended since, so it is not waited for.
+func (s *State) CatchUp(seen State) {
+	*s = seen
+	s.RolledBack, s.Deliveries = 0, Deliveries{}
+}
