@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"fmt"
+	"time"
 )
 
 // ID identifies the schedule in an agent's lease. Two daemons that spell it
@@ -15,7 +16,7 @@ func (s Schedule) ID() string {
 	if !s.hours.always() {
 		text += ", " + s.hours.String()
 	}
-	if s.followsClock() && s.loc != nil {
+	if s.followsClock() && s.loc != nil && s.loc != time.Local {
 		text += fmt.Sprintf(" (%s)", s.loc)
 	}
 	return text

@@ -26,7 +26,7 @@ func (add Addition) settings(ctx context.Context, registry *agent.Registry) (tex
 	if isNew = errors.Is(err, fs.ErrNotExist); err != nil && !isNew {
 		return "", false, err
 	}
-	if err := add.checkTwin(registry.Home); err != nil {
+	if err := add.checkNeighbours(registry.Home); err != nil {
 		return "", false, err
 	}
 	if isNew || add.Dir != "" {
@@ -59,10 +59,14 @@ func (add Addition) settings(ctx context.Context, registry *agent.Registry) (tex
 	return text, isNew, nil
 }
 
-// checkTwin refuses a name that differs from an agent's only in case. It is a
-// slip more often than not, and on a disk that ignores case the two would be one.
-func (add Addition) checkTwin(h home.Dir) error {
-	names, _ := h.Names() // a folder that cannot be read cannot be written either
+// checkNeighbours refuses an addition that would harm another agent. A new folder
+// in the place of a lost one would drop them all, and two names that differ only
+// in case are one on some disks.
+func (add Addition) checkNeighbours(h home.Dir) error {
+	names, err := h.Names()
+	if errors.Is(err, home.ErrUnlisted) && !slices.Equal(names, []string{add.Name}) {
+		return err
+	}
 	i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, add.Name) })
 	if i < 0 || slices.Contains(names, add.Name) {
 		return nil
