@@ -101,6 +101,8 @@ func (r Report) nextStep(a *Agent) string {
 		return fmt.Sprintf("`watchdog doctor %s` names the fix for each broken link", a.Name)
 	case len(recent) > 0:
 		return recent[len(recent)-1].Fix()
+	case a.Attention, !r.SettingsReadable():
+		return "`watchdog doctor` names what needs attention"
 	}
 	return "none is needed"
 }

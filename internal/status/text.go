@@ -43,6 +43,9 @@ func (r Report) Table(style Style) string {
 		if a.Reason != "" || a.Down() {
 			p.note(indent, a.Tone().colour(), string(a.Reason), a.Detail)
 		}
+		if a.Alerted() && !a.Down() { // or nothing would say why it needs attention
+			p.note(indent, yellow, "incident", a.Incident.Sentence(r.Time.Time))
+		}
 		strays := a.RecentStrays()
 		for _, stray := range strays {
 			p.note(indent, yellow, "stray ("+string(stray.Reason)+")", stray.Sentence(r.Time.Time))

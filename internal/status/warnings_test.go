@@ -19,6 +19,15 @@ func TestEmptyRepliesAreWarnedOf(t *testing.T) {
 	}
 }
 
+func TestAnIncidentThatOutlastsItsVerdictIsNamed(t *testing.T) {
+	a := alive("ada")
+	a.Attention, a.Incident = true, stale("ada").Incident
+	r := sample(a)
+	if table := r.Table(Style{}); !strings.Contains(table, "incident: opened 1 h 30 min ago") || r.NextStep(&a) == "none is needed" {
+		t.Errorf("%s\nnext step: %s", table, r.NextStep(&a))
+	}
+}
+
 func TestAnAlertThatHasLeftTheOutboxUndeliveredKeepsItsCause(t *testing.T) {
 	h := statustest.New(t)
 	h.Add("ada", "one", 5*time.Hour).Loses(0)

@@ -182,6 +182,9 @@ func (s *site) serveAgent(w http.ResponseWriter, r *http.Request, report status.
 	}
 	a := &report.Agents[i]
 	v.Agent, v.Title, v.Tone, v.NextStep = a, a.Name+" is "+string(a.Verdict), a.Tone(), report.NextStep(a)
+	if a.Attention && !a.Down() {
+		v.Title += ", and needs attention"
+	}
 	v.Events, _ = journal.Log{Dir: s.registry.Home.State(a.Name)}.Last(lastEvents) // what can be read is shown
 	slices.Reverse(v.Events)
 	s.addCard(v, a, nil)

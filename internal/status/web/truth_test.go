@@ -22,6 +22,10 @@ func TestAStrayThatIsGivenTheHeartbeatIsShownAsTheOwner(t *testing.T) {
 	b.waitFor("in session session-new")
 	b.check("the list names the owner", `document.querySelector(".owner dd").innerText === "session-old"`)
 
+	b.follow("h2 a")
+	b.check("its own title is not all good news", `document.title.startsWith("ada is alive, and needs attention")`)
+	b.follow("#filters a")
+
 	ada.Forks("session-new")
 	b.until("the list to name the new owner", `document.querySelector(".owner dd").innerText === "session-new"`)
 	b.open(page+"/agents/ada", 320, "light")
