@@ -14,6 +14,7 @@ import (
 	kardianos "github.com/kardianos/service"
 
 	"github.com/heartbeat/heartbeat/internal/sys/clock"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/service/unit"
 )
 
@@ -121,10 +122,13 @@ func retry(ctx context.Context, try func() error) error {
 
 // writeFile ignores the umask, because launchd refuses a file that others can write.
 func writeFile(path, text string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+	if err := files.MakeDir(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, []byte(text), 0o644, renameio.WithStaticPermissions(0o644))
+	if err := renameio.WriteFile(path, []byte(text), 0o644, renameio.WithStaticPermissions(0o644)); err != nil {
+		return err
+	}
+	return files.SyncDir(filepath.Dir(path))
 }
 
 func removeFile(path string) error {

@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
 
@@ -145,7 +146,7 @@ func (r Room) Check() error {
 
 // create writes a new file, and leaves alone whatever has its name.
 func create(path, text string) (made bool, err error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	if err := files.MakeDir(filepath.Dir(path), 0o700); err != nil {
 		return false, err
 	}
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE|os.O_EXCL, 0o600)
@@ -155,7 +156,7 @@ func create(path, text string) (made bool, err error) {
 		return false, err
 	}
 	_, err = f.WriteString(text)
-	return true, errors.Join(err, f.Close())
+	return true, errors.Join(err, f.Sync(), f.Close(), files.SyncDir(filepath.Dir(path)))
 }
 
 // maxIdentityFiles is more than an agent can be asked to read after each compaction.

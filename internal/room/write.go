@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
 
@@ -230,7 +231,10 @@ func tryRewrite(path string, edit func([]byte) ([]byte, error)) (done bool, err 
 	if now, err := textfile.Bytes(path, maxRewrite); err != nil || !bytes.Equal(now, before) {
 		return false, err
 	}
-	return true, next.CloseAtomicallyReplace()
+	if err := next.CloseAtomicallyReplace(); err != nil {
+		return false, err
+	}
+	return true, files.SyncDir(filepath.Dir(path))
 }
 
 // locked runs write while no other writer of ours can. The lock is on the

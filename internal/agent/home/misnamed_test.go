@@ -13,7 +13,7 @@ func TestAFileThatLooksLikeAnAgentsIsNamedWithItsFix(t *testing.T) {
 	for file, fix := range map[string]string{
 		"b.TOML":     "rename it to b.toml",
 		"b.toml.txt": "rename it to b.toml",
-		"b.toml ":    "rename it to b.toml",
+		"b.tml":      "rename it to b.toml",
 		"b.yaml":     "write it in TOML, as b.toml",
 		"A.Toml":     "move what you need into a.toml",
 		"A.toml":     "`heartbeat remove A`",

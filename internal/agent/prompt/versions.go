@@ -97,7 +97,7 @@ func (vs Versions) Keep(text string) (Version, error) {
 			return list[i], nil
 		}
 	}
-	if err := os.MkdirAll(vs.Dir, 0o700); err != nil {
+	if err := files.MakeDir(vs.Dir, 0o700); err != nil {
 		return Version{}, err
 	}
 	v.Path = filepath.Join(vs.Dir, fmt.Sprintf("%03d-%s.md", v.Number, v.Name))
