@@ -1,6 +1,7 @@
 package tick
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 )
@@ -80,6 +81,9 @@ func (p Policy) RetryGap(lost int) time.Duration {
 	}
 	return min(gap, longest)
 }
+
+// stall is by default longer than any honest tool call, such as a long build.
+func (p Policy) stall() time.Duration { return cmp.Or(p.Stall, 3*time.Hour) }
 
 // jitter is how late a harness may fire a timer on purpose.
 func (p Policy) jitter() time.Duration {

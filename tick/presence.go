@@ -32,6 +32,9 @@ func (p Presence) Problem() Problem { return Problem{p.Reason, p.Detail} }
 // Occupied reports whether a turn or a dialog would keep a message waiting.
 func (p Presence) Occupied() bool { return p.Activity == Working || p.Activity == Obstructed }
 
+// lastSign returns the last sign of work in an open turn, or zero if the harness gives none.
+func (p Presence) lastSign() time.Time { return later(p.Since, p.Progress) }
+
 // inTurn reports whether a turn is open, which a dialog may be holding up.
 func (p Presence) inTurn() bool {
 	return p.Activity == Working || p.Activity == Obstructed && p.Reason == Dialog

@@ -11,7 +11,7 @@ type Turns struct {
 	Watch Watch `json:"watch,omitzero"`
 	// Missed is the run of beats that arrived and did not reach the model.
 	Missed Streak `json:"missed,omitzero"`
-	// Runaway is the run of turns that looped or overran.
+	// Runaway is the run of turns that looped, overran or stalled.
 	Runaway Streak `json:"runaway,omitzero"`
 	// Empty counts the beats in a row whose reply had no text.
 	Empty int `json:"empty,omitempty"`
@@ -143,7 +143,7 @@ func (s *State) Proven() Instant {
 	return s.Tick.At
 }
 
-// LastRunaway describes the last of our turns, if it looped or overran and is over.
+// LastRunaway describes the last of our turns, if it looped, overran or stalled, and is over.
 func (s *State) LastRunaway() (Problem, bool) {
 	r, w := s.Turns.Runaway, s.Turns.Watch
 	return Problem{r.Reason, "the last turn that the heartbeat began " + r.Detail + "; see what it did in the conversation"},

@@ -6,9 +6,6 @@ import (
 	"time"
 )
 
-// defaultStall outlasts any honest tool call, such as a long build.
-const defaultStall = 3 * time.Hour
-
 func (a assessment) held() bool { return a.Ledger.Hold.lasts(a.policy, a.now.Instant) }
 
 func (a assessment) beatWaits() bool {
@@ -61,21 +58,15 @@ func (a assessment) limitedDelivery() (Delivery, bool) {
 
 // stalls returns when the open turn will have shown no work for too long.
 func (a assessment) stalls() time.Time {
-	sign := later(a.seen.Since, a.seen.Progress)
-	if sign.IsZero() {
-		sign = a.due
-	}
-	return sign.Add(a.stall() + a.now.Slept(a.from))
+	return cmp.Or(a.seen.lastSign(), a.due).Add(a.policy.stall() + a.now.Slept(a.from))
 }
-
-func (a assessment) stall() time.Duration { return cmp.Or(a.policy.Stall, defaultStall) }
 
 // busy judges a turn or a delivery that explains why nothing newer is known.
 func (a assessment) busy() (Judgement, bool) {
 	switch working := a.seen.Activity == Working; {
 	case working && a.past(a.stalls()):
 		return a.polled(Busy, Problem{Stuck, fmt.Sprintf(
-			"the open turn has shown no sign of work for %s; look at the conversation", Span(a.stall()+a.now.Wall.Sub(a.stalls())))}, true), true
+			"the open turn has shown no sign of work for %s; look at the conversation", Span(a.policy.stall()+a.now.Wall.Sub(a.stalls())))}, true), true
 	case working && a.awaitsModel() && a.now.Since(a.Turns.Watch.Began) >= a.policy.Settle():
 		return a.polled(Busy, Problem{OpenTurn, "the model has not answered for " + a.ago(a.Turns.Watch.Began)}, false), true
 	case working && a.turnHoldsBeat():

@@ -19,7 +19,7 @@ type Watch struct {
 	Charged Tokens `json:"charged,omitzero"`
 	// Test is the number of the last test that the turn is to answer, or 0.
 	Test uint64 `json:"test,omitempty"`
-	// RanAway is set once the turn has looped or overrun.
+	// RanAway is set once the turn has looped, overrun or stalled.
 	RanAway bool `json:"ran_away,omitempty"`
 	// Ended is set once the turn's outcome is on record. It may still cost more.
 	Ended bool `json:"ended,omitempty"`
@@ -71,6 +71,11 @@ func (s *State) FollowTurn(progress Progress, seen Presence, p Policy, now Insta
 		w.Active = now
 	}
 	s.takeProgress(progress, open, p, now)
+	if sign := seen.lastSign(); open && w.goesOn() && seen.Activity == Working && !sign.IsZero() {
+		if quiet := now.Wall.Sub(sign) - now.Slept(w.Began); quiet >= p.stall() {
+			s.ranAway(Problem{Stuck, "has shown no sign of work for " + Span(quiet)})
+		}
+	}
 
 	// The hook that ends a turn may run after the harness has turned idle.
 	patience := p.Settle()
@@ -114,13 +119,17 @@ func (s *State) takeProgress(progress Progress, open bool, p Policy, now Instant
 		s.settleTest(Problem{})
 	}
 	if why, ok := w.runaway(p, now); ok && (open && w.goesOn() || why.Reason == Looping) {
-		runaway := &s.Turns.Runaway
-		if !w.RanAway {
-			runaway.Since = cmp.Or(runaway.Since, w.Began)
-			runaway.Count++
-		}
-		w.RanAway, runaway.Problem = true, why
+		s.ranAway(why)
 	}
+}
+
+func (s *State) ranAway(why Problem) {
+	w, streak := &s.Turns.Watch, &s.Turns.Runaway
+	if !w.RanAway {
+		streak.Since = cmp.Or(streak.Since, w.Began)
+		streak.Count++
+	}
+	w.RanAway, streak.Problem = true, why
 }
 
 // charge raises the turn's cost to total. The hook and the log both report it.

@@ -14,7 +14,7 @@ import (
 func (c *call) receive(t *agent.Txn) {
 	e := c.event
 	outcome := t.Rule(c.stamp, e.From.Session).Outcome
-	accepted := outcome == tick.Ticked || outcome == tick.Received
+	accepted := outcome == tick.Ticked || outcome == tick.Received || outcome == tick.Overtaken
 	if accepted {
 		c.yield(t)
 	}

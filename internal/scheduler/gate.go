@@ -3,7 +3,6 @@ package scheduler
 import (
 	"context"
 	"errors"
-	"os/exec"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
@@ -34,7 +33,11 @@ func (s *Scheduler) gateTask(a *agent.Agent, gate command.Command) daemon.Task {
 	return func(ctx context.Context) func(context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, a.Settings.Timeout)
 		defer cancel()
-		output, result := gate.Output(ctx)
+		run := s.RunGate
+		if run == nil {
+			run = command.Command.Output
+		}
+		output, result := run(gate, ctx)
 		cutShort := ctx.Err() != nil
 
 		return func(ctx context.Context) error {
@@ -59,7 +62,8 @@ func (s *Scheduler) gateTask(a *agent.Agent, gate command.Command) daemon.Task {
 // is nothing to do, but most programs crash with it too, and then they complain.
 func recordGate(t *agent.Txn, result error) tick.Gate {
 	answer, effect := tick.GatePassed, "beats are sent until the gate works"
-	if exit, _ := errors.AsType[*exec.ExitError](result); exit != nil && exit.ExitCode() == 1 {
+	var exit interface{ ExitCode() int }
+	if errors.As(result, &exit) && exit.ExitCode() == 1 {
 		if !errors.As(result, new(command.Stderr)) {
 			t.GateClosed()
 			return tick.GateShut

@@ -14,12 +14,16 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/sys/command"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
 // A Scheduler serves any number of agents. The zero value is ready for use.
 type Scheduler struct {
+	// RunGate, if set, takes the place of [command.Command.Output].
+	RunGate func(command.Command, context.Context) (string, error)
+
 	answers sync.Map // by agent: the tick.Gate that has just answered
 }
 

@@ -23,7 +23,7 @@ func (e *escalation) reportTrouble(before wake.Record, more string) {
 		detail = fmt.Sprintf("still so, after %s: %s", tick.Span(e.view.Now.Age(e.Incident.Opened)), detail)
 	}
 	e.Owner = e.view.State.Lease.Owner.Session
-	if j.Reason == tick.Looping || j.Reason == tick.Overrun {
+	if e.view.State.Turns.Watch.RanAway {
 		e.RunawayReported = e.view.State.Turns.Runaway.Since
 	}
 	e.raise(e.AlertID(), alert.Alert{Kind: alert.Trouble, Reason: j.Reason, Detail: detail})

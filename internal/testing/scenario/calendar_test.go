@@ -17,17 +17,21 @@ type calendar struct {
 	minute   int
 	ownTimer bool
 	revives  bool
-	capped   bool // at dailyTurns
+	capped   bool // at dailyTokens
+	gated    bool
+	nightly  bool // the machine is off from 23:30 to 08:30
+	roams    bool // the agent follows the machine's zone, which changes
 	typed    bool // by a route that cannot probe
 }
 
-// dailyTurns is how many beats a capped agent can pay for, at turnTokens each.
-const dailyTurns, turnTokens = 3, 1000
+func drawZone(r *rand.Rand) (*time.Location, error) {
+	return time.LoadLocation(pick(r, "UTC", "America/New_York", "America/Santiago", "Australia/Lord_Howe", "Asia/Shanghai"))
+}
 
-func drawCalendar(r *rand.Rand) (calendar, error) {
-	zone, err := time.LoadLocation(pick(r, "UTC", "America/New_York", "America/Santiago", "Australia/Lord_Howe", "Asia/Shanghai"))
+func drawCalendar(r *rand.Rand, seed uint64) (calendar, error) {
+	zone, err := drawZone(r)
 	c := calendar{zone: zone, revives: r.IntN(2) == 0, cadence: pick(r, 30*time.Minute, time.Hour, 2*time.Hour, 6*time.Hour)}
-	switch r.IntN(6) {
+	switch seed % 7 {
 	case 0:
 		c.hours = true
 	case 1, 2: // mostly at the times that daylight saving skips or repeats
@@ -35,8 +39,13 @@ func drawCalendar(r *rand.Rand) (calendar, error) {
 		c.hour, c.minute = pick(r, 0, 1, 2, 9, 23), pick(r, 0, 15, 30, 45)
 	case 3:
 		c.ownTimer, c.cadence = true, pick(r, 30*time.Minute, time.Hour)
+		return c, err
+	case 4:
+		c.cadence = 24 * time.Hour
 	}
-	c.capped, c.typed = !c.ownTimer && r.IntN(3) == 0, r.IntN(2) == 0
+	// These go by the seed, so that a short run has each of them.
+	c.capped, c.gated, c.nightly, c.roams = seed%3 == 2, seed%5 < 2, seed%4 == 0, seed%2 == 1
+	c.typed = r.IntN(2) == 0
 	return c, err
 }
 
@@ -49,13 +58,19 @@ func (c calendar) settings() []string {
 		lines = append(lines, `hours = "08:00-23:00"`)
 	}
 	if c.capped {
-		lines = append(lines, fmt.Sprint("daily_tokens = ", dailyTurns*turnTokens))
+		lines = append(lines, fmt.Sprint("daily_tokens = ", dailyTokens))
+	}
+	if c.gated {
+		lines = append(lines, `gate = ["true"]`)
 	}
 	if c.typed {
 		lines = append(lines, `route = "typed"`)
 	}
 	if c.ownTimer {
 		return append(lines, `timer = "agent"`)
+	}
+	if c.roams {
+		return append(lines, `timezone = "local"`)
 	}
 	return append(lines, fmt.Sprintf("timezone = %q", c.zone))
 }
@@ -66,6 +81,16 @@ func (c calendar) plain() bool { return !c.hours && !c.daily }
 func (c calendar) grace() time.Duration { return min(2*c.cadence, time.Hour) }
 
 func (c calendar) date(t time.Time) string { return t.In(c.zone).Format(time.DateOnly) }
+
+// night returns when the machine is next shut down.
+func (c calendar) night(t time.Time) time.Time {
+	local := t.In(c.zone)
+	night := time.Date(local.Year(), local.Month(), local.Day(), 23, 30, 0, 0, c.zone)
+	if !night.After(t) {
+		return night.Add(day)
+	}
+	return night
+}
 
 // opens returns the first moment from t on that is inside the hours.
 func (c calendar) opens(t time.Time) time.Time {

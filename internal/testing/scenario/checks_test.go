@@ -49,7 +49,9 @@ func checks() map[string]check {
 		"incident":  func(w *world, _ []string) (string, bool) { return w.status().Detail, w.status().Incident != nil },
 
 		"alerts": is(func(w *world) []string { return take(&w.alerts) }),
-		"pings":  is(func(w *world) []string { return take(&w.pings) }),
+		// "heard ntfy ..." lists the alerts that a channel has accepted.
+		"heard": func(w *world, args []string) (string, bool) { return same(args[1:], take(&w.channels[args[0]].got)...) },
+		"pings": is(func(w *world) []string { return take(&w.pings) }),
 		// "got A beat=1 wake=0" counts the messages that arrived, "sent" those
 		// handed over, and "turn" those that reached the model.
 		"got": func(w *world, args []string) (string, bool) {

@@ -26,29 +26,17 @@ type conversation struct {
 	headless bool
 
 	presence tick.Presence
-	drops    bool          // takes messages and loses them
-	hangs    bool          // its route times out
-	takes    time.Duration // each delivery
-	fails    tick.Reason   // how its turns end, or ""
-	stubborn bool          // does not do as it is told
-	lag      time.Duration // of the next message
-	lasts    time.Duration // the next turn
-	doubles  bool          // the next message
-	// How the model and other tools' hooks treat the turns that no human begins.
-	swallows  string        // "aloud" or "quietly": a hook stops each prompt
-	unhooked  bool          // no hook runs at the end
-	prolonged int           // further replies that a hook asks for after the end
-	loops     time.Duration // each turn makes one call over and over
-	mute      time.Duration // each call to the model hangs
-	empty     bool          // each reply
-	limited   time.Time     // until when the plan's limit holds
-
-	turns  int
-	open   *turn
-	log    []*turn
-	inbox  []later
-	timers []*later
-	delay  time.Duration // before a new timer first fires, beyond its cadence
+	faults
+	takes   time.Duration // each delivery
+	lag     time.Duration // of the next message
+	lasts   time.Duration // the next turn
+	doubles bool          // the next message
+	turns   int
+	open    *turn
+	log     []*turn
+	inbox   []pending
+	timers  []*pending
+	delay   time.Duration // before a new timer first fires, beyond its cadence
 
 	// What has happened since a story last asked.
 	got         map[string]int
@@ -56,8 +44,24 @@ type conversation struct {
 	lastBeat    string
 }
 
-// A later is a prompt that is due at a time on the awake clock.
-type later struct {
+// faults are what is wrong with a conversation, its model or other tools' hooks.
+// The human's own turns meet only a failure or a limit.
+type faults struct {
+	drops     bool          // it takes messages and loses them
+	hangs     bool          // its route times out
+	stubborn  bool          // it does not do as it is told
+	fails     tick.Reason   // how its turns end, or ""
+	limited   time.Time     // until when the plan's limit holds
+	loops     time.Duration // each turn makes one call over and over
+	mute      time.Duration // each call to the model hangs
+	empty     bool          // each reply
+	swallows  string        // "aloud" or "quietly": a hook stops each prompt
+	unhooked  bool          // no hook runs at the end of a turn
+	prolonged int           // further replies that a hook asks for after the end
+}
+
+// A pending is a prompt that is due at a time on the awake clock.
+type pending struct {
 	text string
 	due  time.Duration
 }
@@ -118,7 +122,7 @@ func (t *conversation) obey(text string) {
 
 func (t *conversation) setTimer(text string) {
 	w := t.world
-	t.timers = append(t.timers, &later{text, w.now.Awake + w.agent().Settings.Schedule.Cadence() + t.delay})
+	t.timers = append(t.timers, &pending{text, w.now.Awake + w.agent().Settings.Schedule.Cadence() + t.delay})
 	t.emit(harness.Event{Kind: harness.TimerSet, Timers: []harness.Timer{{Text: text, Expires: w.now.Wall.Add(timerLife)}}}, harness.Untold)
 }
 
@@ -135,7 +139,7 @@ func (t *conversation) work() bool {
 	if t.presence.Activity != tick.Idle {
 		return false
 	}
-	if i := slices.IndexFunc(t.inbox, func(m later) bool { return m.due <= w.now.Awake }); i >= 0 {
+	if i := slices.IndexFunc(t.inbox, func(m pending) bool { return m.due <= w.now.Awake }); i >= 0 {
 		text := t.inbox[i].text
 		t.inbox = slices.Delete(t.inbox, i, i+1)
 		t.prompt(text, harness.Machine)
@@ -158,16 +162,16 @@ func (*conversation) Name() string { return "inbox" }
 
 func (t *conversation) Send(_ context.Context, m wake.Message) error {
 	t.got["sent"]++
-	t.world.observer.sent(t, m.Stamp)
+	t.world.observer.sent(t, m)
 	if t.world.routeTime = t.takes; t.hangs {
 		t.world.routeTime = t.world.agent().Settings.Timeout
 		return context.DeadlineExceeded
 	}
 	if !t.drops {
-		t.inbox = append(t.inbox, later{m.Text, t.world.now.Awake + t.takes + t.lag})
+		t.inbox = append(t.inbox, pending{m.Text, t.world.now.Awake + t.takes + t.lag})
 	}
 	if t.doubles {
-		t.inbox = append(t.inbox, later{m.Text, t.world.now.Awake + t.lag + time.Minute})
+		t.inbox = append(t.inbox, pending{m.Text, t.world.now.Awake + t.lag + time.Minute})
 	}
 	t.lag, t.doubles = 0, false
 	return nil

@@ -12,15 +12,19 @@ import (
 	"testing"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
 	"github.com/heartbeat/heartbeat/internal/cli/manage"
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/notify/alert"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
+	"github.com/heartbeat/heartbeat/internal/sys/command"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed of the simulation")
-	years     = flag.Uint64("years", 4, "how many agent-years to simulate, a seed each")
+	years     = flag.Uint64("years", 8, "how many agent-years to simulate, a seed each")
 )
 
 const day = 24 * time.Hour
@@ -40,10 +44,7 @@ func TestSimulation(t *testing.T) {
 			}
 			mu.Lock()
 			defer mu.Unlock()
-			total = tally{
-				total.beats + s.tally.beats, total.spared + s.tally.spared, total.incidents + s.tally.incidents,
-				total.alerts + s.tally.alerts, total.handovers + s.tally.handovers,
-			}
+			total.add(s.tally)
 		})
 	}
 }
@@ -54,25 +55,29 @@ type simulation struct {
 	rand    *rand.Rand
 	history []string // the last things done, for a failure to show
 	ids     int
+	dead    string // the daemon that does not start at boot
+	changes int    // since the outage began; see [oracle.fewMessages]
 }
 
 func newSimulation(t *testing.T, seed uint64) *simulation {
 	t.Helper()
 	s := &simulation{rand: rand.New(rand.NewPCG(seed, 0))}
-	c, err := drawCalendar(s.rand)
+	c, err := drawCalendar(s.rand, seed)
 	if err != nil {
 		t.Fatal(err)
 	}
 	w := newWorld(t.TempDir(), func(format string, args ...any) {
-		t.Fatalf("%s\nat %s, with %q, after:\n%s\nreplay: go test ./internal/testing/scenario -run Simulation -seed %d -years 1",
-			fmt.Sprintf(format, args...), s.now.Wall, c.settings(), strings.Join(s.history, "\n"), seed)
+		t.Fatalf("%s\nat %s, with %q, after:\n%s\nand in the journal:\n%s\nreplay: go test ./internal/testing/scenario -run Simulation -seed %d -years 1",
+			fmt.Sprintf(format, args...), s.now.Wall, c.settings(), strings.Join(s.history, "\n"), s.lastEntries(), seed)
 	})
-	s.oracle = &oracle{world: w, calendar: c, store: &memory{}, generation: 1, turns: map[string]int{}}
+	s.oracle = &oracle{world: w, calendar: c, store: &memory{}, generation: 1, purse: purse{atMost: map[string]int{}, atLeast: map[string]int{}}}
+	w.zone, w.gate = &clock.Zone{Location: c.zone}, s.runGate
 	w.add(c.settings())
 	a := w.agent()
 	s.store.state, err = a.Store.Load()
 	w.check(err)
-	a.Store, a.Journal = watched{s.store, w}, journal.Log{Dir: a.File("unkept")}
+	w.opening = func(a *agent.Agent) { a.Store, a.Journal = watched{s.store, w}, journal.Log{Dir: a.File("unkept")} }
+	w.opening(a)
 
 	s.owner, s.excused, w.observer = w.conversations[0], c.ownTimer, s.oracle
 	w.revival = func(*conversation) { s.resume() }
@@ -81,8 +86,19 @@ func newSimulation(t *testing.T, seed uint64) *simulation {
 	return s
 }
 
+func (s *simulation) lastEntries() string {
+	var lines []string
+	for i := max(0, s.logged-len(s.journal)); i < s.logged; i++ {
+		e := s.journal[i%len(s.journal)]
+		lines = append(lines, fmt.Sprint(e.Time.Format(historyTime), e.Event, " ", e.Reason, " ", e.Detail))
+	}
+	return strings.Join(lines, "\n")
+}
+
+const historyTime = "  Jan 2 15:04:05  "
+
 func (s *simulation) note(format string, args ...any) {
-	s.history = append(s.history[max(0, len(s.history)-15):], s.now.Wall.Format("  Jan 2 15:04:05  ")+fmt.Sprintf(format, args...))
+	s.history = append(s.history[max(0, len(s.history)-15):], s.now.Wall.Format(historyTime)+fmt.Sprintf(format, args...))
 }
 
 // upTo draws a time that is as likely to be seconds as hours.
@@ -90,12 +106,59 @@ func (s *simulation) upTo(most time.Duration) time.Duration {
 	return time.Duration(float64(time.Second) * math.Pow(most.Seconds(), s.rand.Float64()))
 }
 
+// nothingToDo is how a gate that is shut exits.
+type nothingToDo struct{}
+
+func (nothingToDo) Error() string { return "exit status 1" }
+func (nothingToDo) ExitCode() int { return 1 }
+
+func (s *simulation) runGate(command.Command, context.Context) (string, error) {
+	if s.gateShut = s.rand.IntN(4) > 0; s.gateShut {
+		return "", nothingToDo{}
+	}
+	return "3 new mails", nil
+}
+
+// live lets time pass, with the nights in it.
+func (s *simulation) live(d time.Duration) {
+	for s.nightly && s.night(s.now.Wall).Sub(s.now.Wall) < d {
+		evening := s.night(s.now.Wall).Sub(s.now.Wall)
+		s.wait(evening)
+		d -= evening
+		open := s.owner.live()
+		if s.boot(9 * time.Hour); open {
+			s.resume()
+		}
+		s.settle()
+	}
+	s.wait(d)
+}
+
+// boot ends every process, and starts the daemons after the machine has been off.
+func (s *simulation) boot(off time.Duration) {
+	s.note("off for %s", off)
+	if u := s.owner.open; u != nil {
+		s.spend(u)
+	}
+	s.reboot(off)
+	for _, timer := range s.owner.timers {
+		timer.due = s.cadence
+	}
+	if s.dead != "" {
+		s.crash([]string{s.dead})
+	}
+	s.owner.inbox, s.owner.open, s.lenders = nil, nil, nil
+	s.jumped(off)
+	s.changes++
+	s.tally.boots++
+}
+
 func (s *simulation) episode() {
-	s.wait(pick(s.rand, s.upTo(day), time.Duration(s.rand.Int64N(int64(10*day)))))
+	s.live(pick(s.rand, s.upTo(day), time.Duration(s.rand.Int64N(int64(10*day)))))
 	if s.rand.IntN(3) == 0 {
 		s.outage()
 	} else {
-		pick(s.rand, s.weather, s.weather, s.migrate, s.migrate, s.mishap, s.rest)()
+		pick(s.rand, s.weather, s.weather, s.migrate, s.migrate, s.mishap, s.rest, s.meddle)()
 	}
 	s.settle()
 	s.tidy()
@@ -103,7 +166,7 @@ func (s *simulation) episode() {
 
 // weather is what may happen at any time, and is nobody's fault.
 func (s *simulation) weather() {
-	switch s.rand.IntN(5) {
+	switch s.rand.IntN(7) {
 	case 0:
 		for range 1 + s.rand.IntN(4) {
 			d := time.Second + s.upTo(4*time.Hour)
@@ -123,18 +186,57 @@ func (s *simulation) weather() {
 		if s.daemons[role].step != nil {
 			s.note("restart the %s", role)
 			s.start(role)
+			s.calm = s.now.Wall
 		}
 	case 3:
 		s.hold("working", s.upTo(2*time.Hour))
 	case 4:
 		s.hold("blocked", s.upTo(s.grace()/2))
+	case 5:
+		s.failChannel()
+	case 6:
+		if s.roams {
+			s.changeZone()
+		}
 	}
 	s.settle()
 }
 
+func (s *simulation) failChannel() {
+	name, d := pick(s.rand, phone, chat, program), s.upTo(4*day)
+	c := s.channels[name]
+	c.mended, c.refuses = later(c.mended, s.now.Wall.Add(d)), pick(s.rand, "", "", alert.AllClear, alert.Trouble)
+	s.note("%s fails for %s (%s)", name, d, c.refuses)
+}
+
+func (s *simulation) changeZone() {
+	zone, err := drawZone(s.rand)
+	s.check(err)
+	s.note("travel to %s", zone)
+	s.travel(zone)
+	s.calendar.zone = zone
+	s.muddle()
+	s.jumped(0)
+	s.allow(s.line(s.line(s.now.Wall))) // going west, a time of day that was served is not served again
+	s.tally.zones++
+}
+
+// meddle has other tools' hooks change how turns end, which harms nothing.
+func (s *simulation) meddle() {
+	if s.ownTimer {
+		return // only the hook at its end can show that a timer began a turn
+	}
+	how := pick(s.rand, "unhooked", "prolonged", "empty")
+	s.note("%s", how)
+	s.owner.become([]string{how})
+	s.wait(s.upTo(2 * day))
+	s.owner.become([]string{"well"})
+	s.wait(2 * time.Minute)
+}
+
 func (s *simulation) hold(state string, d time.Duration) {
 	t := s.owner
-	if !t.live() || s.processes[t.PID].stopped {
+	if !t.live() || s.processes[t.PID].stopped || t.open != nil {
 		return
 	}
 	s.note("%s for %s", state, d)
@@ -145,8 +247,7 @@ func (s *simulation) hold(state string, d time.Duration) {
 	s.wait(d)
 	t.become([]string{"idle"})
 	s.occupied = false
-	s.occasion()
-	s.allow(s.opens(s.now.Wall.Add(afterHold)).Add(afterHold))
+	s.freed()
 }
 
 // mishap is a message that comes twice, or where it should not.
@@ -180,12 +281,14 @@ func (s *simulation) rest() {
 		s.wait(d)
 		s.resume()
 	}
-	s.resting = false
+	s.resting, s.calm = false, s.now.Wall
 	s.excused = s.excused || s.ownTimer && d > day/2 // the timer may have run out
 }
 
 func (s *simulation) resume() {
+	faults := s.owner.faults
 	s.owner = s.owner.successor("owner", s.owner.ID, 0, true)
+	s.owner.faults, s.calm = faults, s.now.Wall
 	s.owner.begin(tick.Resumed)
 	s.restart()
 }
@@ -236,82 +339,6 @@ func (s *simulation) passTo(t *conversation) {
 	s.generation++
 	s.excused = s.excused || s.ownTimer || !s.lastBeat.After(s.now.Wall.Add(-s.cadence))
 	s.restart()
-}
-
-// outage breaks something, lets the weather go on, repairs it, and waits for the
-// heartbeat to recover by itself.
-func (s *simulation) outage() {
-	s.faults, s.excused = 1, true
-	repair := s.sabotage()
-	s.settle()
-	for range s.rand.IntN(4) {
-		s.wait(s.upTo(2 * day))
-		s.weather()
-	}
-	s.wait(s.upTo(3 * day))
-	s.note("repair")
-	repair()
-	s.settle()
-	s.faults = 0
-	for waited := time.Duration(0); s.excused || s.incident; waited += time.Hour {
-		if waited > 10*day { // 8 cadences of back-off, at a day each, and a weekend
-			s.fatalf("it has not recovered")
-		}
-		s.wait(time.Hour)
-	}
-}
-
-func (s *simulation) sabotage() (repair func()) {
-	t := s.owner
-	fault := pick(s.rand, "dropping", "unreachable", "stopped", "failing", "late", "astray", "scheduler", "timer", "crash", "reboot")
-	s.note("fault: %s", fault)
-	switch {
-	case fault == "late":
-		t.lag = s.upTo(3 * s.cadence) // long enough to be overtaken
-		return func() { t.lag = 0; s.wait(4 * s.cadence) }
-	case fault == "astray":
-		// The next message is held up. It then lands in the wrong session, or after an arming.
-		t.lag = s.cadence / 2
-		for waited := time.Duration(0); len(t.inbox) == 0 && waited < 2*s.cadence; waited += s.cadence / 4 {
-			s.wait(s.cadence / 4)
-		}
-		if s.rand.IntN(2) == 0 {
-			t.lag = s.cadence // so that the new generation's first beat comes second
-			s.arm(nil)
-			s.passTo(t)
-			return func() { t.lag = 0 }
-		}
-		other := s.open("other", s.newID(), 0)
-		other.inbox, t.inbox = t.inbox, nil
-		s.wait(s.cadence)
-		delete(s.processes, other.PID)
-		return func() { t.lag = 0 }
-	case fault == "scheduler", fault == "timer" && !s.ownTimer:
-		s.crash([]string{"scheduler"})
-		return func() { s.occasion(); s.start("scheduler") }
-	case fault == "timer":
-		t.timers, t.stubborn = nil, true
-		return func() { t.stubborn = false }
-	case fault == "crash", fault == "reboot":
-		s.lenders = nil
-		clear(s.processes)
-		if fault == "reboot" {
-			off := s.upTo(day)
-			s.reboot(off)
-			for _, timer := range t.timers {
-				timer.due = s.cadence
-			}
-			t.inbox = nil
-			s.jumped(off)
-		}
-		return func() {
-			if !s.owner.live() {
-				s.resume()
-			}
-		}
-	}
-	t.become([]string{fault, "auth"})
-	return func() { t.become([]string{"well"}) }
 }
 
 func (s *simulation) newID() string {

@@ -15,6 +15,10 @@ type turn struct {
 	stamp   tick.Stamp
 	speaker harness.Speaker
 	id      string
+	// The oracle notes whether it was a current message, whether it moved the tick,
+	// and on which date it began.
+	ours, counts bool
+	date         string
 	// On the awake clock. A turn that calls a tool does so every callTime.
 	began, ends time.Duration
 	slow, loops bool

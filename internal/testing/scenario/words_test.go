@@ -14,6 +14,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent/schedule"
 	"github.com/heartbeat/heartbeat/internal/cli/manage"
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/notify/alert"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -78,6 +79,12 @@ func actions() map[string]action {
 		"sleep":  func(w *world, args []string) { w.jump(w.duration(args), w.duration(args)) },
 		"step":   func(w *world, args []string) { w.jump(w.duration(args), 0) },
 		"reboot": func(w *world, args []string) { w.reboot(w.duration(args)) },
+
+		// "outage ntfy 1h [KIND]": the channel fails every message, or those of one kind, for that long.
+		"outage": func(w *world, args []string) {
+			c := w.channels[args[0]]
+			c.mended, c.refuses = w.now.Wall.Add(w.duration(args[1:])), alert.Kind(strings.Join(args[2:], ""))
+		},
 
 		// A conversation's life. "fork A B" and the like name the new one B.
 		"open": func(w *world, args []string) { w.open(args[0], args[0], 0).begin(tick.Fresh) },
@@ -155,7 +162,7 @@ func (w *world) edit(settings []string) {
 
 func (w *world) add(settings []string) {
 	w.edit(settings)
-	if gate := w.agent().Settings.Gate; gate != nil {
+	if gate := w.agent().Settings.Gate; gate != nil && w.gate == nil {
 		w.check(os.Chmod(string(w.registry.Home)+"/"+gate[0], 0o700))
 	}
 	w.arm(nil)
@@ -247,8 +254,7 @@ func (t *conversation) become(args []string) {
 	case "stopped":
 		t.world.processes[t.PID].stopped = true
 	case "well":
-		t.fails, t.drops, t.hangs, t.stubborn, t.world.processes[t.PID].stopped = "", false, false, false, false
-		t.swallows, t.loops, t.mute, t.empty, t.unhooked, t.prolonged, t.limited = "", 0, 0, false, false, 0, time.Time{}
+		t.faults, t.world.processes[t.PID].stopped = faults{}, false
 	default:
 		t.world.fatalf("a conversation cannot be %q", state)
 	}

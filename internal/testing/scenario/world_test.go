@@ -12,10 +12,14 @@ import (
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/notify/alert"
+	"github.com/heartbeat/heartbeat/internal/notify/spool"
 	"github.com/heartbeat/heartbeat/internal/scheduler"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
+	"github.com/heartbeat/heartbeat/internal/sys/command"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/internal/watchdog"
 	"github.com/heartbeat/heartbeat/tick"
+	"github.com/heartbeat/heartbeat/wake"
 )
 
 const name = "brian"
@@ -38,6 +42,13 @@ type world struct {
 	routeTime     time.Duration   // that the last task spent on a route
 	pids          int
 	observer      observer
+	gate          func(command.Command, context.Context) (string, error) // nil runs the real one
+	opening       func(*agent.Agent)                                     // is shown the agent each time its settings are read
+	zone          *clock.Zone
+
+	outbox    *alert.Outbox
+	outboxDue time.Duration // on the awake clock; 0 if nothing waits
+	channels  map[string]*channel
 
 	// What has happened since a story last asked.
 	alerts  []string
@@ -51,7 +62,8 @@ type world struct {
 
 // An observer is shown what really happens, as opposed to what is recorded.
 type observer interface {
-	sent(to *conversation, stamp tick.Stamp)
+	sent(to *conversation, m wake.Message)
+	raised(alert.Alert)
 	// arrived is called once our hook has seen a prompt, and has perhaps stopped it.
 	arrived(in *conversation, u *turn, stopped bool)
 	swallowed(in *conversation, u *turn)
@@ -63,7 +75,8 @@ type observer interface {
 // nobody observes the stories, which do their own checking.
 type nobody struct{}
 
-func (nobody) sent(*conversation, tick.Stamp)     {}
+func (nobody) raised(alert.Alert)                 {}
+func (nobody) sent(*conversation, wake.Message)   {}
 func (nobody) arrived(*conversation, *turn, bool) {}
 func (nobody) swallowed(*conversation, *turn)     {}
 func (nobody) ended(*conversation, *turn)         {}
@@ -84,6 +97,10 @@ type loop struct {
 	// finish records the task that is under way, once the awake clock reaches ends.
 	finish func(context.Context) error
 	ends   time.Duration
+
+	peerWatch daemon.PeerWatch
+	peer      daemon.State // at the last look
+	peerDue   time.Duration
 }
 
 func newWorld(dir string, fatalf func(string, ...any)) *world {
@@ -92,7 +109,14 @@ func newWorld(dir string, fatalf func(string, ...any)) *world {
 		processes: map[int]*process{}, daemons: map[string]*loop{"scheduler": {}, "watchdog": {}},
 	}
 	w.now.Instant = tick.Instant{Wall: time.Date(2026, 12, 21, 9, 0, 0, 0, time.UTC), Boot: "first", Awake: time.Hour}
+	w.zone = &clock.Zone{Location: time.UTC}
+	w.opening = func(a *agent.Agent) { a.Store = watched{a.Store, w} }
+	w.outbox, w.channels = alert.NewMemoryOutbox(func() time.Time { return w.now.Wall }), map[string]*channel{}
+	for _, name := range []string{phone, chat, program} {
+		w.channels[name] = &channel{last: map[spool.Subject]alert.Alert{}}
+	}
 	w.registry = &agent.Registry{
+		Zone: func() *clock.Zone { return w.zone },
 		Home: home.Dir(dir), Harnesses: []harness.Harness{host{w}},
 		Now: func() tick.Moment {
 			w.now.Instant = w.now.Add(time.Microsecond) // no two things happen at once
@@ -123,18 +147,20 @@ func (w *world) agent() *agent.Agent {
 	if w.opened == nil {
 		a, err := w.registry.Open(name)
 		w.check(err)
-		a.Store, w.opened = watched{a.Store, w}, a
+		w.opening(a)
+		w.opened = a
 	}
 	return w.opened
 }
 
 func (w *world) start(role string) {
-	step := new(scheduler.Scheduler).Step
+	step := (&scheduler.Scheduler{RunGate: w.gate}).Step
 	if role == "watchdog" {
 		step = watchdog.New(w).Step
 	}
 	w.pids++
 	w.daemons[role] = &loop{Session: tick.Session{PID: w.pids}, step: step, poked: true}
+	w.outboxDue = w.now.Awake
 }
 
 // settle lets everything happen that is due at this instant.
@@ -149,6 +175,7 @@ func (w *world) settle() {
 			moved = t.work() || moved
 		}
 		if !moved {
+			w.sendAlerts()
 			w.observer.settled()
 			return
 		}
@@ -210,9 +237,13 @@ func (w *world) wait(d time.Duration) {
 			}
 		}
 		for _, d := range w.daemons {
-			soonest(d.due)
+			if d.due > 0 {
+				soonest(max(d.due, w.now.Awake+1)) // it may have passed while the clock was being read
+			}
 			soonest(d.ends)
+			soonest(d.peerDue)
 		}
+		soonest(w.outboxDue)
 		for _, t := range w.conversations {
 			if t.open != nil {
 				soonest(t.open.ends)
@@ -231,7 +262,13 @@ func (w *world) wait(d time.Duration) {
 // jump moves the wall clock with no time awake: by sleep, or by setting it.
 func (w *world) jump(wall, asleep time.Duration) {
 	w.now.Wall, w.now.Asleep = w.now.Wall.Add(wall), w.now.Asleep+asleep
-	w.now.Resumed = w.now.Instant
+	w.now.Resumed, w.outboxDue = w.now.Instant, w.now.Awake
+	w.pokeAll()
+}
+
+// travel sets the machine's time zone.
+func (w *world) travel(to *time.Location) {
+	w.zone, w.opened = w.zone.Change(to, w.now.Wall), nil
 	w.pokeAll()
 }
 
@@ -243,14 +280,6 @@ func (w *world) reboot(off time.Duration) {
 }
 
 // The world is the watchdog's effects.
-
-func (w *world) Alert(_ string, a alert.Alert) {
-	text := string(a.Kind)
-	if a.Reason != "" {
-		text += ":" + string(a.Reason)
-	}
-	w.alerts, w.told = append(w.alerts, text), append(w.told, a.Detail)
-}
 
 func (w *world) Ping(_ string, ok bool, _ string) {
 	w.pings = append(w.pings, map[bool]string{true: "ok", false: "fail"}[ok])
