@@ -6,6 +6,7 @@
 // The words that a story can use are in words_test.go.
 //
 // The simulation plays the same words at random, for years on end, before an
-// oracle that shares no code with the product. "make simulate" runs 1,000
+// oracle that shares no code with the product. The outbox is the real one too, and
+// the oracle reads its channels as the human would. "make simulate" runs 1,000
 // agent-years of it, and a failure prints the command that replays its seed.
 package scenario

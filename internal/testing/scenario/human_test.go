@@ -130,5 +130,6 @@ func (o *oracle) fewMessages(changes int) {
 			o.fatalf("a storm on %s: %v", name, got)
 		}
 		o.tally.messages += len(got)
+		o.tally.refused, c.refused = o.tally.refused+c.refused, 0
 	}
 }

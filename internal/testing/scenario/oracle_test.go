@@ -57,12 +57,18 @@ type oracle struct {
 	logged  int
 }
 
-type tally struct{ beats, spared, swallowed, loops, limits, boots, zones, handovers, incidents, alerts, messages int }
+// A tally counts what a run has been through.
+type tally struct{ beats, gated, capped, swallowed, loops, limits, boots, zones, handovers, incidents, alerts, refused, messages int }
+
+func (t *tally) counts() []*int {
+	return []*int{
+		&t.beats, &t.gated, &t.capped, &t.swallowed, &t.loops, &t.limits, &t.boots, &t.zones, &t.handovers, &t.incidents, &t.alerts, &t.refused, &t.messages,
+	}
+}
 
 func (t *tally) add(u tally) {
-	*t = tally{
-		t.beats + u.beats, t.spared + u.spared, t.swallowed + u.swallowed, t.loops + u.loops, t.limits + u.limits, t.boots + u.boots,
-		t.zones + u.zones, t.handovers + u.handovers, t.incidents + u.incidents, t.alerts + u.alerts, t.messages + u.messages,
+	for i, n := range u.counts() {
+		*t.counts()[i] += *n
 	}
 }
 

@@ -17,6 +17,7 @@ type channel struct {
 	// Until mended, it fails every message, or only those of one kind.
 	mended  time.Time
 	refuses alert.Kind
+	refused int
 	// last is the last word on each subject, and got all that a story has yet to check.
 	last map[spool.Subject]alert.Alert
 	got  []string
@@ -87,6 +88,7 @@ func (w *world) sendAlerts() {
 func (w *world) deliver(m alert.Message) error {
 	c := w.channels[m.Channel]
 	if w.now.Wall.Before(c.mended) && (c.refuses == "" || c.refuses == m.Kind()) {
+		c.refused++
 		return errors.New("503 Service Unavailable")
 	}
 	for _, a := range m.Alerts {

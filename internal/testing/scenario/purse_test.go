@@ -60,12 +60,14 @@ func (o *oracle) spared(at time.Time) {
 	tokens := max(o.atMost[o.date(at)], o.atMost[o.date(at.Add(-time.Minute))])
 	switch {
 	case o.capped && (tokens >= dailyTokens || o.now.Wall.Before(o.muddled)):
+		o.tally.capped++
 	case !o.gateShut:
 		o.fatalf("a beat was spared after %d tokens that day", tokens)
 	case !o.lastReal.IsZero() && at.Sub(o.lastReal) > 6*time.Hour+time.Minute:
 		o.fatalf("the gate has kept beats from the model since %s", o.lastReal)
+	default:
+		o.tally.gated++
 	}
 	o.failedBy = time.Time{} // no further beat can show it
 	o.allow(o.line(at))
-	o.tally.spared++
 }

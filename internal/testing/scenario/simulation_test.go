@@ -24,7 +24,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed of the simulation")
-	years     = flag.Uint64("years", 8, "how many agent-years to simulate, a seed each")
+	years     = flag.Uint64("years", 0, "how many agent-years to simulate, a seed each; 0 for a short run")
 )
 
 const day = 24 * time.Hour
@@ -34,12 +34,21 @@ func TestSimulation(t *testing.T) {
 		mu    sync.Mutex
 		total tally
 	)
-	t.Cleanup(func() { t.Logf("%d agent-years: %+v", *years, total) })
-	for seed := *firstSeed; seed < *firstSeed+*years; seed++ {
+	seeds, span := *years, 365*day
+	if seeds == 0 {
+		seeds, span = 20, 50*day
+	}
+	t.Cleanup(func() {
+		t.Logf("%d agents for %d days each: %+v", seeds, span/day, total)
+		if *years == 0 && !t.Failed() && slices.ContainsFunc(total.counts(), func(n *int) bool { return *n == 0 }) {
+			t.Error("the short run leaves something out")
+		}
+	})
+	for seed := *firstSeed; seed < *firstSeed+seeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			s := newSimulation(t, seed)
-			for end := s.now.Wall.Add(365 * day); s.now.Wall.Before(end); {
+			for end := s.now.Wall.Add(span); s.now.Wall.Before(end); {
 				s.episode()
 			}
 			mu.Lock()
