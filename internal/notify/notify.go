@@ -4,6 +4,8 @@
 package notify
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -37,11 +39,36 @@ func For(a *agent.Agent, machine config.Machine, desktop func() error) Destinati
 	if d.Notify == nil {
 		d.Notify, d.Default, d.file = machine.Channels(), machine.Notify == nil, a.Home.ConfigFile()
 	}
+	// A command that went with the agent's folder must not take the alerts along.
+	if len(d.Notify) == 0 && machine.Notify != nil && lost(d.onAlert()) {
+		d.Notify = machine.Notify
+	}
 	// On a server with a way of its own, the desktop is not missed.
 	if d.Default && d.settings.OnAlert != nil && desktop() != nil {
 		d.Notify = nil
 	}
 	return d
+}
+
+func (d Destinations) onAlert() command.Command {
+	return Relocate(command.Command{Argv: d.settings.OnAlert, Dir: d.settings.Dir})
+}
+
+// Relocate returns an on_alert command that runs in the user's home if its own folder
+// has gone, which may be the very thing to report. A program inside that folder stays lost.
+func Relocate(c command.Command) command.Command {
+	if lost(c) && (filepath.IsAbs(c.Argv[0]) || !strings.Contains(c.Argv[0], "/")) {
+		c.Dir, _ = os.UserHomeDir() // failing that, it runs where we do
+	}
+	return c
+}
+
+func lost(c command.Command) bool {
+	if len(c.Argv) == 0 || c.Dir == "" {
+		return false
+	}
+	info, err := os.Stat(c.Dir)
+	return err != nil || !info.IsDir()
 }
 
 // Unreachable returns a warning if an alert would reach nobody.
@@ -58,7 +85,7 @@ func (d Destinations) Unreachable() (tick.Problem, bool) {
 		fix = "notify in " + d.file + " names no known service"
 	}
 	if argv := d.settings.OnAlert; argv != nil {
-		err := command.Command{Argv: argv, Dir: d.settings.Dir}.Find()
+		err := d.onAlert().Find()
 		// A bare name is found on the watchdog's PATH, which need not be ours.
 		if err == nil || !strings.Contains(argv[0], "/") {
 			return tick.Problem{}, false

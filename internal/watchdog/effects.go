@@ -1,14 +1,17 @@
 package watchdog
 
 import (
+	"errors"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"sync/atomic"
 
 	"github.com/rs/zerolog"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/config"
+	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/notify"
@@ -19,6 +22,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/sys/command"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -32,23 +36,15 @@ type machine struct {
 	outbox   *alert.Outbox
 	pinger   *ping.Pinger
 	exits    *proc.Exits
-	// settings holds the last good config.toml.
+	// settings holds the last good config.toml, from the first reload on.
 	settings atomic.Pointer[config.Machine]
+	// lastChannels holds, by agent, where its waiting alerts were last bound. Only the
+	// outbox's dispatcher uses it.
+	lastChannels map[string]alert.Channels
 }
 
 func newMachine(registry *agent.Registry, log zerolog.Logger) *machine {
-	m := &machine{registry: registry, log: log, outbox: alert.NewOutbox(registry.Home.Alerts())}
-	m.settings.Store(new(config.Machine))
-	return m
-}
-
-func (m *machine) reload() {
-	settings, err := m.registry.Home.Machine()
-	if err != nil {
-		m.log.Error().Msg(fault.Sentence(err))
-		return
-	}
-	m.settings.Store(&settings)
+	return &machine{registry: registry, log: log, outbox: alert.NewOutbox(registry.Home.Alerts()), lastChannels: map[string]alert.Channels{}}
 }
 
 func (m *machine) loadOutbox() {
@@ -110,11 +106,22 @@ func Channels(a *agent.Agent, shared config.Machine) alert.Channels {
 	}
 }
 
-// channels falls back to the machine's for a name that is no usable agent's.
+// channels falls back on an agent's last good settings if its file has vanished, on
+// the channels that it last had if it was removed, and only then on the machine's.
 func (m *machine) channels(name string) alert.Channels {
 	shared := *m.settings.Load()
-	if a, err := m.registry.Open(name); err == nil {
-		return Channels(a, shared)
+	a, err := m.registry.Open(name)
+	if errors.Is(err, agent.ErrNoAgent) {
+		var kept textfile.File
+		if kept, err = textfile.Read(filepath.Join(m.registry.Home.State(name), home.LastGood), 3*config.MaxFile); err == nil {
+			a, err = m.registry.Draft(name, kept.Text)
+		}
+	}
+	if err == nil {
+		m.lastChannels[name] = Channels(a, shared)
+	}
+	if channels, known := m.lastChannels[name]; known {
+		return channels
 	}
 	return alert.Channels{Notify: shared.Channels()}
 }

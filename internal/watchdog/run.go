@@ -11,6 +11,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/notify/ping"
+	"github.com/heartbeat/heartbeat/internal/notify/spool"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/service/unit"
 )
@@ -28,11 +29,13 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 	defer m.exits.Close()
 	m.pinger = ping.New(func(err error) { log.Warn().Err(err).Msg("a ping failed") })
 	defer m.pinger.Close()
+	m.loadOutbox()
 
 	var (
 		w        = New(m)
 		unusable = unusable{effects: m, since: map[string]time.Time{}}
 		changed  = make(chan struct{}, 1)
+		doubted  = make(chan struct{}, 1) // some settings may have gone bad, or be back
 		tasks    sync.WaitGroup
 	)
 	defer tasks.Wait()
@@ -42,10 +45,14 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 		Serve: m.serveTest,
 		Step: func(ctx context.Context, a *agent.Agent, v agent.View) (daemon.Outcome, error) {
 			unusable.clear(a.Name)
+			if _, open := m.outbox.Open(a.Name, spool.AgentFile); open {
+				signal(doubted)
+			}
 			return w.Step(ctx, a, v)
 		},
 		Lost: func(name string, err error) {
 			w.Forget(name)
+			signal(doubted)
 			unusable.note(name, registry.Home.AgentFile(name), err)
 		},
 		Peer: func(_ context.Context, state daemon.State) time.Duration {
@@ -54,18 +61,24 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 		Reload: func() {
 			m.reload()
 			page.Configure(*m.settings.Load())
-			select {
-			case changed <- struct{}{}:
-			default:
-			}
+			signal(changed)
 		},
+		Listed: func(error) { signal(doubted) }, // it follows each Reload
 		Start: func(ctx context.Context) {
-			m.loadOutbox()
 			tasks.Go(func() { m.outbox.Run(ctx, m.channels, m.delivered) })
 			tasks.Go(func() { m.pingForMachine(ctx, changed) })
+			tasks.Go(func() { m.auditSettings(ctx, doubted) })
 			tasks.Go(func() { page.Run(ctx) })
 		},
 	})
+}
+
+// signal wakes the reader of c. Signals do not add up.
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
 }
 
 // pingForMachine pings the machine's URL every minute, for as long as the

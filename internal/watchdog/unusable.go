@@ -9,6 +9,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/config"
+	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/notify/alert"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
@@ -29,7 +30,7 @@ type unusable struct {
 
 // note records that an agent could not be opened.
 func (u *unusable) note(name, file string, err error) {
-	if errors.Is(err, agent.ErrNoAgent) {
+	if errors.Is(err, agent.ErrNoAgent) || errors.Is(err, home.ErrUnlisted) { // the audit tells of those
 		u.clear(name)
 		return
 	}

@@ -120,7 +120,7 @@ func warnUnreachable(w io.Writer, registry *agent.Registry, system bool) {
 		screen = func() error { return fault.New("a system service has no desktop") }
 	}
 	// Status reports the files that cannot be read.
-	machine, _ := registry.Home.Machine()
+	machine, _ := notify.Machine(registry.Home)
 	names, _ := registry.Home.Names()
 	for _, name := range names {
 		if a, err := registry.Open(name); err == nil {

@@ -57,6 +57,7 @@ type Message struct {
 
 	batch spool.Batch
 	to    channel
+	size  int // the most that the channel takes, or 0
 }
 
 // Kind returns the kind of the message's alerts.

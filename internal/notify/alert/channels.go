@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/notify"
 	"github.com/heartbeat/heartbeat/internal/notify/desktop"
 	"github.com/heartbeat/heartbeat/internal/notify/spool"
 	"github.com/heartbeat/heartbeat/internal/sys/command"
@@ -101,7 +102,8 @@ func (c Channels) list() []channel {
 		if target == "desktop" {
 			add(screen{}, target, spool.Digest, target)
 		} else {
-			add(serviceURL(target), serviceURL(target).name(), spool.Digest, target)
+			service := serviceURL(inNotation(target))
+			add(service, service.name(), service.style(), target)
 		}
 	}
 	if len(c.OnAlert) > 0 {
@@ -120,7 +122,7 @@ func (screen) send(ctx context.Context, m Message) error {
 
 type program command.Command
 
-func (p program) check() error { return command.Command(p).Find() }
+func (p program) check() error { return notify.Relocate(command.Command(p)).Find() }
 
 func (p program) send(ctx context.Context, m Message) error {
 	object, err := m.Alerts[0].MarshalJSON()
@@ -128,7 +130,7 @@ func (p program) send(ctx context.Context, m Message) error {
 		return err
 	}
 	p.Stdin = string(object) + "\n"
-	return command.Command(p).Run(ctx)
+	return notify.Relocate(command.Command(p)).Run(ctx)
 }
 
 // removed stands for a channel that left the settings while its message was being made.

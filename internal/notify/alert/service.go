@@ -3,35 +3,65 @@ package alert
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/nicholas-fedor/shoutrrr/pkg/router"
 	"github.com/nicholas-fedor/shoutrrr/pkg/services/chat/matrix"
+	"github.com/nicholas-fedor/shoutrrr/pkg/services/chat/mattermost"
+	"github.com/nicholas-fedor/shoutrrr/pkg/services/chat/slack"
+	"github.com/nicholas-fedor/shoutrrr/pkg/services/incident/opsgenie"
+	"github.com/nicholas-fedor/shoutrrr/pkg/services/incident/pagerduty"
 	"github.com/nicholas-fedor/shoutrrr/pkg/services/push/ntfy"
 	"github.com/nicholas-fedor/shoutrrr/pkg/types"
 
 	"github.com/heartbeat/heartbeat/internal/notify/scheme"
+	"github.com/heartbeat/heartbeat/internal/notify/spool"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/redact"
 )
-
-// Several services use the default client and take no context. Without a limit
-// on it, each try at a server that never answers would leak a connection.
-func init() { http.DefaultClient.Timeout = 2 * time.Minute }
 
 // A serviceURL names a destination in shoutrrr's notation. It is a secret.
 type serviceURL string
 
 func (s serviceURL) name() string {
+	if c := s.chat(); c != nil {
+		return c.name
+	}
 	name, _ := scheme.Of(string(s))
 	return cmp.Or(name, "notify")
 }
+
+func (s serviceURL) chat() *chat {
+	if !strings.HasPrefix(strings.ToLower(string(s)), "http") {
+		return nil
+	}
+	u, err := url.Parse(string(s))
+	if err != nil {
+		return nil
+	}
+	return chatAt(u)
+}
+
+func (s serviceURL) style() spool.Style {
+	name, _ := scheme.Of(string(s))
+	option, pages := threadOption[name]
+	if !pages {
+		return spool.Digest
+	}
+	if u, err := url.Parse(string(s)); err == nil && options(u).Get(option) != "" {
+		return spool.OneIncident
+	}
+	return spool.Pager
+}
+
+// maxText holds, for the services that refuse or cut our longest message, the bytes that they take.
+var maxText = map[string]int{"discord": 2000, "pagerduty": 1024, "pushover": 1024, "twilio": 1600, "wecom": 2048}
 
 func (s serviceURL) check() error {
 	return s.withService(func(service types.Service, u *url.URL) error {
@@ -44,8 +74,13 @@ func (s serviceURL) check() error {
 
 func (s serviceURL) send(ctx context.Context, m Message) error {
 	done := make(chan error, 1)
+	m.size = maxText[s.name()]
 	go func() {
-		done <- s.withService(func(service types.Service, u *url.URL) error { return deliver(service, u, m) })
+		if c := s.chat(); c != nil {
+			done <- redact.Error(post(ctx, string(s), nil, c.body(m.text())), string(s))
+		} else {
+			done <- s.withService(func(service types.Service, u *url.URL) error { return deliver(ctx, service, u, m) })
+		}
 	}()
 	select {
 	case err := <-done:
@@ -95,28 +130,48 @@ func (s serviceURL) withService(do func(types.Service, *url.URL) error) (err err
 	return do(service, u)
 }
 
-func deliver(service types.Service, u *url.URL, m Message) error {
+func deliver(ctx context.Context, service types.Service, u *url.URL, m Message) error {
 	if err := service.Initialize(u, nil); err != nil {
 		return err
 	}
 	if connection, ok := service.(io.Closer); ok {
 		defer connection.Close()
 	}
-	// Its own client ignores proxy settings, and never closes its connection.
-	if n, ok := service.(*ntfy.Service); ok && !n.Config.DisableTLSVerification {
-		n.SetHTTPClient(http.DefaultClient)
+	text := m.text()
+	switch service := service.(type) {
+	case *pagerduty.Service:
+		return sendToPagerDuty(service, u, m)
+	case *opsgenie.Service:
+		return sendToOpsgenie(ctx, service, m)
+	case *slack.Service:
+		text = slackText.Replace(text)
+	case *mattermost.Service:
+		client := service.GetHTTPClient()
+		client.Transport = noRedirect{client.Transport}
+	case *ntfy.Service:
+		// Its own client ignores proxy settings, follows redirects and never closes its connection.
+		service.SetHTTPClient(http.DefaultClient)
+		if service.Config.DisableTLSVerification {
+			unverified := &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}} //nolint:gosec // as the URL asks
+			service.SetHTTPClient(&http.Client{Transport: noRedirect{unverified}, Timeout: http.DefaultClient.Timeout})
+		}
 	}
-	if takesTitle(u) {
-		return service.Send(m.Body(), &types.Params{types.TitleKey: m.Title()})
+	if title, body, _ := strings.Cut(text, "\n"); takesTitle(u) {
+		return service.Send(body, &types.Params{types.TitleKey: title})
 	}
-	return service.Send(m.Title()+"\n"+m.Body(), &types.Params{})
+	return service.Send(text, &types.Params{})
+}
+
+// options returns those of a service's URL, in lower case.
+func options(u *url.URL) url.Values {
+	values, _ := url.ParseQuery(strings.ToLower(u.RawQuery)) // the service says what is wrong with it
+	return values
 }
 
 // takesTitle reports whether the service shows a title and the user has set
 // none. Some others drop a title, and some refuse the whole message for it.
 func takesTitle(u *url.URL) bool {
-	options, _ := url.ParseQuery(strings.ToLower(u.RawQuery)) // Initialize has validated it
-	switch u.Scheme {
+	switch options := options(u); u.Scheme {
 	case "bark", "gotify", "ntfy", "pushbullet", "pushover", "smtp":
 		return !options.Has("title") && !options.Has("subject")
 	case "generic":

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -17,6 +18,8 @@ const (
 	maxDetail = 700
 	maxNames  = 1200 // bytes, in all the lists of one message
 	maxLines  = 6
+
+	ellipsis = "…"
 )
 
 // A predicate ends a sentence about one agent, and about several.
@@ -30,9 +33,9 @@ var needsAttention = predicate{"needs attention", "need attention"}
 // byReason holds what the verdict alone would not say: a busy agent, or one with a
 // notice, is mostly a healthy one.
 var byReason = map[tick.Reason]predicate{
-	"looping":          is("repeating one tool call"),
-	"overrun":          has("been in one turn for too long"),
-	"unanswered":       is("getting beats that the model does not answer"),
+	tick.Looping:       is("repeating one tool call"),
+	tick.Overrun:       has("been in one turn for too long"),
+	tick.Unanswered:    is("getting beats that the model does not answer"),
 	tick.Stuck:         is("stuck in a turn"),
 	tick.TokenCap:      has("used up the day's tokens"),
 	tick.OldGeneration: has("a stale branch"),
@@ -110,7 +113,9 @@ func (a Alert) subject() spool.Subject {
 
 // Body returns the detail, then who, what and when. It makes sense without the
 // title, and when a retry delivers it late.
-func (a Alert) Body() string {
+func (a Alert) Body() string { return a.body(maxNames) }
+
+func (a Alert) body(names int) string {
 	who := host()
 	if a.Agent != "" {
 		who = a.Agent + " on " + who
@@ -119,7 +124,7 @@ func (a Alert) Body() string {
 	if n := len(a.Agents); n == 1 {
 		lines = append(lines, "This concerns "+oneLine(a.Agents[0])+".")
 	} else if n > 1 {
-		lines = append(lines, fmt.Sprintf("This concerns %d agents: %s.", n, list(a.Agents, maxNames)))
+		lines = append(lines, fmt.Sprintf("This concerns %d agents: %s.", n, list(a.Agents, names)))
 	}
 	return strings.TrimSpace(strings.Join(append(lines, facts(who, a.Verdict, string(a.Reason), a.when())), "\n"))
 }
@@ -145,16 +150,33 @@ func (m Message) Title() string {
 // Body is that of the one alert, or else names the agents, with a line for each
 // thing that is the matter.
 func (m Message) Body() string {
-	lines := []string{m.Alerts[0].Body()}
+	names := maxNames
+	if m.size > 0 {
+		names = min(names, m.size/3)
+	}
+	lines := []string{m.Alerts[0].body(names)}
 	if len(m.Alerts) > 1 {
 		newest := slices.MaxFunc(m.Alerts, func(a, b Alert) int { return a.Time.Compare(b.Time) })
-		lines = append(summary(m.Alerts), facts(host(), newest.when()))
+		lines = append(summary(m.Alerts, names), facts(host(), newest.when()))
 	}
 	if len(m.Missed) > 0 {
 		first := slices.MinFunc(m.Missed, func(a, b Alert) int { return a.Time.Compare(b.Time) })
 		lines = append(lines, fmt.Sprintf("Not told before, from %s: %s.", first.when(), Message{Alerts: m.Missed[:m.missed()]}.Title()))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// mention matches what chat services read as a call for everyone.
+var mention = regexp.MustCompile(`(@)(all|channel|everyone|here)\b|(<)(users/)`)
+
+// text returns the title and the body, for a notification service. A detail may quote
+// the agent, so a mention in it is broken by a space of no width.
+func (m Message) text() string {
+	text := mention.ReplaceAllString(m.Title()+"\n"+m.Body(), "$1$3\u200b$2$4")
+	if m.size > 0 && len(text) > m.size {
+		return cut(text, m.size-len(ellipsis))
+	}
+	return text
 }
 
 // missed returns how many of the missed troubles one title can speak for.
@@ -166,7 +188,7 @@ func (m Message) missed() int {
 }
 
 // summary returns a line for each verdict and reason, with the first agent's detail.
-func summary(alerts []Alert) (lines []string) {
+func summary(alerts []Alert, size int) (lines []string) {
 	var groups [][]Alert
 	for _, a := range alerts {
 		i := slices.IndexFunc(groups, func(g []Alert) bool { return g[0].predicate() == a.predicate() && g[0].Reason == a.Reason })
@@ -179,7 +201,7 @@ func summary(alerts []Alert) (lines []string) {
 	if len(groups) > maxLines {
 		groups, others = groups[:maxLines], slices.Concat(groups[maxLines:]...)
 	}
-	share := func(g []Alert) int { return maxNames * len(g) / len(alerts) }
+	share := func(g []Alert) int { return size * len(g) / len(alerts) }
 	for _, g := range groups {
 		first, names := g[0], agentsOf(g)
 		line, detail := names[0]+" "+first.predicate().one, ": "
@@ -226,7 +248,7 @@ func cut(text string, size int) string {
 	if len(text) <= size {
 		return text
 	}
-	return strings.ToValidUTF8(text[:size], "") + "…"
+	return strings.ToValidUTF8(text[:size], "") + ellipsis
 }
 
 func host() string {

@@ -41,7 +41,9 @@ type ping struct {
 // that it gives up on. The error names the host and no other part of the URL.
 func New(report func(error)) *Pinger {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Pinger{client: new(http.Client), report: report, ctx: ctx, cancel: cancel, newest: map[string]chan ping{}}
+	// Package alert makes the default transport refuse redirects. A ping survives one as a GET.
+	client := &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: 90 * time.Second}}
+	return &Pinger{client: client, report: report, ctx: ctx, cancel: cancel, newest: map[string]chan ping{}}
 }
 
 // Close drops what has not been sent. After it, report is not called.

@@ -301,7 +301,7 @@ func (p *planner) send(lanes []*lane) {
 	for _, l := range lanes {
 		b.Parts = append(b.Parts, l.part())
 	}
-	if p.channel.Style == Pager {
+	if p.channel.Style.pages() {
 		b.Threads = p.threads(lanes)
 	}
 	p.batches = append(p.batches, b)
@@ -313,7 +313,7 @@ func (l *lane) part() Part {
 	if len(head.Alert.Agents) > 0 {
 		part.Alert.Agents = slices.DeleteFunc(slices.Clone(l.target.agents), func(agent string) bool { return agent == "" })
 	}
-	if l.target.Style == Pager && head.Alert.Kind == AllClear {
+	if l.target.Style.pages() && head.Alert.Kind == AllClear {
 		return part // closing an incident shows nobody any text
 	}
 	for _, it := range l.items[:len(l.items)-1] {
@@ -328,7 +328,7 @@ func (l *lane) part() Part {
 // closes. One that several agents share stays open until the last has recovered.
 func (p *planner) threads(lanes []*lane) (threads []string) {
 	if first := lanes[0].head(); first.Alert.Kind != AllClear {
-		return []string{first.thread()}
+		return []string{p.thread(first)}
 	}
 	own := map[*Standing]bool{}
 	for _, l := range lanes {
@@ -336,7 +336,7 @@ func (p *planner) threads(lanes []*lane) (threads []string) {
 		threads = append(threads, l.heard().Threads...)
 		for _, it := range l.items {
 			if it.Alert.Kind == Trouble && it.Deliveries[p.channel.Key].Tries > 0 { // a try that timed out may have arrived
-				threads = append(threads, it.thread())
+				threads = append(threads, p.thread(it))
 			}
 		}
 	}
@@ -350,7 +350,10 @@ func (p *planner) threads(lanes []*lane) (threads []string) {
 	return threads
 }
 
-func (it *Item) thread() string {
+func (p *planner) thread(it *Item) string {
+	if p.channel.Style == OneIncident {
+		return "the user's"
+	}
 	return fmt.Sprintf("heartbeat-%.8x", sha256.Sum256(fmt.Appendf(nil, "%q %q %d", it.Alert.Agent, it.ID, it.Queued.UnixNano())))
 }
 

@@ -14,9 +14,13 @@ const (
 	Digest Style = iota
 	// Pager is a Digest in which a trouble opens an incident, and all-clears close it.
 	Pager
+	// OneIncident is a Pager at which the user has all troubles share one incident.
+	OneIncident
 	// Feed is for a program, which gets each alert by itself and in order.
 	Feed
 )
+
+func (s Style) pages() bool { return s == Pager || s == OneIncident }
 
 // A Channel is one destination.
 type Channel struct {
