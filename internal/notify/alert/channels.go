@@ -28,6 +28,11 @@ type Channels struct {
 	Cadence time.Duration // the agent's, within which a shared cause shows in the others too
 }
 
+func (c Channels) equal(d Channels) bool {
+	return slices.Equal(c.Notify, d.Notify) && slices.Equal(c.OnAlert, d.OnAlert) && slices.Equal(c.Env, d.Env) &&
+		c.Dir == d.Dir && c.Timeout == d.Timeout && c.Cadence == d.Cadence
+}
+
 // A Result is the outcome on one channel. Nothing in it holds a secret.
 type Result struct {
 	// Channel is "desktop", "on_alert" or the name of a service, such as "ntfy",

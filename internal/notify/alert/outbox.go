@@ -3,6 +3,7 @@ package alert
 import (
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/notify/spool"
@@ -21,6 +22,8 @@ type Outbox struct {
 	store *spool.Store
 	now   func() time.Time
 	put   chan struct{} // signalled when an alert was queued
+
+	listings sync.Map // by agent
 }
 
 // NewOutbox returns the outbox in dir, which is made when first needed.
@@ -82,13 +85,27 @@ func (o *Outbox) Delivered(agent, id string) time.Time { return o.store.Delivere
 // A Directory returns the channels of an agent, or for "" those of the machine.
 type Directory func(agent string) Channels
 
-func (d Directory) routes(agent string) spool.Route {
-	channels := d(agent)
-	route := spool.Route{Cadence: channels.Cadence}
-	for _, ch := range channels.list() {
-		route.Channels = append(route.Channels, ch.Channel)
+// A listing is what [Channels.list] made of an agent's channels, which seldom change.
+type listing struct {
+	of       Channels
+	channels []channel
+	route    spool.Route
+}
+
+func (o *Outbox) list(agent string, c Channels) *listing {
+	if kept, ok := o.listings.Load(agent); ok && kept.(*listing).of.equal(c) {
+		return kept.(*listing)
 	}
-	return route
+	l := &listing{of: c, channels: c.list(), route: spool.Route{Cadence: c.Cadence}}
+	for _, ch := range l.channels {
+		l.route.Channels = append(l.route.Channels, ch.Channel)
+	}
+	o.listings.Store(agent, l)
+	return l
+}
+
+func (o *Outbox) routes(channels Directory) spool.Routes {
+	return func(agent string) spool.Route { return o.list(agent, channels(agent)).route }
 }
 
 // A Plan is what an outbox has to do now.
@@ -105,14 +122,14 @@ type Plan struct {
 
 // Next decides what to send now.
 func (o *Outbox) Next(channels Directory) (plan Plan) {
-	batches, dropped, again := o.store.Next(channels.routes, o.now())
+	batches, dropped, again := o.store.Next(o.routes(channels), o.now())
 	plan.Again = again
 	for _, a := range dropped {
 		plan.Dropped = append(plan.Dropped, Alert(a))
 	}
 	for _, b := range batches {
 		m := Message{batch: b, to: channel{Channel: b.Channel, sender: removed{}, name: "notify"}}
-		for _, ch := range channels(b.Via).list() {
+		for _, ch := range o.list(b.Via, channels(b.Via)).channels {
 			if ch.Key == b.Channel.Key {
 				m.to = ch
 			}
@@ -138,7 +155,7 @@ func (o *Outbox) Record(m Message, err error, channels Directory) []Result {
 		err = result.failure()
 	}
 	var results []Result
-	for _, d := range o.store.Record(m.batch, err, channels.routes, o.now()) {
+	for _, d := range o.store.Record(m.batch, err, o.routes(channels), o.now()) {
 		result.Try, result.GaveUp = d.Tries, d.Done && d.Error != ""
 		results = append(results, result)
 	}

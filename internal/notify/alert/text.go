@@ -33,14 +33,12 @@ var needsAttention = predicate{"needs attention", "need attention"}
 // byReason holds what the verdict alone would not say: a busy agent, or one with a
 // notice, is mostly a healthy one.
 var byReason = map[tick.Reason]predicate{
-	tick.Looping:       is("repeating one tool call"),
-	tick.Overrun:       has("been in one turn for too long"),
-	tick.Unanswered:    is("getting beats that the model does not answer"),
-	tick.Stuck:         is("stuck in a turn"),
-	tick.TokenCap:      has("used up the day's tokens"),
-	tick.OldGeneration: has("a stale branch"),
-	tick.WrongOwner:    has("a stale branch"),
-	tick.BadSettings:   has("settings that cannot be used"),
+	tick.Looping:     is("repeating one tool call"),
+	tick.Overrun:     is("taking too long over a turn"),
+	tick.Unanswered:  is("getting beats that the model does not answer"),
+	tick.Stuck:       is("stuck in a turn"),
+	tick.TokenCap:    has("used up the day's tokens"),
+	tick.BadSettings: has("settings that cannot be used"),
 }
 
 // predicate says how the alert's agent stands.
@@ -52,6 +50,12 @@ func (a Alert) predicate() predicate {
 		return is("no longer watched")
 	case a.Kind == AllClear:
 		return has("recovered")
+	case a.Kind == Notice && slices.Contains([]tick.Reason{tick.OldGeneration, tick.WrongOwner, tick.Replay, tick.BadKey}, a.Reason):
+		return has("a stale branch")
+	case a.Kind == Notice && a.Reason == tick.Looping: // the turn is over, or it would be a trouble
+		return predicate{"had a turn that looped", "had turns that looped"}
+	case a.Kind == Notice && a.Reason == tick.Overrun:
+		return predicate{"had a turn that took too long", "had turns that took too long"}
 	}
 	if p, ok := byReason[a.Reason]; ok {
 		return p

@@ -62,14 +62,6 @@ func (a Alert) Queue() string {
 	return a.Agent
 }
 
-// audience returns the agents whose channels get the alert.
-func (a Alert) audience() []string {
-	if len(a.Agents) > 0 {
-		return a.Agents
-	}
-	return []string{a.Agent}
-}
-
 // stateful reports whether the alert says how its subject stands.
 func (a Alert) stateful() bool { return a.Kind == Trouble || a.Kind == AllClear }
 

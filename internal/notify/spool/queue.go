@@ -255,6 +255,7 @@ func (q *Queue) corrects(it *Item, channel string) bool {
 // settle finishes the alerts that all their channels are done with, and forgets the
 // failures of channels that they no longer have. It returns those that have no channel.
 func (q *Queue) settle(routes *routeCache, now time.Time) (unroutable []Alert) {
+	waiting := len(q.Pending)
 	q.Pending = slices.DeleteFunc(q.Pending, func(it *Item) bool {
 		targets := routes.targets(it)
 		maps.DeleteFunc(it.Deliveries, func(channel string, d Delivery) bool { return d.orphaned(channel, targets) })
@@ -270,6 +271,9 @@ func (q *Queue) settle(routes *routeCache, now time.Time) (unroutable []Alert) {
 		put(&q.Finished, it.ID, now)
 		return true
 	})
+	if len(q.Pending) == waiting {
+		return nil
+	}
 	for id, at := range q.Finished {
 		// Status may yet ask about the alert of a trouble that lasts.
 		if now.Sub(at) > idRetention && (q.Open(Health) == nil || now.Sub(at) > 12*idRetention) {

@@ -48,26 +48,35 @@ type target struct {
 
 // A routeCache keeps routes the same throughout one decision.
 type routeCache struct {
-	routes Routes
-	byID   map[[2]string][]target // by queue and id
+	routes  Routes
+	byAgent map[string][]target
 }
 
-func (c *routeCache) targets(it *Item) []target {
-	id := [2]string{it.Alert.Queue(), it.ID}
-	targets, known := c.byID[id]
-	if known {
-		return targets
-	}
-	for _, agent := range it.Alert.audience() {
+func (c *routeCache) of(agent string) []target {
+	targets, known := c.byAgent[agent]
+	if !known {
 		route := c.routes(agent)
 		for _, ch := range route.Channels {
-			i := slices.IndexFunc(targets, func(t target) bool { return t.Key == ch.Key })
+			targets = append(targets, target{ch, []string{agent}, route.Cadence})
+		}
+		put(&c.byAgent, agent, targets)
+	}
+	return targets
+}
+
+// targets returns each channel that an alert goes to, once.
+func (c *routeCache) targets(it *Item) (targets []target) {
+	if len(it.Alert.Agents) == 0 {
+		return c.of(it.Alert.Agent)
+	}
+	for _, agent := range it.Alert.Agents {
+		for _, own := range c.of(agent) {
+			i := slices.IndexFunc(targets, func(t target) bool { return t.Key == own.Key })
 			if i < 0 {
-				i, targets = len(targets), append(targets, target{Channel: ch, cadence: route.Cadence})
+				i, targets = len(targets), append(targets, target{Channel: own.Channel})
 			}
 			targets[i].agents = append(targets[i].agents, agent)
 		}
 	}
-	put(&c.byID, id, targets)
 	return targets
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// A process that holds the lock for longer is assumed to be frozen, and that may
-// be exactly what the alert has to report. It is not waited for again for a while.
-const lockTimeout, lockRespite = time.Second, 30 * time.Second
+// A process that holds the lock and writes nothing for this long is assumed to be frozen,
+// and that may be exactly what the alert has to report. It is then not waited for a while.
+const lockTimeout, lockRespite = 3 * time.Second, 30 * time.Second
 
 // A Store is a folder of queues that several processes may share. It keeps in
 // memory what it cannot write, so that alerts still go out when the disk is full.
@@ -103,14 +103,24 @@ func (s *Store) Read(names ...string) (err error) {
 func (s *Store) lock() (unlock func()) {
 	_ = os.MkdirAll(s.dir, 0o700)
 	file := flock.New(filepath.Join(s.dir, "lock"))
-	if locked, _ := file.TryLock(); !locked && time.Since(s.lockFailed) > lockRespite {
+	locked, _ := file.TryLock()
+	for !locked && time.Since(s.lockFailed) > lockRespite {
+		written := s.written()
 		ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
-		defer cancel()
-		if locked, _ = file.TryLockContext(ctx, 2*time.Millisecond); !locked {
+		if locked, _ = file.TryLockContext(ctx, 2*time.Millisecond); !locked && s.written().Equal(written) {
 			s.lockFailed = time.Now()
 		}
+		cancel()
 	}
 	return func() { file.Close() }
+}
+
+// written returns when a file in the folder was last replaced, or zero.
+func (s *Store) written() (at time.Time) {
+	if info, err := os.Stat(s.dir); err == nil {
+		at = info.ModTime()
+	}
+	return at
 }
 
 // Open returns the trouble on a subject that has had no all-clear, as last read.
