@@ -5,7 +5,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
+	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/custom"
 	"github.com/heartbeat/heartbeat/internal/notify/spool"
 	"github.com/heartbeat/heartbeat/internal/status/statustest"
 	"github.com/heartbeat/heartbeat/tick"
@@ -38,5 +41,41 @@ func TestAnAlertThatHasLeftTheOutboxUndeliveredKeepsItsCause(t *testing.T) {
 	text := strings.Join(strings.Fields(collect(t, h).Detail(Style{})), " ")
 	if !strings.Contains(text, "was not delivered (ntfy: 403; given up)") || strings.Contains(text, "alerted") {
 		t.Error(text)
+	}
+}
+
+// hosted is a harness with conversations of its own, and no log of their turns.
+type hosted struct {
+	custom.Harness
+	harness.Finder
+}
+
+func TestOneConversationWithTwoHeartbeatsAndLimitsThatItsHarnessCannotShow(t *testing.T) {
+	h := statustest.New(t)
+	h.Harnesses = []harness.Harness{hosted{}}
+	for name, session := range map[string]string{"ada": "one", "bob": "one", "eve": "one", "zed": "two"} {
+		h.Write("agents/"+name+".toml", "harness = 'command'\nturn_limit = '1h'\nloop_limit = 0\nstall = '1h'\ndir = '"+h.Home.Agents()+"'")
+		a, err := h.Open(name)
+		if err == nil {
+			_, err = a.Arm(t.Context(), agent.Arming{Owner: &tick.Owner{Session: tick.Session{ID: session}}, Fresh: true})
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	const idle = "no-effect: the command harness does not show how long a turn lasts, so turn_limit is never reached\n"
+	want := map[string]string{"ada": "bob and 1 more", "bob": "ada and 1 more", "eve": "ada and 1 more"}
+	for _, a := range collect(t, h).Agents {
+		got, expected := "", idle
+		for _, w := range a.Warnings {
+			cause, _, _ := strings.Cut(w.Detail, ";")
+			got += string(w.Reason) + ": " + cause + "\n"
+		}
+		if others, shares := want[a.Name]; shares {
+			expected += "shared-owner: session one also has the heartbeat of " + others + "\n"
+		}
+		if got != expected {
+			t.Errorf("%s: got\n%swant\n%s", a.Name, got, expected)
+		}
 	}
 }
