@@ -66,6 +66,7 @@ func (s *State) Rule(stamp Stamp, from Session) Ruling {
 // Admit records a message that arrived in a session. It is the only way to a
 // tick. With no owner yet, the first session to bring a current beat becomes it.
 func (s *State) Admit(stamp Stamp, from Owner, now Instant) Ruling {
+	s.yieldTo(stamp, from, now)
 	r := s.Rule(stamp, from.Session)
 	switch r.Outcome {
 	case Ticked:

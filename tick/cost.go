@@ -33,7 +33,8 @@ type Spending struct {
 
 // On returns the spending of the day that t lies in, by t's own zone.
 func (s Spending) On(t time.Time) Spending {
-	if day := t.Format(time.DateOnly); s.Day != day {
+	// A machine that goes west can return to the day before, which brings no new tokens.
+	if day := t.Format(time.DateOnly); s.Day != day && s.Day != t.AddDate(0, 0, 1).Format(time.DateOnly) {
 		return Spending{Day: day}
 	}
 	return s

@@ -98,3 +98,17 @@ func TestAFolderThatWeWroteIsReadWithoutAListing(t *testing.T) {
 		t.Error("every reader would list the folder")
 	}
 }
+
+func TestABeatFromAfterTheBackupTakesTheLeaseBack(t *testing.T) {
+	store, backup, inFlight := handedOver(t)
+	must(t, os.RemoveAll(store.Dir))
+	run(t, "cp", "-a", backup, store.Dir)
+	update(t, store, func(s *State) {
+		forged := inFlight[1]
+		forged.Generation++
+		s.Admit(forged, oldOwner, Now())
+		if r := s.Admit(inFlight[1], liveOwner, Now()); r.Outcome != Ticked || s.Lease.Generation != 3 || s.Lease.Owner.ID != "live" {
+			t.Errorf("ruled %+v, in generation %d of %q", r, s.Lease.Generation, s.Lease.Owner.ID)
+		}
+	})
+}

@@ -28,3 +28,12 @@ func (s *State) CatchUp(seen State) {
 	*s = seen
 	s.RolledBack, s.Deliveries = 0, Deliveries{}
 }
+
+// yieldTo gives the lease to a session whose stamp we signed in a generation that
+// is not yet on record. That proves the record to be an older copy.
+func (s *State) yieldTo(stamp Stamp, from Owner, now Instant) {
+	if stamp.Generation > s.Lease.Generation && stamp.Agent == s.Lease.Agent && s.Secret.Signed(stamp) {
+		s.Lease.Generation = stamp.Generation - 1
+		s.ArmFor(from, stamp.Prompt, now)
+	}
+}

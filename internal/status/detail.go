@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/daemon"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/internal/sys/installed"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -64,7 +65,7 @@ func (a *Agent) Facts(now time.Time) (facts []Fact) {
 
 // Clock writes t in the machine's time zone, with its date unless that is today's.
 func Clock(t, now time.Time) string {
-	if t = t.Local(); t.Format(time.DateOnly) != now.Local().Format(time.DateOnly) {
+	if t = t.In(clock.Local()); t.Format(time.DateOnly) != now.In(clock.Local()).Format(time.DateOnly) {
 		return t.Format("15:04 on 2 Jan")
 	}
 	return t.Format(time.TimeOnly)

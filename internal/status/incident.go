@@ -9,6 +9,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent/incident"
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
 	"github.com/heartbeat/heartbeat/internal/notify/spool"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -94,5 +95,5 @@ func whyUndelivered(a *agent.Agent, raised, now time.Time) error {
 	if cause == "" {
 		cause = "no channel has accepted it"
 	}
-	return fmt.Errorf("the alert from %s was not delivered (%s)", raised.Local().Format("2 Jan 15:04"), cause)
+	return fmt.Errorf("the alert from %s was not delivered (%s)", raised.In(clock.Local()).Format("2 Jan 15:04"), cause)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -24,6 +25,9 @@ func Remove(ctx context.Context, registry *agent.Registry, name string, purge bo
 		return err
 	}
 	if err := os.RemoveAll(registry.Home.AgentFile(name)); err != nil {
+		return err
+	}
+	if err := files.SyncDir(registry.Home.Agents()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	if !purge {

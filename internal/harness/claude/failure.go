@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -38,7 +39,7 @@ func failure(code, message string, now time.Time) tick.TurnError {
 func (r turnRecord) failure() tick.TurnError {
 	var code string
 	_ = json.Unmarshal(r.ErrorCode, &code) // without a code, the message is still worth telling
-	failed := failure(code, r.text(), r.Time.Local())
+	failed := failure(code, r.text(), r.Time.In(clock.Local()))
 	if exact := time.Unix(r.Quota.ResetsAt, 0).UTC(); r.Quota.Status == "rejected" && exact.After(r.Time) && exact.Sub(r.Time) <= tick.LongestLimit {
 		failed.RetryAt = exact
 	}

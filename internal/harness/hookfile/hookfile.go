@@ -22,6 +22,7 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/tailscale/hujson"
 
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/plain"
 )
 
@@ -84,7 +85,7 @@ func (f File) add(edit func(*document, *undo) error) error {
 	if entries, err := os.ReadDir(dir); err == nil && len(entries) == 0 {
 		kept.Folder = true
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+	if err := files.MakeDir(dir, 0o755); err != nil {
 		return err
 	}
 	return f.locked(func(doc *document) error {

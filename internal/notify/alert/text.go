@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/heartbeat/heartbeat/internal/notify/spool"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -134,7 +135,7 @@ func (a Alert) body(names int) string {
 }
 
 func (a Alert) detail() string { return cut(oneLine(a.Detail), maxDetail) }
-func (a Alert) when() string   { return a.Time.Local().Format("2 Jan 15:04 MST") }
+func (a Alert) when() string   { return a.Time.In(clock.Local()).Format("2 Jan 15:04 MST") }
 
 // Title is that of the one alert, or else counts the agents.
 func (m Message) Title() string {

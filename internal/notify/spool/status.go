@@ -10,6 +10,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 )
 
 // Failed is the reason of the journal's warning that a channel did not take an alert.
@@ -72,7 +73,7 @@ func stuck(dir, name string, now time.Time) error {
 		if now.Sub(it.Queued) > patience {
 			slices.Sort(causes)
 			return fmt.Errorf("an alert from %s is not delivered yet (%s)",
-				it.Queued.Local().Format("2 Jan 15:04"), cmp.Or(strings.Join(causes, "; "), "nothing has tried to send it"))
+				it.Queued.In(clock.Local()).Format("2 Jan 15:04"), cmp.Or(strings.Join(causes, "; "), "nothing has tried to send it"))
 		}
 	}
 	return f.err

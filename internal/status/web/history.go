@@ -9,6 +9,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
 	"github.com/heartbeat/heartbeat/internal/notify/alert"
 	"github.com/heartbeat/heartbeat/internal/status"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -38,7 +39,7 @@ type history struct {
 }
 
 func readHistory(log journal.Log, a *status.Agent, now time.Time, w window) *history {
-	h := &history{window: w, start: now.Add(-w.length), now: now, began: now, days: newDays(now.In(cmp.Or(a.Zone, time.Local)))}
+	h := &history{window: w, start: now.Add(-w.length), now: now, began: now, days: newDays(now.In(cmp.Or(a.Zone, clock.Local())))}
 	read := a.History(now, func(p status.Period) {
 		if !p.To.Before(h.start) {
 			h.periods = append(h.periods, p)

@@ -11,6 +11,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
 	"github.com/heartbeat/heartbeat/internal/notify/alert"
 	"github.com/heartbeat/heartbeat/internal/status"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -188,9 +189,9 @@ func (d *drawing) period(p status.Period) {
 
 // axis marks round times of the machine's day, clear of both ends.
 func (d *drawing) axis() {
-	first := d.start.Local()
+	first := d.start.In(clock.Local())
 	for seconds := 0; ; seconds += int(d.step.Seconds()) {
-		t := time.Date(first.Year(), first.Month(), first.Day(), 0, 0, seconds, 0, time.Local)
+		t := time.Date(first.Year(), first.Month(), first.Day(), 0, 0, seconds, 0, clock.Local())
 		if x := d.x(t); x > 87 {
 			return
 		} else if x > 4 {

@@ -62,7 +62,6 @@ func TestWhatACommandHasSavedOutlastsAPowerCut(t *testing.T) {
 		t.Errorf("a tick took %d syncs, want one each for the tick, the ledger and their folder", syncs)
 	}
 	traced(t, s, "", "pause", "loop")
-	s.Write(".claude/settings.local.json", "{}")
 	traced(t, s, "", "add", "chat", "--harness", "claude-code")
 	traced(t, s, "", "remove", "loop")
 }
