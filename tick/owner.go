@@ -91,14 +91,13 @@ func (s *State) Meet(m Meeting, now Instant) Change {
 		}
 
 	case lease.wasOwner(from.Session), m.Kinship != Copy && from.ID != lease.Owner.ID:
+		s.forgetCopy(m)
 		return Unchanged
 
 	case m.Stay:
-		if slices.Contains(s.Ledger.Copies, from.Session) {
-			return Unchanged
+		if s.noteCopy(m) {
+			return Refused
 		}
-		s.Ledger.Copies = keepLast(append(s.Ledger.Copies, from.Session), maxCopies)
-		return Refused
 
 	case m.HumanSpoke:
 		old, lends := lease.Owner, !m.OwnerEnded && !lease.Quit
@@ -106,6 +105,9 @@ func (s *State) Meet(m Meeting, now Instant) Change {
 			lease.Former[len(lease.Former)-1] = Former{Owner: old, Lender: true}
 		}
 		return HandedOver
+
+	default:
+		s.noteCopy(m)
 	}
 	return Unchanged
 }

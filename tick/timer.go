@@ -2,6 +2,8 @@ package tick
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -30,19 +32,33 @@ func (t *Timer) Set(expires time.Time, now Instant) {
 func (t *Timer) Lose() { t.Lost = true }
 
 // CountTimers takes in the texts of all the conversation's timers, and reports
-// whether they are the first sign that it has no current one.
-func (s *State) CountTimers(texts []string) (newlyLost bool) {
+// whether they are the first sign that it has no current one. A timer without a stamp
+// counts as a second one if it repeats the start of any of ours: the opening or the prompt.
+func (s *State) CountTimers(texts []string, ours ...string) (newlyLost bool) {
 	count, lost := 0, true
 	for _, text := range texts {
 		if stamp, ok := FindStamp(text); ok && stamp.Agent == s.Lease.Agent {
 			count++
 			lost = lost && stamp != s.TimerStamp()
+		} else if !ok && slices.ContainsFunc(ours, func(part string) bool { return repeats(text, part) }) {
+			count++
 		}
 	}
 	timer := &s.Ledger.Timer
 	newlyLost = lost && !timer.Lost
 	timer.Count, timer.Lost = count, lost
 	return newlyLost
+}
+
+// repeats reports whether text holds the start of part, however either is wrapped. A
+// harness may cut a long text short. A word or two could be there by chance.
+func repeats(text, part string) bool {
+	const fewest, most = 3, 30
+	words, have := strings.Fields(part), strings.Fields(text)
+	if len(words) < fewest {
+		return slices.Equal(words, have)
+	}
+	return strings.Contains(strings.Join(have, " "), strings.Join(words[:min(len(words), most)], " "))
 }
 
 func (t *Timer) renew(now Instant) {

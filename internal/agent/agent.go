@@ -98,7 +98,7 @@ func (a *Agent) Prompts() prompt.Versions { return prompt.Versions{Dir: a.File("
 
 // Writer returns the writer of the agent's messages.
 func (a *Agent) Writer() message.Writer {
-	w := message.Writer{Agent: a.Name, Opening: a.Settings.Opening, Zone: a.Settings.Schedule.Location()}
+	w := message.Writer{Agent: a.Name, Opening: a.Settings.Opening, Zone: a.Settings.Schedule.Location(), Supervised: a.Hosted()}
 	if !a.Home.IsDefault() {
 		w.Home = string(a.Home)
 	}

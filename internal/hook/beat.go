@@ -107,7 +107,8 @@ func (c *call) countTimers(t *agent.Txn) {
 	for _, timer := range c.event.Timers {
 		texts = append(texts, timer.Text)
 	}
-	if t.CountTimers(texts) {
+	prompt, _ := c.agent.Prompt(t.Lease) // without it, stamps and the opening still tell
+	if t.CountTimers(texts, c.agent.Settings.Opening, prompt.Text) {
 		t.Note(journal.Entry{Event: journal.Warning, Reason: tick.TimerLost, Session: c.event.From.ID, Detail: "the turn ended with no current timer"})
 	}
 }

@@ -218,6 +218,10 @@ func (c *call) advise(t *agent.Txn, change tick.Change) {
 	switch {
 	case change == tick.Refused:
 		why = "stays with the conversation that this one was copied from"
+	case e.Kind == harness.Started && t.HasCopy(e.From.Session) && !c.meeting.Stay:
+		c.reply.Notice = fmt.Sprintf("This is a copy of the conversation that has heartbeat %s. It gets no beats until you send a prompt here, "+
+			"and then takes them over from session %s.", c.agent.Name, t.Lease.Owner.Session)
+		return
 	case e.Kind != harness.Started || e.Unattended || e.Headless || !t.Lease.Owned():
 		return
 	case t.Lease.Quit || c.meeting.OwnerEnded:

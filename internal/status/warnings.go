@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/agent/prompt"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/notify"
@@ -67,11 +68,7 @@ func (c collector) warnings(a *agent.Agent, v agent.View) []tick.Problem {
 	for _, detail := range idleSettings(a) {
 		warn(NoEffect, "%s", detail)
 	}
-	for _, copied := range v.State.Ledger.Copies {
-		if !a.Ended(copied) {
-			warn(tick.Copied, "session %s is a copy of the conversation, and gets no beats", copied)
-		}
-	}
+	found = append(found, v.State.CopyWarnings(a.Settings.OnFork == config.Stay, a.Ended)...)
 	if problem, ok := notify.For(a, c.machine, c.desktop).Unreachable(); ok {
 		found = append(found, problem)
 	}

@@ -4,6 +4,8 @@ package message
 
 import (
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,6 +28,9 @@ type Writer struct {
 	// Home is named in commands. It is "" for the default.
 	Home string
 	Zone *time.Location
+	// Supervised is set if the harness may ask the human before it runs a command.
+	// Nobody is there to answer, so beats and wakes then suggest none.
+	Supervised bool
 }
 
 // Beat returns a beat with the whole prompt. Missed counts the beats that were
@@ -35,8 +40,12 @@ func (w Writer) Beat(stamp tick.Stamp, now time.Time, missed int, prompt string)
 }
 
 // ShortBeat returns a beat for an agent that already has the prompt in file.
-// Every word of it is paid for many times a day.
+// Every word of it is paid for many times a day. The file is named only if it
+// is in the agent's folder, since reading any other takes the human's permission.
 func (w Writer) ShortBeat(stamp tick.Stamp, now time.Time, missed int, file string) string {
+	if !filepath.IsLocal(file) {
+		return w.head(w.Opening, stamp, now) + gap(missed) + " Prompt as before."
+	}
 	return w.head(w.Opening, stamp, now) + gap(missed) + " Prompt as before: " + file
 }
 
@@ -155,6 +164,13 @@ func (w Writer) head(opening string, stamp tick.Stamp, now time.Time) string {
 	return fmt.Sprintf("%s %s\n%s. This is automatic, %s", opening, stamp, now.In(w.Zone).Format(clockFace), automatic)
 }
 
-func (w Writer) check() string { return "To check your heartbeat, run: " + w.Command("status") }
+func (w Writer) check() string {
+	if w.Supervised {
+		return ""
+	}
+	return "To check your heartbeat, run: " + w.Command("status")
+}
 
-func paragraphs(parts ...string) string { return strings.Join(parts, "\n\n") }
+func paragraphs(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
+}

@@ -25,7 +25,8 @@ const (
 	keySocket     = "socket"      // the inbox
 	keyMode       = "mode"        // the last permission mode that a hook reported
 	keyProgram    = "program"
-	keyLimits     = "limits" // the names of the flags that narrowed its permissions
+	keyForkPoint  = "fork_point" // see forkPoint
+	keyLimits     = "limits"     // the names of the flags that narrowed its permissions
 )
 
 const configVar = "CLAUDE_CONFIG_DIR"

@@ -46,11 +46,3 @@ func (Harness) Traits() harness.Traits {
 		ContextLimit: contextLimit, CompactionParts: compactionParts,
 	}
 }
-
-// TimerSteps implements [harness.TimerHost]. A durable timer outlives its
-// session and then fires in any other in the folder, so it is ruled out.
-func (Harness) TimerSteps(cron string) string {
-	return "Call CronList, and CronDelete each timer whose prompt has this agent's heartbeat stamp in its first line. " +
-		`Then call CronCreate once, with cron "` + cron + `", recurring true, durable false, ` +
-		"and as its prompt exactly this text:"
-}

@@ -3,6 +3,7 @@ package claude
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -48,6 +49,10 @@ type hookInput struct {
 	Reply  string `json:"last_assistant_message"`
 	Timers []cron `json:"session_crons"` // nil if the field is absent
 
+	// The start of a copy gives the size and the age of its last reply.
+	Context int64   `json:"context_tokens"`
+	Silence float64 `json:"seconds_since_last_response"`
+
 	Window struct {
 		Size int64 `json:"context_window_size"`
 	} `json:"context_window"`
@@ -58,17 +63,8 @@ type hookInput struct {
 	ToolResult json.RawMessage `json:"tool_response"`
 }
 
-// A cron is a timer, as Stop lists it or CronCreate takes and returns it.
-type cron struct {
-	ID        string  `json:"id"`
-	Prompt    string  `json:"prompt"`
-	Recurring bool    `json:"recurring"`
-	Loop      bool    `json:"loop"` // fires once, and the agent sets it again
-	MaxAge    float64 `json:"maxAgeMs"`
-}
-
 // Decode implements [harness.HookCodec].
-func (Harness) Decode(_ harness.Site, input io.Reader) (harness.Event, error) {
+func (Harness) Decode(site harness.Site, input io.Reader) (harness.Event, error) {
 	in, err := cmdhook.Read[hookInput](input)
 	if err != nil {
 		return harness.Event{}, err
@@ -91,14 +87,14 @@ func (Harness) Decode(_ harness.Site, input io.Reader) (harness.Event, error) {
 	if in.Event != onPrompt { // recordLaunch is too slow for the hook that the user waits for
 		recordLaunch(e.From)
 	}
-	in.describe(&e)
+	in.describe(site, &e)
 	return e, nil
 }
 
 func isHeadless(entrypoint string) bool { return strings.HasPrefix(entrypoint, "sdk") }
 
 // describe sets the kind of e, and what goes with that kind.
-func (in hookInput) describe(e *harness.Event) {
+func (in hookInput) describe(site harness.Site, e *harness.Event) {
 	switch in.Event {
 	case onStart:
 		if in.Source == "compact" {
@@ -106,11 +102,14 @@ func (in hookInput) describe(e *harness.Event) {
 		} else {
 			e.Kind, e.Origin = harness.Started, cmdhook.Origin(in.Source)
 		}
+		if e.Origin == tick.Forked {
+			e.From.Address[keyForkPoint] = fmt.Sprintf(forkPoint, in.Context, time.Now().Unix()-int64(in.Silence))
+		}
 	case onPrompt:
 		e.Kind, e.Text = harness.Prompted, unwrap(in.Prompt)
 	case onStop:
 		e.Kind, e.ListsTimers = harness.Answered, in.Timers != nil
-		e.Timers, e.Empty = recurring(in.Timers...), strings.TrimSpace(in.Reply) == ""
+		e.Timers, e.Empty = recurring(withDurable(in.Timers, site.Dir)...), strings.TrimSpace(in.Reply) == ""
 	case onFailure:
 		e.Kind, e.Failure = harness.Failed, failure(in.Error, in.Reply, time.Now())
 	case onInterrupt:
@@ -149,19 +148,4 @@ func (in hookInput) fileRead() string {
 		return read.Path
 	}
 	return filepath.Join(in.Dir, read.Path)
-}
-
-func recurring(crons ...cron) []harness.Timer {
-	var timers []harness.Timer
-	for _, c := range crons {
-		if !c.Recurring && !c.Loop {
-			continue
-		}
-		t := harness.Timer{ID: c.ID, Text: c.Prompt}
-		if c.MaxAge > 0 {
-			t.Expires = time.Now().Add(time.Duration(c.MaxAge) * time.Millisecond)
-		}
-		timers = append(timers, t)
-	}
-	return timers
 }

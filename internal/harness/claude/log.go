@@ -98,7 +98,7 @@ func lastWork(log string) time.Time {
 }
 
 func lastWorkIn(log string) time.Time {
-	for r := range jsonl.Decode[record](jsonl.Tail(log, shortScan), replyFilter, `"type":"user"`) {
+	for r := range jsonl.Decode[record](jsonl.Tail(log, shortScan), replyFilter, userFilter) {
 		if r.Type == "assistant" || r.Type == "user" {
 			return r.Time
 		}

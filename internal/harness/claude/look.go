@@ -65,7 +65,7 @@ func presence(ctx context.Context, site harness.Site, owner tick.Owner, s status
 			return tick.Presence{Activity: tick.Working, Since: since, Progress: lastWork(owner.Address[keyLog])}
 		}
 	case "waiting":
-		detail := fmt.Sprintf("Claude Code waits for an answer (%.80q); give it in the conversation", cmp.Or(s.WaitingFor, "dialog"))
+		detail := describeDialog(s.WaitingFor, owner.Address[keyLog])
 		return tick.Presence{Activity: tick.Obstructed, Reason: tick.Dialog, Detail: detail, Since: since}
 	default:
 		if began := s.StartedAt.Time(); s.State == "" && clock.Within(now, began, settleTime) {
@@ -78,7 +78,7 @@ func presence(ctx context.Context, site harness.Site, owner tick.Owner, s status
 		return tick.Presence{Activity: tick.Obstructed, Reason: block.Reason, Detail: block.Detail}
 	}
 	if typed, ok := route.(wake.Tmux); ok {
-		if p := typed.Check(ctx); p.Activity != tick.Idle {
+		if p := checkPane(ctx, site, owner, typed); p.Activity != tick.Idle {
 			return p
 		}
 	}

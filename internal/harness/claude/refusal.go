@@ -2,13 +2,14 @@ package claude
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/sys/jsonl"
 	"github.com/heartbeat/heartbeat/internal/sys/redact"
+	"github.com/heartbeat/heartbeat/tick"
 )
 
 const refusalFilter = `"promptSubmitEnding"`
@@ -27,24 +28,37 @@ type refusalRecord struct {
 	} `json:"promptSubmitEnding"`
 }
 
-// refusal explains a record that stops our message, and returns "" for any other.
-func (t *turnReader) refusal(line []byte) string {
-	var r refusalRecord
-	if json.Unmarshal(line, &r) != nil {
-		return ""
-	}
-	ending := r.Submission.Ending
-	notice, prompt, repeated := strings.Cut(r.Text, "\n\nOriginal prompt: ")
-	if ending.Kind == "" || ending.Reason == probeNotice || repeated && !isStamped(prompt) || t.at.Phase == begun && !r.Submission.Kept {
-		return ""
-	}
+// prompt returns the prompt, if the record repeats it.
+func (r refusalRecord) prompt() string {
+	_, prompt, _ := strings.Cut(r.Text, "\n\nOriginal prompt: ")
+	return prompt
+}
 
-	what := "a " + onPrompt + " hook stopped the message"
-	if said, _, _ := strings.Cut(strings.TrimSpace(ending.Reason), "\n"); said != "" {
-		what += fmt.Sprintf(", saying %.200q", redact.Output(said, cmp.Or(prompt, lastMessage(t.owner.Address[keyLog]))))
+// mayBeOurs reports whether another tool has stopped what may be a message of ours.
+func (r refusalRecord) mayBeOurs() bool {
+	ending := r.Submission.Ending
+	return ending.Kind != "" && ending.Reason != probeNotice && (r.prompt() == "" || isStamped(r.prompt()))
+}
+
+// lastRefusal explains the last prompt in owner's log, if that was ours and was stopped.
+func lastRefusal(site harness.Site, owner tick.Owner) string {
+	for r := range jsonl.Decode[refusalRecord](jsonl.Tail(owner.Address[keyLog], shortScan), refusalFilter, startFilter) {
+		if r.mayBeOurs() {
+			return r.explain(site, owner)
+		}
+		break
 	}
-	hooks := promptHooks(t.site, t.owner)
-	if i := slices.IndexFunc(hooks, func(h otherHook) bool { return strings.Contains(notice, "\n["+h.command+"]: ") }); i >= 0 {
+	return ""
+}
+
+// explain says what the hook said, and which hook it was or may have been.
+func (r refusalRecord) explain(site harness.Site, owner tick.Owner) string {
+	what := "a " + onPrompt + " hook stopped the message"
+	if said, _, _ := strings.Cut(strings.TrimSpace(r.Submission.Ending.Reason), "\n"); said != "" {
+		what += fmt.Sprintf(", saying %.200q", redact.Output(said, cmp.Or(r.prompt(), lastMessage(owner.Address[keyLog]))))
+	}
+	hooks := promptHooks(site, owner)
+	if i := slices.IndexFunc(hooks, func(h otherHook) bool { return strings.Contains(r.Text, "\n["+h.command+"]: ") }); i >= 0 {
 		hooks = hooks[i : i+1]
 	}
 	switch len(hooks) {

@@ -53,6 +53,7 @@ type block struct {
 // Filters for the lines of a log, which spare decoding the others.
 const (
 	replyFilter = `"type":"assistant"`
+	userFilter  = `"type":"user"`
 	startFilter = `"promptSource"`
 )
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
 	"github.com/heartbeat/heartbeat/tick"
 	"github.com/heartbeat/heartbeat/wake"
@@ -27,6 +28,24 @@ func tmuxRoute(ctx context.Context, owner tick.Owner) wake.Tmux {
 		}
 		return r
 	})
+}
+
+// checkPane is [wake.Tmux.Check], with the real cause of a draft that is a message of
+// ours: Claude Code puts a typed prompt back into the box when a hook refuses it.
+func checkPane(ctx context.Context, site harness.Site, owner tick.Owner, route wake.Tmux) tick.Presence {
+	var last wake.Reading
+	read := route.Screen
+	route.Screen = func(screen wake.Screen) wake.Reading {
+		last = read(screen)
+		return last
+	}
+	p := route.Check(ctx)
+	if last.Phase == wake.AtPrompt && (last.Folded || isStamped(last.Input)) {
+		if why := lastRefusal(site, owner); why != "" {
+			return harness.Presence(tick.Obstructed, tick.Unanswered, "%s; then clear the input box, where the message has been put back", why)
+		}
+	}
+	return p
 }
 
 // readScreen is a [wake.ScreenReader]. The input box lies between two rules, and

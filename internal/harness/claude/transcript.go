@@ -12,8 +12,7 @@ import (
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// Kinship implements [harness.TranscriptReader]. A copy made with --fork-session
-// has no log until its first prompt, and is unrelated until then.
+// Kinship implements [harness.TranscriptReader].
 func (Harness) Kinship(ctx context.Context, owner tick.Owner, e harness.Event) tick.Kinship {
 	if to := lastHandover(owner).to; to != "" && to == e.From.ID {
 		return tick.Continuation
@@ -28,6 +27,10 @@ func (Harness) Kinship(ctx context.Context, owner tick.Owner, e harness.Event) t
 			return tick.Copy
 		}
 		theirs[r.UUID] = true
+	}
+	// A copy made with --fork-session has no log until its first prompt.
+	if len(theirs) == 0 && e.Origin == tick.Forked && forkedFrom(owner, e.From) {
+		return tick.Copy
 	}
 	kinship := tick.Unrelated
 	for r := range messages(ctx, owner.Address[keyLog]) {

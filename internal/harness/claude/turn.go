@@ -130,8 +130,9 @@ func (t *turnReader) take(r turnRecord, line []byte) bool {
 	case r.Time.Before(t.since) && (*phase == awaited || *phase == preceded):
 		// The log lags behind the hook, so the end of the turn before comes after the cursor.
 	case r.Subtype == "informational":
-		if *phase != underWay {
-			t.Refusal = t.refusal(line)
+		var no refusalRecord
+		if json.Unmarshal(line, &no) == nil && no.mayBeOurs() && *phase != underWay && (*phase != begun || no.Submission.Kept) {
+			t.Refusal = no.explain(t.site, t.owner)
 		}
 	case *phase == preceded:
 		t.Over = r.Type == "assistant" // the model has the other message without ours

@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness/claude/claudetest"
 )
@@ -77,4 +79,27 @@ func TestAmongSeveralConversationsTheOneThatAsksIsAdopted(t *testing.T) {
 
 	w.Must("heartbeat", "arm", "--session", other.SessionID()[:8])
 	w.beatReaches(other, 3)
+}
+
+func TestAnOpenConversationTicksAgainWhenItsAgentIsAddedAgain(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ route, loss string }{{"inbox", "remove"}, {"doorbell", "remove"}, {"inbox", "a deleted folder"}} {
+		t.Run(c.route+" after "+c.loss, func(t *testing.T) {
+			w := newWorld(t)
+			settings := fmt.Sprintf("%s\nroute = %q", lax, c.route)
+			session := w.keep(settings)
+			if c.loss == "remove" {
+				w.Must("heartbeat", "remove")
+			} else {
+				w.Must("rm", "-r", ".claude")
+			}
+			time.Sleep(6 * time.Second) // Claude Code gives no sign that it has dropped the hooks
+
+			if w.Must("heartbeat", "add", name); c.loss == "remove" {
+				w.set(settings)
+			}
+			w.await(w.await(w.mark(), entry{Event: "answer"}), entry{Event: "answer", Session: session.SessionID()})
+			w.awaitVerdict("alive", "")
+		})
+	}
 }

@@ -103,3 +103,28 @@ func TestABackgroundForkTakesNothingUntilAHumanSpeaksInIt(t *testing.T) {
 	w.beat(child.SessionID, 2)
 	w.none(0, "incident", "stray", "move")
 }
+
+func TestAnOpenCopyIsNamedUntilAHumanSpeaksInIt(t *testing.T) {
+	const note = "This is a copy of the conversation that has heartbeat " + name
+	w := newWorld(t)
+	parent := w.keep(hourly)
+	parent.WaitSaved()
+	latest := w.claude.Start("--continue", "--fork-session")
+	latest.WaitText(note)
+	w.mentions(w.awaitWarning("copy-open", true), latest.SessionID())
+	latest.Submit("/clear")
+	w.awaitWarning("copy-open", false)
+
+	latest.Say("something else")
+	w.fork(latest).Exit()
+	child := w.fork(parent)
+	child.WaitText(note)
+	if copies := decodeAll[struct{ Copies []any }](w.Read(w.HeartbeatHome() + "/state/" + name + "/ledger.json"))[0].Copies; len(copies) != 1 {
+		t.Errorf("the copies on record are %v", copies)
+	}
+	w.mentions(w.awaitWarning("copy-open", true), child.SessionID())
+	child.Say("let us go on here")
+	w.awaitOwner(child, 2)
+	w.awaitWarning("copy-open", false)
+	w.neverShown(note)
+}

@@ -124,3 +124,24 @@ func (w *world) repairFork(parent, child *claudetest.Session) {
 	w.awaitOwner(child, 2)
 	w.neverShown("--session")
 }
+
+func TestADurableTimerCountsAndSoDoesAnOlderOneWithoutAStamp(t *testing.T) {
+	const task = "Look at the queue, and say what waits."
+	w := newWorld(t)
+	w.Write("HEARTBEAT.md", task)
+	w.add(ownTimer, `prompt = "HEARTBEAT.md"`)
+	session := w.claude.Start()
+	w.awaitOwner(session, w.status().Generation)
+	session.SetTimer("0 0 1 1 *", "Wish everyone a good year.")
+	session.Call("CronCreate", object{"cron": "* * * * *", "prompt": w.Must("heartbeat", "arm"), "recurring": true, "durable": true})
+	w.contains("the saved timers", w.Read(".claude/scheduled_tasks.json"), beatMark)
+	mark := w.mark()
+	w.Start("watchdog", "run")
+	w.awaitTimer(mark, entry{Event: "tick"})
+	w.awaitVerdict("alive", "")
+	w.none(mark, "wake", "warning")
+	w.awaitWarning("second-timer", false)
+
+	session.SetTimer("0 0 1 1 *", task)
+	w.mentions(w.awaitWarning("second-timer", true), "2 heartbeat timers")
+}
