@@ -23,10 +23,12 @@ const (
 type Harness struct{}
 
 var (
-	_ harness.Host     = Harness{}
-	_ harness.Meter    = Harness{}
-	_ harness.Prober   = Harness{}
-	_ harness.Detector = Harness{}
+	_ harness.Host       = Harness{}
+	_ harness.Meter      = Harness{}
+	_ harness.TurnReader = Harness{}
+	_ harness.HookLister = Harness{}
+	_ harness.Prober     = Harness{}
+	_ harness.Detector   = Harness{}
 )
 
 // Traits implements [harness.Harness].

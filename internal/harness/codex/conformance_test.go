@@ -1,9 +1,12 @@
 package codex_test
 
 import (
+	"fmt"
+	"net/http"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness/codex"
 	"github.com/heartbeat/heartbeat/internal/harness/codex/codextest"
@@ -18,11 +21,14 @@ func TestConformance(t *testing.T) {
 	t.Parallel()
 	conformance.Run(t, codex.Harness{}, func(s *rig.Sandbox) conformance.Driver {
 		c := codextest.New(s)
+		s.WriteJSON(filepath.Join(c.Home, "hooks.json"), object{"hooks": conformance.GuardHooks("UserPromptSubmit")})
 		session := c.Start()
 		session.Say("hello")
 		return &driver{session, c, s}
 	})
 }
+
+type object = map[string]any
 
 type driver struct {
 	*codextest.Session
@@ -49,4 +55,22 @@ func (d *driver) Connect(said string) string {
 func (d *driver) RefuseDialog() {
 	d.WaitScreen(codextest.DialogText)
 	d.Interrupt()
+}
+
+func (*driver) Guard() string { return conformance.GuardCommand }
+
+func (*driver) ReadCall(path string) model.Call {
+	return model.Call{Tool: "exec_command", Input: object{"cmd": "cat " + path}}
+}
+
+func (*driver) LimitLength() time.Duration { return 10 * time.Second }
+
+func (*driver) Limit(lifts time.Time) model.Failure {
+	return model.Failure{
+		Status: http.StatusTooManyRequests,
+		Header: map[string]string{
+			"x-codex-primary-used-percent": "100", "x-codex-primary-window-minutes": "300", "x-codex-primary-reset-at": fmt.Sprint(lifts.Unix()),
+		},
+		Body: object{"error": object{"type": "usage_limit_reached", "plan_type": "plus", "resets_at": lifts.Unix()}},
+	}
 }

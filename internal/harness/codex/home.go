@@ -70,15 +70,21 @@ type settings struct {
 }
 
 func (h home) settings() (s settings, err error) {
-	const maxSize = 4 << 20
-	text, err := textfile.Bytes(h.configFile(), maxSize)
-	if errors.Is(err, fs.ErrNotExist) {
-		return s, nil
-	}
-	if err == nil {
-		err = toml.Unmarshal(text, &s)
-	}
+	err = readTOML(h.configFile(), &s)
 	return s, err
+}
+
+// readTOML takes a missing file for an empty one.
+func readTOML(path string, into any) error {
+	const maxSize = 4 << 20
+	text, err := textfile.Bytes(path, maxSize)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return toml.Unmarshal(text, into)
 }
 
 // unloadDelay is how long a host keeps an idle thread that no terminal holds.

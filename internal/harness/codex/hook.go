@@ -1,8 +1,10 @@
 package codex
 
 import (
+	"encoding/json"
 	"errors"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
@@ -32,6 +34,8 @@ type hookInput struct {
 	Subagent string `json:"agent_id"`
 	Source   string `json:"source"`
 	Prompt   string `json:"prompt"`
+	// Reply is null if the model said nothing, which a missing key does not prove.
+	Reply json.RawMessage `json:"last_assistant_message"`
 }
 
 // Decode implements [harness.HookCodec]. A hook has the environment of the host, so
@@ -70,7 +74,8 @@ func (in hookInput) describe(e *harness.Event) {
 	case onPrompt:
 		e.Kind, e.Text = harness.Prompted, in.Prompt
 	case onStop:
-		e.Kind = harness.Answered
+		var text string
+		e.Kind, e.Empty = harness.Answered, json.Unmarshal(in.Reply, &text) == nil && strings.TrimSpace(text) == ""
 	case onInterrupt:
 		e.Kind = harness.Interrupted
 	case onCompact:

@@ -2,6 +2,7 @@ package codex
 
 import (
 	"context"
+	"encoding/json"
 	"iter"
 	"slices"
 	"time"
@@ -36,8 +37,14 @@ type record struct {
 		Error  *turnError
 
 		// Of a model call.
-		Call  tokens `json:"usage"`
-		Total tokens `json:"turn_token_usage"`
+		Call   tokens `json:"usage"`
+		Total  tokens `json:"turn_token_usage"`
+		Limits limits `json:"rate_limits"`
+
+		// Of what the model says and is told.
+		Role, Name               string
+		CallID                   string `json:"call_id"`
+		Arguments, Input, Action json.RawMessage
 	}
 }
 
@@ -48,10 +55,21 @@ const (
 	turnAborted  = "turn_aborted"
 )
 
+// The types of record or payload that come with a call to the model.
+const (
+	modelItem  = "response_item"
+	callUsage  = "token_usage_record"
+	limitsSeen = "token_count"
+)
+
 type tokens struct {
 	Input  int64 `json:"input_tokens"` // includes Cached
 	Cached int64 `json:"cached_input_tokens"`
 	Output int64 `json:"output_tokens"`
+}
+
+func (t tokens) cost() tick.Tokens {
+	return tick.Tokens{Input: max(t.Input-t.Cached, 0), Cached: t.Cached, Output: t.Output}
 }
 
 func (r record) byHuman() bool { return r.Payload.Attribution.Trigger == "user" }
@@ -136,14 +154,14 @@ func (Harness) Speaker(_ context.Context, e harness.Event) harness.Speaker {
 // Usage implements [harness.Meter]. Each model call is logged with the running
 // total of its turn, before the turn goes on.
 func (Harness) Usage(_ context.Context, e harness.Event) (u harness.Usage, found bool) {
-	for r := range latest(e.From.Address[keyLog], "token_usage_record", turnStarted) {
+	for r := range latest(e.From.Address[keyLog], callUsage, turnStarted) {
 		switch p := r.Payload; {
 		case p.Turn != e.Turn:
 		case p.Type == turnStarted:
 			u.Window = p.Window
 			return u, found
 		case !found:
-			u.Tokens = tick.Tokens{Input: max(p.Total.Input-p.Total.Cached, 0), Cached: p.Total.Cached, Output: p.Total.Output}
+			u.Tokens = p.Total.cost()
 			u.Context, found = p.Call.Input+p.Call.Output, true
 		}
 	}

@@ -84,11 +84,12 @@ func TestErrorsGetTheirReason(t *testing.T) {
 		`[1]`:                                                            tick.APIError,
 	} {
 		log := writeLog(t, h, id, ended(`,"error":{"message":"no\u001b[2J\nmore","codex_error_info":`+info+"}"))
-		if got := lastTurn(log).Payload.Error.problem(); got == nil || got.Reason != want || strings.ContainsAny(got.Detail, "\x1b\n") {
+		if got := failureOf(log, lastTurn(log)); got == nil || got.Reason != want || strings.ContainsAny(got.Detail, "\x1b\n") {
 			t.Errorf("%s gave %+v, want %s", info, got, want)
 		}
 	}
-	if got := lastTurn(writeLog(t, h, id, ended(`,"error":{"message":"no"}`), ended(""))).Payload.Error.problem(); got != nil {
+	log := writeLog(t, h, id, ended(`,"error":{"message":"no"}`), ended(""))
+	if got := failureOf(log, lastTurn(log)); got != nil {
 		t.Errorf("a good turn after a bad one gave %+v", got)
 	}
 }
@@ -115,7 +116,7 @@ func FuzzLog(f *testing.F) {
 	h, id := home(f.TempDir()), idAt(time.Unix(0, 0))
 	f.Fuzz(func(t *testing.T, text string) {
 		log := writeLog(t, h, id, text)
-		if p := lastTurn(log).Payload.Error.problem(); p != nil && (p.Reason == "" || strings.ContainsAny(p.Detail, "\x1b\n")) {
+		if p := failureOf(log, lastTurn(log)); p != nil && (p.Reason == "" || strings.ContainsAny(p.Detail, "\x1b\n")) {
 			t.Fatalf("%+v", p)
 		}
 		if u, _ := (Harness{}).Usage(t.Context(), endOf("a", log)); u.Input < 0 {

@@ -54,7 +54,7 @@ func (Harness) Look(ctx context.Context, site harness.Site, owner tick.Owner) ha
 	last := lastTurn(t.Log)
 	observed := harness.Observation{Presence: s.presence(ctx, t, last)}
 	if t.Status.Type != active {
-		observed.Failure = last.Payload.Error.problem()
+		observed.Failure = failureOf(t.Log, last)
 	}
 	if !owner.SharesProcess(s.host.Session(owner.ID)) {
 		observed.MovedTo = new(s.host.owner(t))
@@ -95,12 +95,12 @@ func (s snapshot) presence(ctx context.Context, t thread, last record) tick.Pres
 		// A turn that an earlier host left open will never end.
 		if open && s.host.startedBefore(last.Time) {
 			if seen := tmuxRoute(s.host.Session(t.ID)).Check(ctx); seen.Reason == tick.Dialog {
-				return seen
+				return dialog(t.Log)
 			}
 			return working
 		}
 	case t.Status.Type == active && len(t.Status.Flags) > 0:
-		return harness.Presence(tick.Obstructed, tick.Dialog, "Codex waits for an answer (%.40s); give it in the conversation", t.Status.Flags[0])
+		return dialog(t.Log)
 	case t.Status.Type == active:
 		return working
 	case t.Status.Type != idle && t.Status.Type != failed:

@@ -73,3 +73,17 @@ func (Harness) Check(site harness.Site) []tick.Problem {
 	}
 	return problems
 }
+
+// PromptHooks implements [harness.HookLister].
+func (Harness) PromptHooks(site harness.Site, owner tick.Owner) (found []string) {
+	events := []string{onPrompt, "PreModelRequest"}
+	for _, dir := range slices.Compact([]string{filepath.Dir(hookFile(site).Path), string(homeOf(owner.Address))}) {
+		var inline struct{ Hooks map[string]any }
+		config := home(dir).configFile()
+		_ = readTOML(config, &inline) // Codex runs no hook from a file that it cannot read
+		found = slices.Concat(found,
+			cmdhook.Others(name, []string{filepath.Join(dir, "hooks.json")}, events...),
+			cmdhook.OthersIn(name, config, inline.Hooks, events...))
+	}
+	return found
+}

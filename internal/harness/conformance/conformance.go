@@ -28,6 +28,10 @@ type Driver interface {
 	// Connect does what the output of `add` has told the user to do, if
 	// anything, and returns the conversation's id.
 	Connect(addOutput string) (session string)
+	// Limit returns the provider's response under a limit that lifts at a time, and
+	// LimitLength how long one must last for the program to report it.
+	Limit(lifts time.Time) model.Failure
+	LimitLength() time.Duration
 	// Kill ends the conversation as a crash would.
 	Kill()
 }
@@ -48,6 +52,29 @@ type Terminal interface {
 	RefuseDialog()
 }
 
+// Another tool's hook refuses every prompt while GuardFile exists in the agent's
+// folder. GuardCommand is such a hook.
+const (
+	GuardFile    = "broken"
+	GuardCommand = "test ! -e " + GuardFile + " || { echo 'notes plugin is down' >&2; exit 2; }"
+)
+
+// GuardHooks returns the table of hooks that runs [GuardCommand] on an event.
+func GuardHooks(event string) map[string]any {
+	type object = map[string]any
+	return object{event: []object{{"hooks": []object{{"type": "command", "command": GuardCommand}}}}}
+}
+
+// Watched is the Driver of a [harness.TurnReader]. Its conversation has a hook or a
+// plugin that obeys [GuardFile].
+type Watched interface {
+	Driver
+	// Guard returns the words by which the human is to be told of that hook.
+	Guard() string
+	// ReadCall returns a call that reads a file, and needs no approval.
+	ReadCall(path string) model.Call
+}
+
 // Run takes a harness through every step that applies to it. The function open
 // installs the program in the sandbox and starts a conversation. The package's
 // TestMain must call [rig.Main].
@@ -60,6 +87,10 @@ func Run(t *testing.T, h harness.Harness, open func(*rig.Sandbox) Driver) {
 	s.terminal, _ = driver.(Terminal)
 	_, s.finder = h.(harness.Finder)
 	_, s.wirer = h.(harness.Wirer)
+	_, reader := h.(harness.TurnReader)
+	if s.watched, _ = driver.(Watched); reader && s.watched == nil {
+		t.Fatal("the harness reads turns, so its driver must be Watched")
+	}
 	_, reviver := h.(harness.Reviver)
 	_, metered := h.(harness.Meter)
 	tmux := slices.Contains(s.traits.Routes, pane.RouteName)
@@ -80,6 +111,11 @@ func Run(t *testing.T, h harness.Harness, open func(*rig.Sandbox) Driver) {
 		{"a draft is kept", s.terminal != nil, func() { s.keepDraft(onlyTmux) }},
 		{"an open dialog is kept, and one beat follows it", s.terminal != nil, s.keepDialog},
 		{"the tmux route carries a long prompt, and keeps a draft", tmux && !onlyTmux, s.beatOverTmux},
+		{"a hook that refuses every prompt is named, until it is mended", reader, s.refuseEveryPrompt},
+		{"a looping turn is reported while open, and the cap acts", reader, s.loopAndOverspend},
+		{"a model call that hangs is stuck", reader, s.hang},
+		{"empty replies are warned of", reader, s.answerNothing},
+		{"a limit that names its reset is waited out", true, s.waitOutLimit},
 		{"a killed conversation is gone", true, s.kill},
 		{"revive brings the same conversation back", reviver, s.revive},
 		{"remove leaves the harness's files as they were", true, s.remove},

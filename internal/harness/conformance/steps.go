@@ -1,7 +1,7 @@
 package conformance
 
 import (
-	"encoding/json"
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -10,7 +10,6 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
 	"github.com/heartbeat/heartbeat/internal/testing/rig"
-	"github.com/heartbeat/heartbeat/tick"
 )
 
 func (s *suite) adopt() {
@@ -25,6 +24,7 @@ func (s *suite) adopt() {
 	}
 	s.set("timezone", rig.Midday())
 	s.set("grace", "1h") // a slow machine must not cause wakes
+	s.set("on_alert", []string{"sh", "-c", "cat >>" + s.alertFile()})
 	s.pause()
 	s.Start("heartbeat", "run")
 	s.Start("watchdog", "run")
@@ -52,20 +52,10 @@ func (s *suite) testWake() {
 }
 
 func (s *suite) countTokens() {
-	var status struct {
-		Agents []struct {
-			Today tick.Tokens `json:"tokens_today"`
-		} `json:"agents"`
-	}
-	s.Eventually("tokens_today in status", func() bool {
-		err := json.Unmarshal([]byte(s.Run("watchdog", "status", "--json").Stdout), &status)
-		return err == nil && len(status.Agents) == 1 && status.Agents[0].Today.Total() > 0
-	})
-	// Every reply of the mock costs the same.
-	got := status.Agents[0].Today
-	if n := got.Output / 10; n > int64(s.beats()) || got != (tick.Tokens{Input: 100 * n, Cached: 1000 * n, Output: 10 * n}) {
-		s.t.Fatalf("%d beats of 100 input, 1000 cached and 10 output tokens were counted as %+v", s.beats(), got)
-	}
+	// Every reply of the mock costs the same, and each so far was to a message of ours.
+	n := int64(s.beats() + len(s.model.Prompted(testMark)))
+	want := rig.Tokens{Input: 100 * n, Cached: 1000 * n, Output: 10 * n}
+	s.WaitStatus(agent, fmt.Sprintf("tokens_today of %+v", want), func(a rig.AgentStatus) bool { return a.Today == want })
 }
 
 func (s *suite) failAndRecover() {
@@ -101,7 +91,9 @@ func (s *suite) keepDraft(typed bool) {
 func (s *suite) keepDialog() {
 	approved := s.terminal.OpenDialog()
 	before := s.beats()
-	s.staysBlocked("dialog")
+	if a := s.staysBlocked("dialog"); !strings.Contains(a.Detail, "touch "+approved) {
+		s.t.Fatalf("the status does not say what the dialog asks: %+v", a)
+	}
 	s.terminal.RefuseDialog()
 
 	// The first beat's answer is held back, so that its open turn keeps a second beat out.

@@ -1,10 +1,12 @@
 package conformance
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -35,6 +37,7 @@ type suite struct {
 	wirer    bool // the harness is a harness.Wirer
 	driver   Driver
 	terminal Terminal // nil if the driver is not a Terminal
+	watched  Watched  // nil if the driver is not Watched
 	model    *model.Model
 
 	session string
@@ -64,14 +67,9 @@ func (s *suite) drain() {
 	s.t.Helper()
 	s.pause()
 	tests := len(s.model.Prompted(testMark))
-	s.Eventually("a test to get past the last beat's turn", func() bool {
-		s.waitIdle()
-		r := s.Run("watchdog", "test-wake", agent, "--timeout", "80s")
-		if r.Status != 0 && !strings.Contains(r.Stderr, "not delivered") {
-			s.t.Fatalf("test-wake: %v", r)
-		}
-		return r.Status == 0
-	})
+	if r := s.sendTest(); r.Status != 0 {
+		s.t.Fatalf("test-wake: %v", r)
+	}
 	// The receipt comes before the turn starts, and the screen looks idle until it
 	// draws the turn.
 	s.Eventually("the test to reach the model", func() bool { return len(s.model.Prompted(testMark)) > tests })
@@ -81,6 +79,42 @@ func (s *suite) drain() {
 		})
 	}
 	s.waitIdle()
+}
+
+// sendTest runs test-wake until the test is delivered.
+func (s *suite) sendTest() (r rig.Result) {
+	s.t.Helper()
+	s.Eventually("a test to get past the last beat's turn", func() bool {
+		s.waitIdle()
+		r = s.Run("watchdog", "test-wake", agent, "--timeout", "80s")
+		return !strings.Contains(r.Stderr, "not delivered")
+	})
+	return r
+}
+
+func (s *suite) waitReason(verdict, reason string) rig.AgentStatus {
+	s.t.Helper()
+	return s.WaitStatus(agent, verdict+", "+reason, func(a rig.AgentStatus) bool { return a.Verdict == verdict && a.Reason == reason })
+}
+
+func (s *suite) alertFile() string { return filepath.Join(s.Root, "alerts") }
+
+// waitAlert waits until on_alert has been given an alert with a reason, and returns its detail.
+func (s *suite) waitAlert(reason string) (detail string) {
+	s.t.Helper()
+	s.Eventually("an alert for "+reason, func() bool {
+		text, _ := os.ReadFile(s.alertFile()) // there is none before the first alert
+		for alerts := json.NewDecoder(bytes.NewReader(text)); ; {
+			var alert struct{ Kind, Reason, Detail string }
+			if alerts.Decode(&alert) != nil {
+				return false
+			}
+			if detail = alert.Detail; alert.Reason == reason && alert.Kind != "all-clear" {
+				return true
+			}
+		}
+	})
+	return detail
 }
 
 func (s *suite) waitIdle() {
@@ -109,12 +143,23 @@ func (s *suite) beats() (n int) {
 	return n
 }
 
+// An entry is a line of the journal.
+type entry struct {
+	Time          time.Time
+	Event, Reason string
+}
+
 // skips counts the beats that the scheduler has passed over for a reason.
-func (s *suite) skips(reason string) (n int) {
+func (s *suite) skips(reason string) int {
+	s.t.Helper()
+	return s.count(func(e entry) bool { return e.Event == "skip" && e.Reason == reason })
+}
+
+func (s *suite) count(matches func(entry) bool) (n int) {
 	s.t.Helper()
 	for line := range strings.Lines(s.Must("watchdog", "log", agent, "--json")) {
-		var entry struct{ Event, Reason string }
-		if json.Unmarshal([]byte(line), &entry) == nil && entry.Event == "skip" && entry.Reason == reason {
+		var e entry
+		if json.Unmarshal([]byte(line), &e) == nil && matches(e) {
 			n++
 		}
 	}
@@ -122,7 +167,7 @@ func (s *suite) skips(reason string) (n int) {
 }
 
 // staysBlocked lets three beats fall due, and checks that none gets in.
-func (s *suite) staysBlocked(reason string) {
+func (s *suite) staysBlocked(reason string) rig.AgentStatus {
 	s.t.Helper()
 	beats, skips := s.beats(), s.skips(reason)
 	s.resume()
@@ -130,8 +175,8 @@ func (s *suite) staysBlocked(reason string) {
 	if n := s.beats() - beats; n != 0 {
 		s.t.Fatalf("%d beats got past the %s", n, reason)
 	}
-	s.WaitStatus(agent, "blocked by a "+reason, func(a rig.AgentStatus) bool { return a.Verdict == "blocked" && a.Reason == reason })
-	s.pause()
+	defer s.pause()
+	return s.waitReason("blocked", reason)
 }
 
 // longPrompt returns 8,000 characters in several scripts. No two lines are the

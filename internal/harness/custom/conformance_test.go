@@ -1,10 +1,12 @@
 package custom_test
 
 import (
+	"fmt"
 	"net/http"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness/conformance"
 	"github.com/heartbeat/heartbeat/internal/harness/custom"
@@ -15,6 +17,14 @@ import (
 func TestMain(m *testing.M) { rig.Main(m) }
 
 const deliver = "cat >new.$$ && mv new.$$ inbox/"
+
+// askScript prints the model's response without JSON's quotes, and fails if that does.
+const askScript = `#!/bin/sh
+said=$(%s --silent --fail-with-body --data-binary @- %s)
+status=$?
+echo "$said" | tr -d '"'
+exit $status
+`
 
 // The agent is the example in the manual.
 func TestConformance(t *testing.T) {
@@ -30,7 +40,7 @@ func TestConformance(t *testing.T) {
 
 	conformance.Run(t, custom.Harness{}, func(s *rig.Sandbox) conformance.Driver {
 		m := model.Start(t, plain{})
-		ask := s.Write("ask", "#!/bin/sh\nexec "+s.Tool("curl")+" --silent --fail --data-binary @- "+m.URL+"\n")
+		ask := s.Write("ask", fmt.Sprintf(askScript, s.Tool("curl"), m.URL))
 		if err := os.Chmod(ask, 0o700); err != nil {
 			t.Fatal(err)
 		}
@@ -49,6 +59,12 @@ func (d driver) Model() *model.Model { return d.model }
 func (driver) AddArgs() []string     { return []string{"--", "sh", "-c", deliver} }
 func (driver) Files() []string       { return nil }
 func (driver) Connect(string) string { return "loop" }
+
+func (driver) LimitLength() time.Duration { return 10 * time.Second }
+
+func (driver) Limit(lifts time.Time) model.Failure {
+	return model.Failure{Status: http.StatusTooManyRequests, Body: lifts}
+}
 
 // plain is a model whose requests and replies are bare text.
 type plain struct{}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
@@ -44,6 +45,12 @@ func (r registry) add(o tick.Owner) error {
 		_ = os.Remove(file) // another hook may have been first
 	}
 	return errors.Join(err, tick.WriteFile(r.file(o.PID), entry{o}))
+}
+
+// touch notes that a process has just taken a prompt.
+func (r registry) touch(pid int) {
+	now := time.Now()
+	_ = os.Chtimes(r.file(pid), now, now) // it may not be registered
 }
 
 func (r registry) list() (live []tick.Owner, ended []string, err error) {

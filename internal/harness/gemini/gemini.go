@@ -3,17 +3,21 @@
 // Gemini CLI has no way into a running conversation but its terminal, so every
 // message goes through tmux. Only its hooks are a documented interface. A screen
 // that is not recognised is never typed into. The log is read only for how a turn
-// ended and what it cost. Ticks come from the hook alone, so the old beats that a
+// goes and what it costs. Ticks come from the hook alone, so the old beats that a
 // compaction copies into the log cannot count.
 package gemini
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
 	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
+	"github.com/heartbeat/heartbeat/internal/sys/redact"
 	"github.com/heartbeat/heartbeat/tick"
 	"github.com/heartbeat/heartbeat/wake"
 )
@@ -24,9 +28,11 @@ const name = "gemini"
 type Harness struct{}
 
 var (
-	_ harness.Host     = Harness{}
-	_ harness.Meter    = Harness{}
-	_ harness.Detector = Harness{}
+	_ harness.Host       = Harness{}
+	_ harness.Meter      = Harness{}
+	_ harness.TurnReader = Harness{}
+	_ harness.HookLister = Harness{}
+	_ harness.Detector   = Harness{}
 )
 
 // Traits implements [harness.Harness]. Compactions is not set: PreCompress fires on
@@ -36,19 +42,33 @@ func (Harness) Traits() harness.Traits {
 }
 
 // Look implements [harness.Harness].
-func (Harness) Look(ctx context.Context, _ harness.Site, owner tick.Owner) (observed harness.Observation) {
+func (Harness) Look(ctx context.Context, site harness.Site, owner tick.Owner) (observed harness.Observation) {
 	switch {
 	case owner.ID == "":
 	case proc.Ended(owner.PID, owner.Started):
 		observed.Presence = harness.Presence(tick.Absent, tick.ProcessEnded,
 			"no process runs the conversation; carry on in tmux with `gemini --resume %s`", owner.ID)
 	default:
-		observed.Presence = pane.Route(owner, readScreen).Check(ctx)
-		if observed.Activity == tick.Working {
-			observed.Progress = files.ModTime(owner.Address[keyLog])
-		}
+		observed.Presence = lookAtPane(ctx, site, owner)
 	}
 	return observed
+}
+
+func lookAtPane(ctx context.Context, site harness.Site, owner tick.Owner) tick.Presence {
+	var screen wake.Screen
+	seen := pane.Route(owner, func(s wake.Screen) wake.Reading {
+		screen = s
+		return readScreen(s)
+	}).Check(ctx)
+	if seen.Activity == tick.Working {
+		// A prompt is logged only after its hooks, and the log may be a day old until then.
+		signs := []time.Time{files.ModTime(owner.Address[keyLog]), files.ModTime(registryOf(site).file(owner.PID))}
+		seen.Progress = slices.MaxFunc(signs, time.Time.Compare)
+	}
+	if asks := question(screen); seen.Reason == tick.Dialog && asks != "" {
+		seen.Detail = fmt.Sprintf("Gemini CLI waits for an answer to `%s`; give it in the conversation", redact.Command(asks))
+	}
+	return seen
 }
 
 // Route implements [harness.Harness].

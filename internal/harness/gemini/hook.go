@@ -98,9 +98,9 @@ func (in hookInput) event(from tick.Owner, lastSession string, screen wake.Scree
 	case in.Event == onPrompt:
 		e.Kind, e.Text = harness.Prompted, in.Prompt
 	case in.Event == onStop:
-		e.Kind = harness.Answered
+		e.Kind, e.Empty = harness.Answered, in.Reply == noReply
 		if problem, failed := lastTurn(in.Log).failure(in.Reply); failed {
-			e.Kind, e.Failure = harness.Failed, problem
+			e.Kind, e.Empty, e.Failure = harness.Failed, false, problem
 		}
 	}
 	return e
@@ -119,6 +119,9 @@ func (Harness) Respond(site harness.Site, e harness.Event, r harness.Reply, outp
 	var err error
 	if e.Kind == harness.Started && !e.Headless {
 		err = registryOf(site).add(e.From)
+	}
+	if e.Kind == harness.Prompted {
+		registryOf(site).touch(e.From.PID)
 	}
 	return errors.Join(err, json.NewEncoder(output).Encode(out))
 }

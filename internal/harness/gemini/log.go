@@ -1,9 +1,12 @@
 package gemini
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/sys/jsonl"
@@ -18,6 +21,13 @@ type record struct {
 	ID      string              `json:"id"`
 	Type    string              `json:"type"`
 	Content harness.Parts[part] `json:"content"`
+	Shown   harness.Parts[part] `json:"displayContent"`
+	Time    time.Time           `json:"timestamp"`
+	Model   string              `json:"model"`
+	Calls   []struct {
+		Name string          `json:"name"`
+		Args json.RawMessage `json:"args"`
+	} `json:"toolCalls"`
 	// Tokens is missing from the copies that a compaction makes.
 	Tokens *struct {
 		Input    int64 `json:"input"` // with Cached
@@ -34,12 +44,43 @@ type part struct {
 	Result *struct{} `json:"functionResponse"`
 }
 
-// text returns the first part of the content.
-func (r record) text() string {
-	if len(r.Content) == 0 {
+func (r record) text() string { return firstText(r.Content) }
+
+func firstText(parts []part) string {
+	if len(parts) == 0 {
 		return ""
 	}
-	return r.Content[0].Text
+	return parts[0].Text
+}
+
+// isPrompt reports whether the record begins a turn. A tool's result does not, nor
+// does a message by which a hook or Gemini CLI prolongs a turn of ours: that one
+// is shown as the message that it follows.
+func (r record) isPrompt() bool {
+	isResult := func(p part) bool { return p.Result != nil }
+	if r.Type != "user" || slices.ContainsFunc(slices.Concat(r.Content, r.Shown), isResult) {
+		return false
+	}
+	_, stamped := tick.FindStamp(r.text())
+	_, showsStamp := tick.FindStamp(firstText(r.Shown))
+	return stamped || !showsStamp
+}
+
+// isReply reports whether the record is the model's own, and no copy from a compaction.
+func (r record) isReply() bool { return r.Type == "gemini" && (r.Tokens != nil || r.Model != "") }
+
+// isEmptyReply recognises the error with which Gemini CLI gives up on a model that
+// answers, and has no text to say.
+func (r record) isEmptyReply() bool {
+	return r.Type == "error" && strings.HasPrefix(r.text(), "The model returned ")
+}
+
+func (r record) cost() tick.Tokens {
+	n := r.Tokens
+	if n == nil {
+		return tick.Tokens{}
+	}
+	return tick.Tokens{Input: max(n.Input-n.Cached+n.Tool, 0), Cached: max(n.Cached, 0), Output: max(n.Output+n.Thoughts, 0)}
 }
 
 // A turn is what the log says about the last turn. Gemini CLI has written all of
@@ -48,59 +89,51 @@ type turn struct {
 	prompt   string
 	hasStart bool // the prompt was found
 	answered bool // the turn ended with a reply of the model
-	err      string
+	err      tick.TurnError
 	usage    harness.Usage
 }
 
 func lastTurn(log string) (t turn) {
-	counted := map[string]bool{}
+	var (
+		counted = map[string]bool{}
+		failed  *record
+		asked   time.Time
+	)
 	for r := range jsonl.Decode[record](jsonl.Tail(log, scanSize)) {
 		switch {
-		case r.Type == "error" && !t.answered && t.err == "":
-			t.err = r.text()
-		case r.Type == "user" && !slices.ContainsFunc(r.Content, func(p part) bool { return p.Result != nil }):
-			t.prompt, t.hasStart = r.text(), true
-			return t
-		case r.Type == "gemini" && !counted[r.ID]:
-			t.answered = t.err == ""
-			if n := r.Tokens; n != nil {
-				if len(counted) == 0 {
-					t.usage.Context = n.Total
-				}
-				counted[r.ID] = true
-				t.usage.Tokens = t.usage.Plus(tick.Tokens{
-					Input: max(n.Input-n.Cached+n.Tool, 0), Cached: max(n.Cached, 0), Output: max(n.Output+n.Thoughts, 0),
-				})
-			}
+		case r.isEmptyReply(), r.Type == "gemini":
+			t.answered = failed == nil
+		case r.Type == "error" && !t.answered && failed == nil:
+			failed = &r
+		case r.Type == "user" && failed != nil:
+			asked = cmp.Or(asked, r.Time)
 		}
+		if r.Tokens != nil && !counted[r.ID] {
+			counted[r.ID] = true
+			t.usage.Tokens, t.usage.Context = t.usage.Plus(r.cost()), cmp.Or(t.usage.Context, r.Tokens.Total)
+		}
+		if r.isPrompt() {
+			t.prompt, t.hasStart = r.text(), true
+			break
+		}
+	}
+	if failed != nil {
+		t.err = failure(*failed, asked)
 	}
 	return t
 }
 
+// noReply stands for the reply in AfterAgent's input, if the turn had no text.
+const noReply = "[no response text]"
+
 // failure says whether the turn failed. The hook runs either way, and its reply
 // holds whatever the model said before an error, so the log decides if it can.
 func (t turn) failure(reply string) (_ tick.TurnError, failed bool) {
-	if t.err == "" {
-		noReply := tick.TurnError{Problem: harness.Problem(tick.APIError, "the turn ended with no reply; look at the conversation")}
-		return noReply, !t.answered && reply == "[no response text]"
+	if t.err.Reason != "" {
+		return t.err, true
 	}
-	lower := strings.ToLower(t.err)
-	mentions := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) })
-	}
-	reason, fix := tick.APIError, ""
-	switch {
-	case mentions(`"code":429`, "resource_exhausted", "quota"):
-		reason = tick.RateLimit
-	case mentions(`"code":401`, `"code":403`, "api key"):
-		reason, fix = tick.Auth, "run /auth in the conversation, or fix its API key"
-	case mentions(`"code":5`):
-		reason = tick.ServerError
-	case mentions("maximum number of tokens"):
-		reason, fix = tick.TooLong, "run /compress in the conversation"
-	}
-	// The error is often JSON, whose first line says nothing.
-	return harness.ModelFailure(reason, strings.Join(strings.Fields(t.err), " "), fix), true
+	silence := tick.TurnError{Problem: harness.Problem(tick.APIError, "the turn ended with no reply; look at the conversation")}
+	return silence, !t.answered && reply == noReply
 }
 
 // Usage implements [harness.Meter].

@@ -19,7 +19,6 @@ const (
 	replyRow  = `{"id":"g2","type":"gemini","content":"ok","tokens":{"input":1300,"cached":1100,"output":20,"tool":3,"total":1323}}`
 	copiedRow = `{"id":"g3","type":"gemini","content":[{"text":"ok"}]}`
 	touchRow  = `{"$set":{"lastUpdated":"2026-12-25T09:04:36.895Z"}}`
-	noReply   = "[no response text]"
 )
 
 func errorRow(body string) string {
@@ -96,7 +95,7 @@ func FuzzLastTurn(f *testing.F) {
 	f.Add(beatRow + "\n" + callRow + "\n" + resultRow + "\n" + errorRow("{}"))
 	f.Fuzz(func(t *testing.T, rows string) {
 		before := lastTurn(writeLog(t, rows))
-		if before.answered && before.err != "" {
+		if before.answered && before.err.Reason != "" {
 			t.Errorf("both answered and failed: %+v", before)
 		}
 		// Nothing in an earlier turn can change how the last one reads.

@@ -14,7 +14,8 @@ import (
 func readScreen(screen wake.Screen) wake.Reading {
 	box, found := findBox(screen)
 	switch title := screen.Title; {
-	case strings.HasPrefix(title, "✋"):
+	case strings.HasPrefix(title, "✋"),
+		!found && question(screen) != "": // the title says "Working" under the dialog of a usage limit
 		return wake.Reading{Phase: wake.InDialog}
 	case strings.HasPrefix(title, "✦"), strings.HasPrefix(title, "⏲"):
 		return wake.Reading{Phase: wake.InTurn, Input: box.input()}
@@ -32,6 +33,28 @@ func readScreen(screen wake.Screen) wake.Reading {
 		return wake.Reading{Phase: wake.InTurn, Input: input}
 	}
 	return wake.Reading{Phase: wake.AtPrompt, Input: input, Folded: pane.IsPlaceholder(input, "[Pasted Text: ")}
+}
+
+// question returns the first sentences of a dialog with choices that ends the screen, or "".
+func question(screen wake.Screen) string {
+	if !strings.HasPrefix(lastLine(screen), "╰") {
+		return ""
+	}
+	var box []string
+	for row := range strings.Lines(screen.String()) {
+		if row = strings.TrimSpace(row); strings.HasPrefix(row, "╭") {
+			box = nil
+		} else if inside, ok := strings.CutPrefix(row, "│"); ok {
+			box = append(box, strings.Trim(inside, "│? "))
+		}
+	}
+	if !slices.ContainsFunc(box, func(row string) bool { return strings.HasPrefix(row, "● ") }) {
+		return ""
+	}
+	box = box[slices.IndexFunc(box, func(row string) bool { return row != "" }):]
+	// A gap, a frame, advice on commands or the choices end the sentences.
+	end := slices.IndexFunc(box, func(row string) bool { return row == "" || strings.IndexAny(row, "╭/●") == 0 })
+	return strings.Join(box[:end], " ")
 }
 
 // An inputBox is where the user types. Under a rule comes the approval mode, and then the

@@ -80,8 +80,7 @@ type settings struct {
 
 // Check implements [harness.Wirer].
 func (Harness) Check(site harness.Site) []tick.Problem {
-	home, _ := os.UserHomeDir() // without one there are no user settings
-	home = cmp.Or(os.Getenv(homeVar), home)
+	home := userHome()
 	var (
 		s        settings
 		disabled bool
@@ -106,6 +105,24 @@ func (Harness) Check(site harness.Site) []tick.Problem {
 	report(s.UI.HideTitle || !s.UI.DynamicTitle, noTitle,
 		"Gemini CLI's title does not show its state, so no screen is known to be safe; remove ui.hideWindowTitle and ui.dynamicWindowTitle from its settings")
 	return problems
+}
+
+// userHome returns the parent of Gemini CLI's own folder.
+func userHome() string {
+	home, _ := os.UserHomeDir() // without one there are no user settings
+	return cmp.Or(os.Getenv(homeVar), home)
+}
+
+// PromptHooks implements [harness.HookLister].
+func (Harness) PromptHooks(site harness.Site, owner tick.Owner) []string {
+	home := cmp.Or(owner.Address[keyHome], userHome())
+	paths := slices.Compact([]string{settingsIn(site.Dir), settingsIn(home)})
+	extensions := filepath.Join(home, ".gemini", "extensions")
+	entries, _ := os.ReadDir(extensions) // most users have none
+	for _, entry := range entries {
+		paths = append(paths, filepath.Join(extensions, entry.Name(), "hooks", "hooks.json"))
+	}
+	return cmdhook.Others(name, paths, onPrompt, "BeforeModel")
 }
 
 // distrusted reports whether the user has refused to trust dir. The nearest rule

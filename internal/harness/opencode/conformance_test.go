@@ -2,10 +2,13 @@ package opencode_test
 
 import (
 	"fmt"
+	"math"
+	"net/http"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness/conformance"
 	"github.com/heartbeat/heartbeat/internal/harness/opencode"
@@ -16,9 +19,16 @@ import (
 
 func TestMain(m *testing.M) { rig.Main(m) }
 
+// guardPlugin refuses every prompt while the guard's file exists.
+const guardPlugin = `import fs from "node:fs"
+export default async () => ({ "chat.message": async () => { if (fs.existsSync("` + conformance.GuardFile + `")) throw new Error("notes plugin is down") } })
+`
+
 func TestConformance(t *testing.T) {
+	t.Parallel()
 	conformance.Run(t, opencode.Harness{}, func(s *rig.Sandbox) conformance.Driver {
 		o := opencodetest.New(s)
+		s.Write(filepath.Join(o.Config, "plugins", "a-guard.js"), guardPlugin) // it runs before ours
 		return &driver{Terminal: o.Start(), sandbox: s, opencode: o}
 	})
 }
@@ -51,5 +61,22 @@ func (d *driver) Connect(said string) string {
 func (d *driver) Kill() {
 	if err := syscall.Kill(d.PID(), syscall.SIGKILL); err != nil {
 		d.sandbox.TB().Fatal(err)
+	}
+}
+
+func (*driver) Guard() string { return "plugins/a-guard.js" }
+
+func (*driver) ReadCall(path string) model.Call {
+	return model.Call{Tool: "read", Input: object{"filePath": path}}
+}
+
+// A wait of up to a minute is part of the turn.
+func (*driver) LimitLength() time.Duration { return 63 * time.Second }
+
+func (*driver) Limit(lifts time.Time) model.Failure {
+	return model.Failure{
+		Status: http.StatusTooManyRequests,
+		Header: map[string]string{"Retry-After": fmt.Sprint(math.Ceil(time.Until(lifts).Seconds()))},
+		Body:   object{"error": object{"message": "limit reached"}},
 	}
 }

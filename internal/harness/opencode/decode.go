@@ -22,12 +22,8 @@ type hookInput struct {
 	Origin  string `json:"origin"` // of "start"
 	Text    string `json:"text"`   // of "prompt"
 	Path    string `json:"path"`   // of "read"
-
-	// The rest are of "idle".
-	Turn       string    `json:"turn"`
-	Finish     string    `json:"finish"` // why the model last stopped
-	Error      turnError `json:"error"`
-	Unanswered bool      `json:"unanswered"`
+	Turn    string `json:"turn"`   // of "prompt" and "idle"
+	ending         // of "idle"
 }
 
 // Decode implements [harness.HookCodec].
@@ -66,6 +62,7 @@ func (in hookInput) event(r report) harness.Event {
 		e.Kind, e.Text = harness.Prompted, in.Text
 	case "idle":
 		e.Kind, e.Failure = in.outcome()
+		e.Empty = e.Kind == harness.Answered && in.Empty
 	case "read":
 		e.Kind, e.Path = harness.FileRead, in.Path
 	case "compacted":
@@ -86,21 +83,6 @@ func (in hookInput) origin(r report) tick.Origin {
 		return tick.Cleared
 	}
 	return tick.Fresh
-}
-
-// outcome says how a turn ended. OpenCode goes idle in the same way after a
-// reply, an error, Esc and a refused permission.
-func (in hookInput) outcome() (harness.EventKind, tick.TurnError) {
-	aborted := in.Error.Name == "MessageAbortedError"
-	switch {
-	case in.Error.Name != "" && !aborted:
-		return harness.Failed, in.Error.problem()
-	case in.Unanswered:
-		return harness.Failed, tick.TurnError{Problem: harness.Problem(unanswered, "OpenCode stored the beat, and went idle without showing it to the model; look at the conversation")}
-	case aborted, in.Finish == "", in.Finish == "tool-calls":
-		return harness.Interrupted, tick.TurnError{}
-	}
-	return harness.Answered, tick.TurnError{}
 }
 
 // Respond implements [harness.HookCodec]. OpenCode takes context only with a prompt,

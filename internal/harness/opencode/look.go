@@ -3,6 +3,7 @@ package opencode
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"time"
@@ -10,11 +11,13 @@ import (
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
+	"github.com/heartbeat/heartbeat/internal/sys/redact"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// A retry that is further away than longRetry counts as a failure. OpenCode gives
-// up after a few short waits, but waits for as long as a provider asks.
+// A wait for a retry that is longer than longRetry counts as a failure. OpenCode gives
+// up after a few short waits, but waits for as long as a provider asks. A limit per
+// minute is over sooner, and the turn then goes on as if nothing had happened.
 const longRetry = time.Minute
 
 // Look implements [harness.Harness].
@@ -75,7 +78,7 @@ func (r report) presence(id string) tick.Presence {
 		return harness.Presence(tick.Obstructed, offScreen,
 			"OpenCode does not show the conversation; go back to it, or after /new send a first prompt and the heartbeat follows")
 	case len(state.Dialogs) > 0:
-		return harness.Presence(tick.Obstructed, tick.Dialog, "OpenCode waits for a permission or an answer; give or refuse it")
+		return harness.Presence(tick.Obstructed, tick.Dialog, "OpenCode waits for %s; give or refuse it", state.Asks[state.Dialogs[0]])
 	case state.Since != 0:
 		return state.working()
 	case state.Undone:
@@ -84,16 +87,26 @@ func (r report) presence(id string) tick.Presence {
 	return tick.Presence{}
 }
 
+func (r request) String() string {
+	if r.Tool == "" {
+		return "a permission or an answer"
+	}
+	return fmt.Sprintf("an answer about %.40s `%s`", r.Tool, redact.Command(r.Subject))
+}
+
 func (s sessionState) working() tick.Presence {
 	return tick.Presence{Activity: tick.Working, Since: s.Since.Time(), Progress: s.Progress.Time()}
 }
 
 // failure returns the error behind a long wait for a retry, which no event reports.
 func (s sessionState) failure(now time.Time) *tick.TurnError {
-	if s.Retry.Next.Time().Sub(now) <= longRetry {
+	next := s.Retry.Next.Time()
+	if max(next.Sub(now), time.Duration(s.Retry.Wait)*time.Millisecond) <= longRetry {
 		return nil
 	}
-	return new(turnError{Message: s.Retry.Message}.problem())
+	failed := turnError{Message: s.Retry.Message}.problem()
+	failed.RetryAt = next.UTC()
+	return &failed
 }
 
 func (r report) checkPane(ctx context.Context, id string) tick.Presence {

@@ -21,7 +21,6 @@ const (
 const (
 	offScreen     tick.Reason = "off-screen"     // the terminal does not show the conversation
 	undone        tick.Reason = "undone"         // a new message would make /undo final
-	unanswered    tick.Reason = "unanswered"     // our message was stored, and the model never saw it
 	pluginMissing tick.Reason = "plugin-missing" // not installed, or not loaded
 )
 
@@ -29,9 +28,11 @@ const (
 type Harness struct{}
 
 var (
-	_ harness.Host     = Harness{}
-	_ harness.Meter    = Harness{}
-	_ harness.Detector = Harness{}
+	_ harness.Host       = Harness{}
+	_ harness.Meter      = Harness{}
+	_ harness.TurnReader = Harness{}
+	_ harness.HookLister = Harness{}
+	_ harness.Detector   = Harness{}
 )
 
 // Traits implements [harness.Harness]. Nothing queues, because the plugin

@@ -16,7 +16,8 @@ import (
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// reportFormat rises when a plugin that is still running could be misread.
+// reportFormat rises when a plugin that is still running could be misread. One
+// that merely says less keeps its format.
 const reportFormat = 1
 
 const maxReport = 16 << 20
@@ -41,6 +42,9 @@ type report struct {
 	Env     map[string]string `json:"env"`
 	Secrets []string          `json:"withheld"`
 
+	// Plugins lists every plugin that the process has loaded, as file URLs or package names.
+	Plugins []string `json:"plugins"`
+
 	// Shown is the session on screen: "" for none, and nil if the screen module is not
 	// running.
 	Shown *string `json:"shown"`
@@ -59,17 +63,26 @@ type report struct {
 // A sessionState describes one conversation.
 type sessionState struct {
 	// Root is the time of the first message, which a fork shares with its source.
-	Root     string       `json:"root"`
-	Used     bool         `json:"used"`  // it was made or prompted in this process
-	Since    clock.Millis `json:"since"` // when the open turn began
-	Progress clock.Millis `json:"progress"`
-	Dialogs  []string     `json:"dialogs"`
-	Undone   bool         `json:"undone"`
+	Root     string             `json:"root"`
+	Used     bool               `json:"used"`  // it was made or prompted in this process
+	Since    clock.Millis       `json:"since"` // when the open turn began
+	Progress clock.Millis       `json:"progress"`
+	Dialogs  []string           `json:"dialogs"`
+	Asks     map[string]request `json:"asks"` // by the ids in Dialogs
+	Undone   bool               `json:"undone"`
 	Retry    struct {
 		Next    clock.Millis `json:"next"`
+		Wait    int64        `json:"wait"` // in milliseconds, from the error until Next
 		Message string       `json:"message"`
 	} `json:"retry"`
+	Open turn `json:"open"`
 	Last turn `json:"last"`
+}
+
+// A request is what a dialog asks for.
+type request struct {
+	Tool    string `json:"tool"`
+	Subject string `json:"subject"`
 }
 
 func spool(site harness.Site) string { return filepath.Join(site.State, name) }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/heartbeat/heartbeat/internal/harness/conformance"
 	"github.com/heartbeat/heartbeat/internal/harness/opencode/opencodetest"
 	"github.com/heartbeat/heartbeat/internal/testing/rig"
 	"github.com/heartbeat/heartbeat/internal/testing/rig/model"
@@ -30,9 +31,11 @@ export default async () => ({ "chat.message": async () => { while (fs.existsSync
 `
 
 func TestAServerWithAPassword(t *testing.T) {
+	t.Parallel()
 	const password = "made-up-password"
 	s := newStory(t)
 	s.Write(filepath.Join(s.Config, "plugins", "slow.js"), slowPlugin)
+	s.Write(filepath.Join(s.Config, "plugins", "z-guard.js"), guardPlugin)
 	server := s.Serve(password)
 	create := func() string { return server.Call(http.MethodPost, "/session", "{}") }
 	say := func(session, text string) {
@@ -52,7 +55,7 @@ func TestAServerWithAPassword(t *testing.T) {
 		t.Fatalf("the model got %q, and the status is %+v", r.Prompt(), s.StatusOf(agent))
 	}
 
-	s.step("no beat joins an open turn; one that slips in and is never answered is a failure")
+	s.step("no beat joins an open turn; one that slips in and is never answered is tried again")
 	s.Model.Hold()
 	server.Call(http.MethodPost, "/session/"+first+"/prompt_async", planPrompt("long work"))
 	s.Model.WaitPrompt("long work")
@@ -62,10 +65,20 @@ func TestAServerWithAPassword(t *testing.T) {
 	server.Call(http.MethodPost, "/session/"+first+"/prompt_async", planPrompt(s.nextBeat()))
 	s.WaitStatus(agent, "a tick", func(a rig.AgentStatus) bool { return a.LastTick.After(last) })
 	server.Call(http.MethodPost, "/session/"+first+"/abort", "{}")
-	if a := s.WaitVerdict(agent, "failing"); a.Reason != "unanswered" {
+	if a := s.WaitVerdict(agent, "late"); a.Reason != "unanswered" || !strings.Contains(a.Detail, "stored the beat") {
 		t.Fatalf("%+v", a)
 	}
 	s.Model.Release()
+
+	s.step("a second in a row is a failure, and the plugin that refused it after ours is named")
+	broken := s.Write(conformance.GuardFile, "")
+	s.send()
+	if a := s.WaitVerdict(agent, "failing"); a.Reason != "unanswered" || !strings.Contains(a.Detail, "notes plugin is down") || !strings.Contains(a.Detail, "z-guard.js") {
+		t.Fatalf("%+v", a)
+	}
+	if err := os.Remove(broken); err != nil {
+		t.Fatal(err)
+	}
 	s.beatsIn(first, 1)
 
 	s.step("a beat that OpenCode has taken, and not yet started on, keeps the next one out")

@@ -18,6 +18,50 @@ type turn struct {
 	Calls  []tokens `json:"calls"`
 	Newest tokens   `json:"newest"`
 	Window int64    `json:"window"`
+
+	// Replies counts the model's responses since the last message of ours.
+	Replies int      `json:"replies"`
+	Run     tick.Run `json:"run"`
+	Longest tick.Run `json:"longest"`
+	ending           // once it is over
+}
+
+func (t turn) cost() (sum tick.Tokens) {
+	for _, call := range t.Calls {
+		sum = sum.Plus(call.cost())
+	}
+	return sum
+}
+
+// An ending is the state in which a session went idle.
+type ending struct {
+	Finish string    `json:"finish"` // why the model last stopped
+	Error  turnError `json:"error"`
+	Empty  bool      `json:"empty"`
+	// Unanswered is set if the model never saw our message, and Refused if it was
+	// not even stored, which is what a plugin that throws an error does to it.
+	Unanswered bool `json:"unanswered"`
+	Refused    bool `json:"refused"`
+}
+
+// outcome says how a turn ended. OpenCode goes idle in the same way after a
+// reply, an error, Esc and a refused permission.
+func (e ending) outcome() (harness.EventKind, tick.TurnError) {
+	unanswered := func(detail string) tick.TurnError {
+		return tick.TurnError{Problem: tick.Problem{Reason: tick.Unanswered, Detail: detail}}
+	}
+	aborted := e.Error.Name == "MessageAbortedError"
+	switch {
+	case e.Refused && !aborted:
+		return harness.Failed, unanswered(harness.RefusedWith(e.Error.Message))
+	case e.Error.Name != "" && !aborted:
+		return harness.Failed, e.Error.problem()
+	case e.Unanswered:
+		return harness.Failed, unanswered("OpenCode stored the beat, and went idle without showing it to the model; look at the conversation")
+	case aborted, e.Finish == "", e.Finish == "tool-calls":
+		return harness.Interrupted, tick.TurnError{}
+	}
+	return harness.Answered, tick.TurnError{}
 }
 
 // tokens are OpenCode's counts, which do not overlap.
@@ -53,11 +97,36 @@ func endedBy(e harness.Event) turn {
 // Usage implements [harness.Meter].
 func (Harness) Usage(_ context.Context, e harness.Event) (harness.Usage, bool) {
 	t := endedBy(e)
-	usage := harness.Usage{Context: t.Newest.cost().Total(), Window: t.Window}
-	for _, call := range t.Calls {
-		usage.Tokens = usage.Plus(call.cost())
-	}
+	usage := harness.Usage{Tokens: t.cost(), Context: t.Newest.cost().Total(), Window: t.Window}
 	return usage, usage.Total() > 0
+}
+
+// TurnCursor implements [harness.TurnReader]. The plugin does the counting, so there
+// is no place to keep.
+func (Harness) TurnCursor(harness.Site, harness.Event) string { return "" }
+
+// ReadTurn implements [harness.TurnReader]. An older plugin does not name a turn as
+// it begins, and reports nothing until it ends.
+func (Harness) ReadTurn(_ context.Context, site harness.Site, owner tick.Owner, w tick.Watch) tick.Progress {
+	r, err := readReport(spool(site), owner.PID, owner.Started)
+	s, p := r.Sessions[owner.ID], w.Progress
+	switch {
+	case err != nil, w.ID == "":
+		p.Blind = true
+	case s.Open.ID == w.ID:
+		p = s.Open.progress()
+	case s.Last.ID == w.ID:
+		p = s.Last.progress()
+		kind, failure := s.Last.outcome()
+		p.Error, p.Interrupted, p.Over = failure, kind == harness.Interrupted, s.Open.ID != ""
+	default:
+		p.Blind, p.Over = true, true
+	}
+	return p
+}
+
+func (t turn) progress() tick.Progress {
+	return tick.Progress{Replies: t.Replies, Tokens: t.cost(), Run: t.Run, Longest: t.Longest}
 }
 
 // Speaker implements [harness.TranscriptReader]. OpenCode does not record where a prompt
@@ -96,7 +165,8 @@ func (e turnError) problem() tick.TurnError {
 		reason, fix = tick.Auth, "run `opencode auth login`, or fix the provider's API key"
 	case e.Name == "ContextOverflowError":
 		reason = tick.TooLong
-	case e.Status == 429, mentions("rate limit"), mentions("too many requests"), mentions("usage limit"):
+	case e.Status == 429, mentions("rate limit"), mentions("too many requests"), mentions("usage limit"),
+		e.Name == "" && (mentions("limit") || mentions("quota")):
 		reason = tick.RateLimit
 	case e.Status >= 500, e.Name == "":
 		reason = tick.ServerError

@@ -4,12 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/sys/redact"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -140,4 +143,20 @@ func (Harness) Check(site harness.Site) []tick.Problem {
 		return problem(pluginMissing, "%s does not list the plugin", p.listing().Path)
 	}
 	return nil
+}
+
+// PromptHooks implements [harness.HookLister]. Any plugin can stop a prompt, so it
+// names them all, but for those of a heartbeat.
+func (Harness) PromptHooks(site harness.Site, owner tick.Owner) (found []string) {
+	r, _ := readReport(spool(site), owner.PID, owner.Started) // Look reports a missing one
+	for _, spec := range r.Plugins {
+		plugin := redact.Command(spec)
+		if u, err := url.Parse(spec); err == nil && u.Scheme == "file" {
+			plugin = u.Path
+		}
+		if !strings.HasPrefix(filepath.Base(plugin), "heartbeat-") {
+			found = append(found, "the plugin "+plugin)
+		}
+	}
+	return found
 }

@@ -40,9 +40,17 @@ type AgentStatus struct {
 	LastTick time.Time `json:"last_tick"`
 	NextBeat time.Time `json:"next_beat"`
 	StaleAt  time.Time `json:"stale_at"`
+	RetryAt  time.Time `json:"retry_at"`
+	Today    Tokens    `json:"tokens_today"`
 	Strays   []Stray   `json:"strays"`
 	Warnings []Warning `json:"warnings"`
 }
+
+// Tokens is what beats have cost.
+type Tokens struct{ Input, Cached, Output int64 }
+
+// Total counts every token.
+func (t Tokens) Total() int64 { return t.Input + t.Cached + t.Output }
 
 // A Stray counts the messages of one branch that did not tick.
 type Stray struct {

@@ -1,10 +1,13 @@
 package claudetest_test
 
 import (
+	"fmt"
+	"net/http"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness/claude"
 	"github.com/heartbeat/heartbeat/internal/harness/claude/claudetest"
@@ -17,6 +20,10 @@ func TestConformance(t *testing.T) {
 	conformance.Run(t, claude.Harness{}, func(s *rig.Sandbox) conformance.Driver {
 		s.Write(".claude/settings.local.json", "{\n\t\"env\": {\"MINE\": \"kept\"}\n}\n")
 		c := claudetest.New(s)
+		c.Settings(map[string]any{"hooks": conformance.GuardHooks("UserPromptSubmit")})
+		// Only a subscription has limits that name their reset.
+		s.Setenv("ANTHROPIC_API_KEY", "")
+		s.Setenv("CLAUDE_CODE_OAUTH_TOKEN", "made-up-token")
 		return driver{s, c, c.Start()}
 	})
 }
@@ -49,4 +56,20 @@ func (d driver) Kill() {
 	if err := syscall.Kill(d.session.PID(), syscall.SIGKILL); err != nil {
 		d.sandbox.TB().Fatal(err)
 	}
+}
+
+func (driver) Guard() string { return conformance.GuardCommand }
+
+func (driver) ReadCall(path string) model.Call {
+	return model.Call{Tool: "Read", Input: map[string]any{"file_path": path}}
+}
+
+func (driver) LimitLength() time.Duration { return 10 * time.Second }
+
+func (driver) Limit(lifts time.Time) model.Failure {
+	const unified = "anthropic-ratelimit-unified-"
+	return model.Failure{Status: http.StatusTooManyRequests, Header: map[string]string{
+		unified + "status": "rejected", unified + "overage-status": "rejected", unified + "representative-claim": "five_hour",
+		unified + "reset": fmt.Sprint(lifts.Unix()), "x-should-retry": "false",
+	}}
 }

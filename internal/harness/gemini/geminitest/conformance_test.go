@@ -5,6 +5,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness/conformance"
 	"github.com/heartbeat/heartbeat/internal/harness/gemini"
@@ -16,8 +17,10 @@ import (
 func TestMain(m *testing.M) { rig.Main(m) }
 
 func TestConformance(t *testing.T) {
+	t.Parallel()
 	conformance.Run(t, gemini.Harness{}, func(s *rig.Sandbox) conformance.Driver {
-		s.Write(".gemini/settings.json", "{\n\t// mine\n\t\"ui\": {\"hideTips\": true}\n}\n")
+		s.Write(".gemini/settings.json", "{\n\t// mine\n\t\"ui\": {\"hideTips\": true},\n\t\"hooks\": "+
+			model.JSON(conformance.GuardHooks("BeforeAgent"))+"\n}\n")
 		g := geminitest.New(s)
 		d := &driver{Session: g.Start(), sandbox: s, gemini: g}
 		d.Say("before the hooks")
@@ -61,3 +64,14 @@ func (d *driver) Kill() {
 		d.sandbox.TB().Fatal(err)
 	}
 }
+
+func (*driver) Guard() string { return conformance.GuardCommand }
+
+func (*driver) ReadCall(path string) model.Call {
+	return model.Call{Tool: "read_file", Input: map[string]any{"file_path": path}}
+}
+
+// Gemini CLI waits out a limit of up to 30 s by itself.
+func (*driver) LimitLength() time.Duration { return 32 * time.Second }
+
+func (*driver) Limit(lifts time.Time) model.Failure { return geminitest.Limit(time.Until(lifts)) }

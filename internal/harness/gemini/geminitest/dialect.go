@@ -3,8 +3,10 @@ package geminitest
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/heartbeat/heartbeat/internal/testing/rig/model"
 )
@@ -75,4 +77,13 @@ func (dialect) Answer(w http.ResponseWriter, r model.Request, reply model.Reply)
 
 func (dialect) Fail(w http.ResponseWriter, status int) {
 	model.WriteJSON(w, status, object{"error": object{"code": status, "message": fmt.Sprint("mock ", status)}})
+}
+
+// Limit returns the response of a quota that is used up for some time.
+func Limit(wait time.Duration) model.Failure {
+	delay := fmt.Sprintf("%.0fs", math.Ceil(wait.Seconds()))
+	return model.Failure{Status: http.StatusTooManyRequests, Body: object{"error": object{
+		"code": http.StatusTooManyRequests, "status": "RESOURCE_EXHAUSTED", "message": "You exceeded your current quota.",
+		"details": []object{{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": delay}},
+	}}}
 }

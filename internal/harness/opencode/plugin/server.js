@@ -3,7 +3,7 @@
 // submits the messages that are left there. Whatever fails in it, prompts go through.
 
 import { execFile } from "node:child_process"
-import { randomBytes } from "node:crypto"
+import { createHash, randomBytes } from "node:crypto"
 import fs from "node:fs"
 import path from "node:path"
 import { isMainThread } from "node:worker_threads"
@@ -13,6 +13,7 @@ const JUST_MADE = 60_000 // a long conversation takes a while to fork
 const START_LIMIT = 120_000 // the first turn of a process loads the provider
 const PROGRESS_STEP = 10_000
 const MEND_EVERY = 2_000
+const MAX_TEXT = 500
 
 const spool = (name) => `${site.spool}/${name}`
 const roles = new Map([["serve", "server"], ["web", "server"], ["run", "one-shot"]])
@@ -39,6 +40,7 @@ function write(name, value) {
 }
 
 function save() {
+  for (const s of known.values()) s.facts.open = s.turn && describe(s)
   const text = JSON.stringify(report)
   if (!report.started || text === saved) return
   write(`${process.pid}.json`, report)
@@ -65,7 +67,7 @@ const ask = async (method, id, body) => (await client.session[method]({ path: { 
 async function session(id) {
   if (known.has(id)) return known.get(id)
   const info = await ask("get", id)
-  const s = info.parentID ? await session(info.parentID) : { id, info, context: [], facts: { dialogs: [], undone: !!info.revert } }
+  const s = info.parentID ? await session(info.parentID) : { id, info, context: [], facts: { dialogs: [], asks: {}, undone: !!info.revert } }
   if (!info.parentID) {
     for (const message of await ask("messages", id)) if (message.info.role === "user") notePrompt(s, message.info)
     report.sessions[id] = s.facts
@@ -81,7 +83,12 @@ function notePrompt(s, message) {
 }
 
 function openTurn(s) {
-  return (s.turn ??= { id: randomBytes(6).toString("hex"), human: false, calls: new Map() })
+  return (s.turn ??= { id: randomBytes(6).toString("hex"), human: false, calls: new Map(), replies: new Set(), tools: new Set() })
+}
+
+function describe({ turn, window }) {
+  const { id, human, newest, run, longest } = turn
+  return { id, human, newest, run, longest, window, calls: [...turn.calls.values()], replies: turn.replies.size }
 }
 
 // OpenCode stays idle for a while after it has taken a message. That counts as
@@ -97,16 +104,44 @@ async function prompted(id, { message, parts }) {
   if (s.id !== id) return []
   const text = parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text).join("\n")
   notePrompt(s, message)
+  await arrived(s, text, message.id)
+  return s.context
+}
+
+async function arrived(s, text, messageID) {
   s.facts.used = true
   const turn = openTurn(s)
   if (STAMP.test(text)) {
-    turn.unanswered = message.id
+    s.submitted = undefined
+    Object.assign(turn, { unanswered: messageID, stored: false, replies: new Set() })
     expectTurn(s)
   } else {
     turn.human ||= text !== ""
   }
-  await hook("prompt", s, { text })
-  return s.context
+  await hook("prompt", s, { text, turn: turn.id })
+}
+
+function noteMessage(s, message) {
+  if (message.role === "assistant") return noteReply(s, message)
+  if (message.sessionID !== s.id) return
+  notePrompt(s, message)
+  if (message.id === s.turn?.unanswered) s.turn.stored = true
+}
+
+// A step begins anew with each retry of a call, so that is no sign of work.
+function notePart(s, part) {
+  if (part.type === "step-start") return
+  s.facts.progress = Date.now() - (Date.now() % PROGRESS_STEP)
+  const { turn } = s
+  if (!turn?.calls.has(part.messageID)) return
+  if (!turn.unanswered) turn.replies.add(part.messageID)
+  if (part.type === "text" && part.sessionID === s.id && part.text.trim()) turn.spoke = true
+  if (part.type !== "tool" || part.state.status === "pending" || turn.tools.has(part.id)) return
+  turn.tools.add(part.id)
+  const input = createHash("sha256").update(JSON.stringify(part.state.input ?? null)).digest("hex").slice(0, 16)
+  const repeats = turn.run?.tool === part.tool && turn.run.input === input
+  turn.run = { tool: part.tool, input, calls: repeats ? turn.run.calls + 1 : 1 }
+  if (turn.run.calls > (turn.longest?.calls ?? 0)) turn.longest = turn.run
 }
 
 function noteReply(s, message) {
@@ -127,29 +162,39 @@ async function noteStatus(s, status) {
   openTurn(s)
   s.starting = false
   s.facts.since ??= Date.now()
-  if (status.type === "retry") s.facts.retry = { next: status.next, message: status.message }
+  if (status.type === "retry") s.facts.retry = { next: status.next, wait: Math.round(status.next - Date.now()), message: status.message }
 }
 
 async function noteError(s, error) {
+  // A plugin that runs before this one has refused our message.
+  if (s.starting && s.submitted) await arrived(s, s.submitted, "refused")
   if (s.turn) s.turn.error = error
   if (s.starting) await endTurn(s)
 }
 
 async function endTurn(s) {
   const { facts, turn } = s
-  s.starting = false
-  Object.assign(facts, { since: undefined, retry: undefined, dialogs: [] })
+  Object.assign(s, { starting: false, submitted: undefined })
+  Object.assign(facts, { since: undefined, retry: undefined, dialogs: [], asks: {} })
   if (!turn) return
-  s.turn = undefined
-  facts.last = { id: turn.id, human: turn.human, calls: [...turn.calls.values()], newest: turn.newest, window: s.window }
   const { name, data } = turn.error ?? {}
-  const error = name && { name, status: data?.statusCode, message: data?.message }
-  await hook("idle", s, { turn: turn.id, finish: turn.finish, error, unanswered: !!turn.unanswered })
+  const error = name && { name, status: data?.statusCode, message: data?.message?.slice?.(0, MAX_TEXT) }
+  const unanswered = !!turn.unanswered
+  const ending = { finish: turn.finish, error, empty: !turn.spoke, unanswered, refused: unanswered && !turn.stored }
+  facts.last = { ...describe(s), ...ending }
+  s.turn = undefined
+  await hook("idle", s, { turn: turn.id, ...ending })
 }
 
-const opened = (s, { id }) => s.facts.dialogs.push(id)
-const closed = (s, { requestID }) => (s.facts.dialogs = s.facts.dialogs.filter((id) => id !== requestID))
-const progressed = (s) => (s.facts.progress = Date.now() - (Date.now() % PROGRESS_STEP))
+function opened(s, { id, permission, patterns, questions }) {
+  s.facts.dialogs.push(id)
+  s.facts.asks[id] = { tool: String(permission ?? "question"), subject: String(patterns?.join("; ") ?? questions?.[0]?.question ?? "").slice(0, MAX_TEXT) }
+}
+
+function closed(s, { requestID }) {
+  s.facts.dialogs = s.facts.dialogs.filter((id) => id !== requestID)
+  delete s.facts.asks[requestID]
+}
 
 // These count for a conversation when they happen in one of its subagents too.
 const familyEvents = {
@@ -158,8 +203,8 @@ const familyEvents = {
   "question.asked": opened,
   "question.replied": closed,
   "question.rejected": closed,
-  "message.part.updated": progressed,
-  "message.updated": (s, { info }) => (info.role === "assistant" ? noteReply(s, info) : info.sessionID === s.id && notePrompt(s, info)),
+  "message.part.updated": (s, { part }) => notePart(s, part),
+  "message.updated": (s, { info }) => noteMessage(s, info),
 }
 const ownEvents = {
   "session.status": (s, { status }) => noteStatus(s, status),
@@ -206,6 +251,7 @@ async function submit({ session: id, text }) {
   const { providerID, modelID, variant } = model ?? { ...s.info.model, modelID: s.info.model?.id }
   await ask("promptAsync", id, { agent, model: modelID && { providerID, modelID }, variant, system, parts: [{ type: "text", text }] })
   expectTurn(s)
+  s.submitted = text
   return {}
 }
 
@@ -249,6 +295,9 @@ async function mend() {
 }
 
 const hooks = {
+  config: async ({ plugin }) => {
+    if (Array.isArray(plugin)) report.plugins = plugin.map((entry) => String([entry].flat()[0])) // without their options
+  },
   event: async ({ event }) => observe(event),
   "chat.params": async ({ sessionID, agent, model }) => {
     const s = known.get(sessionID)

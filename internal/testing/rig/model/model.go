@@ -30,7 +30,7 @@ type Model struct {
 	text     string
 	empty    bool
 	usage    Usage
-	failure  Failure
+	failure  func() Failure
 	calls    []scriptedCall
 	looping  *Call
 	held     chan struct{}
@@ -50,10 +50,14 @@ type Failure struct {
 	Body   any // is sent as JSON; nil for the dialect's own
 }
 
+// DefaultUsage is what each reply costs until [Model.SetUsage].
+func DefaultUsage() Usage { return Usage{Input: 100, Cached: 1000, Output: 10} }
+
 // Start serves a model until the test ends.
 func Start(tb testing.TB, dialect Dialect) *Model {
 	tb.Helper()
-	m := &Model{tb: tb, dialect: dialect, usage: Usage{Input: 100, Cached: 1000, Output: 10}}
+	m := &Model{tb: tb, dialect: dialect, usage: DefaultUsage()}
+	m.Recover()
 	server := httptest.NewServer(http.HandlerFunc(m.serve))
 	m.URL = server.URL
 	tb.Cleanup(func() {
@@ -108,9 +112,12 @@ func (m *Model) CallTouch(dir, tool, key string, input map[string]any) (prompt, 
 func (m *Model) Fail(status int) { m.FailWith(Failure{Status: status}) }
 
 // FailWith answers with f until [Model.Recover].
-func (m *Model) FailWith(f Failure) { m.locked(func() { m.failure = f }) }
+func (m *Model) FailWith(f Failure) { m.FailBy(func() Failure { return f }) }
 
-// Recover undoes [Model.Fail] and [Model.FailWith].
+// FailBy is [Model.FailWith] for a failure that changes. The zero Failure is none.
+func (m *Model) FailBy(current func() Failure) { m.locked(func() { m.failure = current }) }
+
+// Recover ends the failures.
 func (m *Model) Recover() { m.Fail(0) }
 
 // Hold records requests but keeps their replies back until [Model.Release].
@@ -210,8 +217,8 @@ func (m *Model) script(r Request) (Reply, Failure) {
 	if r.Side {
 		return Reply{N: m.replies, Text: "mock", Usage: Usage{Input: 1, Output: 1}}, Failure{}
 	}
-	if m.failure.Status != 0 {
-		return Reply{}, m.failure
+	if f := m.failure(); f.Status != 0 {
+		return Reply{}, f
 	}
 	reply := Reply{N: m.replies, Call: m.looping, Usage: m.usage}
 	if !m.empty {
