@@ -37,13 +37,17 @@ type metered struct {
 // New returns a home with no agents.
 func New(tb testing.TB) Home {
 	tb.Helper()
-	h := Home{tb: tb, Registry: &agent.Registry{
-		Home: home.Dir(tb.TempDir()), Harnesses: []harness.Harness{metered{}}, Find: proc.Find,
-		Now: func() tick.Moment { return tick.Moment{Instant: tick.Now()} },
-	}}
+	h := Home{tb: tb, Registry: registry(home.Dir(tb.TempDir()), tick.Now)}
 	h.must(h.Home.Make())
 	h.Write("config.toml", `notify = ["generic://127.0.0.1/secret-topic"]`)
 	return h
+}
+
+func registry(dir home.Dir, now func() tick.Instant) *agent.Registry {
+	return &agent.Registry{
+		Home: dir, Harnesses: []harness.Harness{metered{}}, Find: proc.Find,
+		Now: func() tick.Moment { return tick.Moment{Instant: now()} },
+	}
 }
 
 // Write puts a file in the home folder.

@@ -32,8 +32,7 @@ func (h Home) Add(name, session string, ago time.Duration) *Story {
 	h.Write("agents/"+name+".toml", "harness = 'command'\ndeliver = ['/bin/sh']\ndir = '"+h.Home.Agents()+"'\nprompt = '"+name+".md'\n")
 	// Each agent has its own phase, and none has a beat due for some minutes.
 	s := &Story{home: h, end: tick.Now(), ago: ago + time.Duration(2+name[len(name)-1]%19)*time.Minute}
-	past := *h.Registry
-	past.Now = func() tick.Moment { return tick.Moment{Instant: s.end.Add(-s.ago)} }
+	past := registry(h.Home, func() tick.Instant { return s.end.Add(-s.ago) })
 
 	var err error
 	s.agent, err = past.Open(name)
