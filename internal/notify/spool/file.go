@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
@@ -128,4 +129,14 @@ func (f file) save(q *Queue) error {
 		return err
 	}
 	return textfile.Replace(f.path, string(data))
+}
+
+// abandoned reports whether a file is the draft of a queue whose writer was killed.
+func abandoned(file fs.DirEntry) bool {
+	name, isDraft := strings.CutPrefix(strings.TrimRight(file.Name(), "0123456789"), ".")
+	if _, ofQueue := QueueOf(name); !isDraft || !ofQueue {
+		return false
+	}
+	info, err := file.Info()
+	return err == nil && time.Since(info.ModTime()) > time.Hour
 }

@@ -250,7 +250,7 @@ func (p *planner) gathered(lanes []*lane) (due []*lane) {
 func (p *planner) over(g gathering, hold time.Time, lanes []*lane) bool {
 	first, last := queued(lanes)
 	end := latest(hold, earliest(last.Add(g.quiet), latest(hold, first).Add(g.limit)))
-	if !p.now.Before(end) || p.now.Before(last) { // or the clock was set back
+	if !p.now.Before(end) || setBack(p.now, last) {
 		return true
 	}
 	p.again = earliest(p.again, end)
@@ -273,7 +273,7 @@ func (p *planner) hold(cause tick.Reason, lanes []*lane) (until time.Time) {
 	span, clearing := min(cadence, maxHold)+wave.quiet, lanes[0].head().Alert.Kind == AllClear
 	for standing, heard := range p.heard {
 		switch scheduler := heard.Agents > 0; {
-		case heard.Kind != Trouble || heard.Cause != cause || own[standing] || standing.Open == nil || heard.At.After(p.now):
+		case heard.Kind != Trouble || heard.Cause != cause || own[standing] || standing.Open == nil || setBack(p.now, heard.At):
 		case clearing && !scheduler && p.now.Sub(heard.At) < maxSilence:
 			return first.Add(span)
 		case clearing:
@@ -364,6 +364,10 @@ func queued(lanes []*lane) (first, last time.Time) {
 	}
 	return first, last
 }
+
+// setBack reports whether the clock must have been set back since then. A time that
+// is only a little ahead was recorded while we waited for a lock.
+func setBack(now, then time.Time) bool { return then.Sub(now) > 30*time.Second }
 
 // earliest takes the zero time for never.
 func earliest(a, b time.Time) time.Time {

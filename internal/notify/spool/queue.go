@@ -82,7 +82,7 @@ type Delivery struct {
 
 // waits reports whether the next try must wait. A clock that was set back ends
 // the wait, instead of stretching it.
-func (d Delivery) waits(now time.Time) bool { return !now.Before(d.Since) && now.Before(d.Until) }
+func (d Delivery) waits(now time.Time) bool { return !setBack(now, d.Since) && now.Before(d.Until) }
 
 func (d Delivery) underWay(now time.Time) bool { return d.Claimed && d.waits(now) }
 

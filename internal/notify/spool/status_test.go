@@ -53,3 +53,22 @@ func TestAHugeFileIsNamedAndSetAsideUnread(t *testing.T) {
 		t.Errorf("the queue is %+v; the old file: %v", q, err)
 	}
 }
+
+func TestOnlyTheOldDraftOfAKilledWriterIsSweptUp(t *testing.T) {
+	dir, old := t.TempDir(), time.Now().Add(-2*time.Hour)
+	stays := map[string]bool{".agent-a.json123": false, ".agent-b.json456": true, ".notes7": true, "agent-a.json.damaged": true}
+	for name := range stays {
+		path := filepath.Join(dir, name)
+		if err := os.WriteFile(path, nil, 0o600); err != nil || name != ".agent-b.json456" && os.Chtimes(path, old, old) != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := New(dir).Read(); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range stays {
+		if _, err := os.Stat(filepath.Join(dir, name)); (err == nil) != want {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}

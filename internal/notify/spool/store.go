@@ -89,6 +89,8 @@ func (s *Store) Read(names ...string) (err error) {
 		for _, file := range files {
 			if name, ok := QueueOf(file.Name()); ok {
 				names = append(names, name)
+			} else if abandoned(file) {
+				_ = os.Remove(filepath.Join(s.dir, file.Name()))
 			}
 		}
 	}
