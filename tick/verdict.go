@@ -94,7 +94,7 @@ func assess(s State, p Policy, seen Presence, now Moment) assessment {
 // night a daily agent would never reach its deadline otherwise.
 func (a *assessment) countFromLostBeat() {
 	sent, p := a.Ledger.Sent, a.policy
-	if sent.N <= a.Tick.N || sent.At.Boot != a.now.Boot || a.now.Follows(a.from, sent.At) {
+	if sent.N <= a.Tick.N || sent.At.Boot != a.now.Boot || !a.now.Follows(sent.At, a.Tick.At) || a.now.Follows(a.from, sent.At) {
 		return
 	}
 	grace := max(p.Grace, p.Settle())

@@ -1,6 +1,7 @@
 package wake
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/heartbeat/heartbeat/tick"
@@ -44,6 +45,15 @@ func (r Record) LastTold() Told {
 		return Told{TroubleOf(i.Verdict, i.Reason), i.Alerted, 1}
 	}
 	return r.Told
+}
+
+// NeedsTick returns when the trouble began that only a tick can clear, or zero. A turn
+// that ran away is cleared by its end, and another beat might run away too.
+func (r Record) NeedsTick() tick.Instant {
+	if r.Incident.Verdict == tick.Busy {
+		return tick.Instant{}
+	}
+	return cmp.Or(r.Incident.Opened, r.Told.At)
 }
 
 // An Incident lasts from the first sign of trouble until that is shown to be over.

@@ -3,7 +3,6 @@
 package scheduler
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -67,7 +66,7 @@ func gather(ctx context.Context, a *agent.Agent, v agent.View, gate tick.Gate) t
 		return facts
 	}
 	watched, _ := incident.Load(a.Folder) // a record that cannot be read holds no incident
-	facts.Incident = cmp.Or(watched.Incident.Opened, watched.Told.At)
+	facts.Incident = watched.NeedsTick()
 	if prober, ok := a.Harness.(harness.Prober); ok {
 		if _, blocked := facts.Obstacle(); !blocked {
 			route, err := a.Harness.Route(ctx, a.Site(), v.State.Lease.Owner)

@@ -27,8 +27,8 @@ func strays(a *agent.Agent, v agent.View) []Stray {
 	recent := v.State.Ledger.RecentStrays(a.Settings.Schedule.Cadence()+a.Settings.Grace, v.Now.Instant)
 	found := []Stray{}
 	for _, s := range v.State.Strays() {
-		if s.Branch && s.ID == owner.ID && a.Ended(s.Session) {
-			continue // all that is left of that session is the owner
+		if s.Branch && s.ID == owner.ID && s.Generation < v.State.Lease.Generation && a.Ended(s.Session) {
+			continue // that session has since been resumed, and given the heartbeat
 		}
 		found = append(found, Stray{
 			Owner: Owner{s.ID, s.PID}, Generation: s.Generation, Reason: s.Reason, Count: s.Count,

@@ -47,7 +47,7 @@ func (c *checker) agent(ctx context.Context, report status.Agent) {
 			c.revive(a, v.State.Lease)
 		}
 		if v.Activity != tick.Unseen { // or the verdict only repeats the route's fault
-			c.beats(report)
+			c.beats(report, v, a.Policy())
 		}
 		for _, s := range report.RecentStrays() {
 			c.fail("strays", "%s (%s); %s", s.Sentence(v.Now.Wall), s.Reason, s.Fix())
@@ -109,13 +109,17 @@ func (c *checker) revive(a *agent.Agent, lease tick.Lease) {
 	c.check("revive", command.Command{Argv: []string{cmd.Path}, Dir: cmd.Dir}.Find(), "with %s", cmd.Path)
 }
 
-func (c *checker) beats(report status.Agent) {
+func (c *checker) beats(report status.Agent, v agent.View, policy tick.Policy) {
+	sent := v.State.Ledger.Sent
+	lost := sent.N > v.State.Tick.N && !sent.At.IsZero() && v.Now.Since(sent.At) >= policy.Settle()
 	switch {
 	case report.Verdict == tick.Gone: // named with the owner
 	case report.Down(), report.Alerted(), report.Reason == tick.Unanswered:
 		c.fail("beats", "%s: %s", report.Verdict, report.Detail)
 	case report.Verdict == tick.Late, report.Verdict == tick.Blocked:
 		c.warn("beats", "%s: %s", report.Verdict, report.Detail)
+	case report.Verdict == tick.Starting && lost:
+		c.warn("beats", "one was sent %s ago and did not arrive; if the conversation is older than its hooks, resume it", tick.Span(v.Now.Age(sent.At)))
 	default:
 		c.ok("beats", "%s: %s", report.Verdict, report.Detail)
 	}

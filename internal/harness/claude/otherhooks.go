@@ -54,9 +54,18 @@ func (s hookSettings) blocking(source string) (found []otherHook) {
 	return found
 }
 
-// PromptHooks implements [harness.HookLister].
+// PromptHooks implements [harness.HookLister]. A hook that is quicker than ours has
+// its refusal logged before the turn is watched, so that is looked for here.
 func (Harness) PromptHooks(site harness.Site, owner tick.Owner) []string {
-	return describeHooks(promptHooks(site, owner))
+	r, found := lastRefusal(owner)
+	if !found {
+		return describeHooks(promptHooks(site, owner))
+	}
+	hooks := describeHooks(r.culprits(promptHooks(site, owner)))
+	if said := r.said(owner); said != "" && len(hooks) > 0 {
+		hooks[len(hooks)-1] += "; the last was stopped with " + said
+	}
+	return hooks
 }
 
 func describeHooks(hooks []otherHook) (all []string) {

@@ -40,27 +40,38 @@ func (r refusalRecord) mayBeOurs() bool {
 	return ending.Kind != "" && ending.Reason != probeNotice && (r.prompt() == "" || isStamped(r.prompt()))
 }
 
-// lastRefusal explains the last prompt in owner's log, if that was ours and was stopped.
-func lastRefusal(site harness.Site, owner tick.Owner) string {
+// lastRefusal returns the record of the last prompt in owner's log, if that was ours and was stopped.
+func lastRefusal(owner tick.Owner) (r refusalRecord, found bool) {
 	for r := range jsonl.Decode[refusalRecord](jsonl.Tail(owner.Address[keyLog], shortScan), refusalFilter, startFilter) {
-		if r.mayBeOurs() {
-			return r.explain(site, owner)
-		}
-		break
+		return r, r.mayBeOurs()
 	}
-	return ""
+	return r, false
+}
+
+// said returns the start of what the hook said, in quotes, or "".
+func (r refusalRecord) said(owner tick.Owner) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(r.Submission.Ending.Reason), "\n")
+	if line == "" {
+		return ""
+	}
+	return fmt.Sprintf("%.200q", redact.Output(line, cmp.Or(r.prompt(), lastMessage(owner.Address[keyLog]))))
+}
+
+// culprits returns the one of hooks that the record names, or else all.
+func (r refusalRecord) culprits(hooks []otherHook) []otherHook {
+	if i := slices.IndexFunc(hooks, func(h otherHook) bool { return strings.Contains(r.Text, "\n["+h.command+"]: ") }); i >= 0 {
+		return hooks[i : i+1]
+	}
+	return hooks
 }
 
 // explain says what the hook said, and which hook it was or may have been.
 func (r refusalRecord) explain(site harness.Site, owner tick.Owner) string {
 	what := "a " + onPrompt + " hook stopped the message"
-	if said, _, _ := strings.Cut(strings.TrimSpace(r.Submission.Ending.Reason), "\n"); said != "" {
-		what += fmt.Sprintf(", saying %.200q", redact.Output(said, cmp.Or(r.prompt(), lastMessage(owner.Address[keyLog]))))
+	if said := r.said(owner); said != "" {
+		what += ", saying " + said
 	}
-	hooks := promptHooks(site, owner)
-	if i := slices.IndexFunc(hooks, func(h otherHook) bool { return strings.Contains(r.Text, "\n["+h.command+"]: ") }); i >= 0 {
-		hooks = hooks[i : i+1]
-	}
+	hooks := r.culprits(promptHooks(site, owner))
 	switch len(hooks) {
 	case 0:
 		return what + "; find it with /hooks in the conversation, and fix or remove it"

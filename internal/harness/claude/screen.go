@@ -41,8 +41,8 @@ func checkPane(ctx context.Context, site harness.Site, owner tick.Owner, route w
 	}
 	p := route.Check(ctx)
 	if last.Phase == wake.AtPrompt && (last.Folded || isStamped(last.Input)) {
-		if why := lastRefusal(site, owner); why != "" {
-			return harness.Presence(tick.Obstructed, tick.Unanswered, "%s; then clear the input box, where the message has been put back", why)
+		if r, found := lastRefusal(owner); found {
+			return harness.Presence(tick.Obstructed, tick.Unanswered, "%s; then clear the input box, where the message has been put back", r.explain(site, owner))
 		}
 	}
 	return p

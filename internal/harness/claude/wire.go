@@ -3,12 +3,15 @@ package claude
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/cmdhook"
 	"github.com/heartbeat/heartbeat/internal/harness/hookfile"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -49,6 +52,7 @@ func hooks(site harness.Site, program string) []hookfile.Hook {
 
 // Wire implements [harness.Wirer].
 func (h Harness) Wire(site harness.Site, program string) ([]string, error) {
+	hadFolder := files.Exists(filepath.Dir(localSettings(site.Dir)))
 	notes, err := cmdhook.Wire(h, site, hookFile(site), hooks(site, program))
 	if err != nil {
 		return nil, err
@@ -58,6 +62,9 @@ func (h Harness) Wire(site harness.Site, program string) ([]string, error) {
 	ctx := context.Background()
 	live, _ := h.Conversations(ctx, site) // if they cannot be listed, status says so later
 	if len(live) > 0 {
+		if !hadFolder {
+			reloadSettings()
+		}
 		time.Sleep(reloadTime)
 	}
 	for _, o := range live {
@@ -68,8 +75,24 @@ func (h Harness) Wire(site harness.Site, program string) ([]string, error) {
 	return notes, nil
 }
 
-// Unwire implements [harness.Wirer].
-func (Harness) Unwire(site harness.Site) error { return cmdhook.Unwire(hookFile(site), bellDirs(site)) }
+// Unwire implements [harness.Wirer]. An open conversation never renews a watch, so
+// its settings folder and its doorbell stay, for an agent that is added again.
+func (h Harness) Unwire(site harness.Site) error {
+	file := hookFile(site)
+	live, _ := h.Conversations(context.Background(), site)
+	if file.Watched = len(live) > 0; !file.Watched {
+		return cmdhook.Unwire(file, bellDirs(site))
+	}
+	removeEnded(bellDirs(site))
+	return file.Remove()
+}
+
+// reloadSettings has every conversation read all its settings again. One whose
+// .claude folder was deleted no longer notices a change there.
+func reloadSettings() {
+	now := time.Now()
+	_ = os.Chtimes(filepath.Join(configDir(nil), "settings.json"), now, now) // without that file, doctor says that beats are lost
+}
 
 // Check implements [harness.Wirer].
 func (Harness) Check(site harness.Site) []tick.Problem {

@@ -65,7 +65,7 @@ func (s *suite) loopAndOverspend() {
 	s.model.EndLoop()
 	s.model.Release()
 	capped := func() int {
-		return s.count(func(e entry) bool { return e.Reason == "token-cap" && e.Event != "alert" })
+		return s.count(func(e entry) bool { return e.Reason == "probe" || e.Event == "skip" && e.Reason == "token-cap" })
 	}
 	earlier := capped()
 	s.Eventually("two beats to be kept from the model", func() bool { return capped() >= earlier+2 || s.beats() != beats })

@@ -36,6 +36,9 @@ type File struct {
 	UndoFile string
 	// Shell is set for a harness that takes a command only as one string.
 	Shell bool
+	// Watched is set while a process watches the file's folder. Remove then leaves the
+	// folder, or that process would never see the next Add.
+	Watched bool
 }
 
 // A Hook is one command, run on one event.
@@ -131,7 +134,7 @@ func (f File) remove(edit func(*document, undo) bool) error {
 		if err := os.Remove(f.Path); err != nil {
 			return err
 		}
-		if !kept.Folder {
+		if !kept.Folder && !f.Watched {
 			// Unlike os.Remove, this does not remove a link to a folder. It fails, as it
 			// should, if anything else is inside.
 			_ = syscall.Rmdir(filepath.Dir(f.Path))

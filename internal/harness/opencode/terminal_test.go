@@ -100,7 +100,7 @@ func TestASecondProcessTakesOverOnlyWhenSpokenTo(t *testing.T) {
 	term.Submit("delegate")
 	term.WaitScreen(opencodetest.DialogText)
 	s.waitReport(term.PID(), `"dialogs":["`)
-	s.refuses("waits for a permission")
+	s.refuses("waits for an answer about bash")
 	term.Press("Enter")
 	s.beatsIn(first, 1)
 	if got, want := s.Read("errand"), fmt.Sprintln(first, term.PID()); got != want {

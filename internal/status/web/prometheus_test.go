@@ -75,10 +75,11 @@ func TestPrometheusAlertsOnAStaleAgentAndADeadWatchdog(t *testing.T) {
 	}
 
 	stale, down := "HeartbeatAgentStale mute "+hostOne, "HeartbeatWatchdogDown "+hostTwo
-	wait("HeartbeatAgentOwnedTwice twin", stale)
+	untold := "HeartbeatAlertUndelivered mute " + hostOne // the machine has no channel
+	wait("HeartbeatAgentOwnedTwice twin", stale, untold)
 	two.watchdog.Kill()
-	wait(stale, down)
-	wait(stale+" firing", down+" firing")
+	wait(stale, untold, down)
+	wait(stale+" firing", untold, down+" firing")
 }
 
 // startPrometheus returns the address that the server has picked for itself.

@@ -56,7 +56,7 @@ func TestTmuxRouteTypesOnlyIntoAnEmptyBox(t *testing.T) {
 	leave("enter to save", "Escape")
 
 	approved := session.OpenDialog()
-	refused("waits for an answer")
+	refused("asks for permission to use Bash")
 	leave(claudetest.DialogText, "Escape")
 
 	s.Eventually("a beat to be typed", func() bool { return s.Run("heartbeat", "now").Status == 0 })

@@ -104,11 +104,13 @@ func TestAHookThatStopsBeatsIsNamedUntilItIsMended(t *testing.T) {
 			w.Write("UserPromptSubmit", c.script)
 			w.startDaemons()
 
-			w.mentions(w.told("unanswered"), "no helper", "./UserPromptSubmit", filepath.Join(w.claude.Config, "settings.json"))
-			w.awaitVerdict("failing", "unanswered")
+			w.mentions(w.told("unanswered"), "./UserPromptSubmit", filepath.Join(w.claude.Config, "settings.json"))
+			w.WaitStatus(name, "the hook's own words", func(a rig.AgentStatus) bool {
+				return a.Verdict == "failing" && a.Reason == "unanswered" && strings.Contains(a.Detail, "no helper")
+			})
 			for _, command := range []string{"test-wake", "doctor"} {
 				r := w.Run("watchdog", command)
-				if w.mentions(strings.Join(strings.Fields(r.Stdout+r.Stderr), " "), "no helper"); r.Status != 1 {
+				if w.mentions(strings.Join(strings.Fields(r.Stdout+r.Stderr), " "), "./UserPromptSubmit"); r.Status != 1 {
 					t.Errorf("%s: %v", command, r)
 				}
 			}
