@@ -107,6 +107,6 @@ func (s *State) StopProbe(stamp Stamp, now Instant) bool {
 	if sent.Form != Probe || !alone {
 		return false
 	}
-	s.Ledger.Turn, s.Turns.Runaway = Turn{}, Streak{}
+	s.Ledger.Turn = Turn{}
 	return true
 }

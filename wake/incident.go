@@ -50,7 +50,7 @@ func (r Record) LastTold() Told {
 // NeedsTick returns when the trouble began that only a tick can clear, or zero. A turn
 // that ran away is cleared by its end, and another beat might run away too.
 func (r Record) NeedsTick() tick.Instant {
-	if r.Incident.Verdict == tick.Busy {
+	if r.Incident.Verdict == tick.Busy && !r.Incident.Revived {
 		return tick.Instant{}
 	}
 	return cmp.Or(r.Incident.Opened, r.Told.At)
@@ -69,6 +69,8 @@ type Incident struct {
 	// Reminders counts the wakes since the alert.
 	Reminders int  `json:"reminders,omitempty"`
 	GaveUp    bool `json:"gave_up,omitempty"`
+	// Revived is set once the agent has been started again, which only a tick shows to have worked.
+	Revived bool `json:"revived,omitempty"`
 }
 
 // IsOpen reports whether there is an incident.
@@ -78,7 +80,7 @@ func (i Incident) IsOpen() bool { return !i.Opened.IsZero() }
 func (i Incident) EndedBy(ticked tick.Instant, j tick.Judgement, now tick.Instant) bool {
 	// These keep us from knowing, or keep the next beat out. The last tick still
 	// stands when they pass, and the next may be a day away.
-	passing := i.Verdict == tick.Unknown || i.Verdict == tick.Blocked || i.Verdict == tick.Busy
+	passing := !i.Revived && (i.Verdict == tick.Unknown || i.Verdict == tick.Blocked || i.Verdict == tick.Busy)
 	return i.IsOpen() && !j.Urgent && (now.Follows(ticked, i.Opened) || passing && j.Verdict == tick.Alive && !ticked.IsZero())
 }
 
@@ -95,7 +97,7 @@ func (r *Record) Did(a Action, j tick.Judgement, now tick.Instant) {
 			i.Reminders++
 		}
 	case Revive:
-		r.Revives = append(r.recentRevives(now), now)
+		r.Revives, i.Revived = append(r.recentRevives(now), now), true
 	case Alert:
 		r.alerted(j, now)
 	case GiveUp:

@@ -43,8 +43,12 @@ func (s Schedule) nextAcross(old Schedule, after time.Time) time.Time {
 	if shift < 0 {
 		return s.nextFiring(due.Add(-time.Second)).In(after.Location())
 	}
-	if due = due.Add(-shift); due.Before(change) {
-		due = change
+	moved := due.Add(-shift)
+	if back := offsetAt(change, s.Location()) - offsetAt(moved, s.Location()); back > 0 {
+		moved = moved.Add(back) // daylight saving has ended in the new zone since
 	}
-	return s.Opens(due)
+	if moved.Before(change) {
+		moved = change
+	}
+	return s.Opens(moved)
 }

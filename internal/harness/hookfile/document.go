@@ -21,8 +21,8 @@ const fixFile = "fix the file and try again; it has not been changed"
 
 // refuse says why a settings file is left untouched. The place is its path,
 // with a line number if one line is at fault.
-func refuse(place string, cause any) error {
-	return fault.New("%s: %v", place, cause).Try(fixFile)
+func refuse(place string, cause error) error {
+	return fault.New("%s: %w", place, cause).Try(fixFile)
 }
 
 // A document is a settings file in memory. Edits splice its text, and root is
@@ -47,7 +47,7 @@ func load(path string) (*document, error) {
 	_, notLink := os.Readlink(path)
 	doc := &document{path: path, saved: saved, linked: notLink == nil}
 	if doc.text, doc.form, err = textfile.Unpack(path, saved); err != nil {
-		return nil, refuse(path, fault.Sentence(errors.Unwrap(err)))
+		return nil, refuse(path, errors.New(fault.Sentence(errors.Unwrap(err))))
 	}
 	if strings.TrimSpace(doc.text) == "" {
 		doc.blank, doc.text = new(doc.text), "{}\n"
@@ -89,7 +89,7 @@ func (d *document) checkShape() error {
 }
 
 func (d *document) errorAt(v *hujson.Value, cause string) error {
-	return refuse(fmt.Sprintf("%s:%d", d.path, 1+strings.Count(d.text[:v.StartOffset], "\n")), cause)
+	return refuse(fmt.Sprintf("%s:%d", d.path, 1+strings.Count(d.text[:v.StartOffset], "\n")), errors.New(cause))
 }
 
 // save replaces the file in one step. It writes through a link, and keeps the

@@ -20,7 +20,6 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/kballard/go-shellquote"
-	"github.com/tailscale/hujson"
 
 	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/plain"
@@ -147,33 +146,6 @@ func (f File) remove(edit func(*document, undo) bool) error {
 	return undo{}.write(f.UndoFile)
 }
 
-// Find returns the agent's entries. A missing file has none.
-func (f File) Find() ([]Hook, error) {
-	doc, err := load(f.Path)
-	if err != nil {
-		return nil, err
-	}
-	var hooks []Hook
-	for _, e := range f.entries(doc) {
-		hooks = append(hooks, e.Hook)
-	}
-	return hooks, nil
-}
-
-// Decode reads a settings file into v, whatever its encoding. A missing or
-// blank file leaves v as it is. It reports whether the file is plain JSON: some
-// harnesses ignore one that has a comment or a trailing comma.
-func Decode(path string, v any) (standard bool, err error) {
-	doc, err := load(path)
-	if err != nil {
-		return false, err
-	}
-	if err := decode(&doc.root, v); err != nil {
-		return false, refuse(path, err)
-	}
-	return doc.root.IsStandard(), nil
-}
-
 // locked runs edit while no other agent's Add or Remove can. The lock is on
 // the folder, because the file itself is replaced.
 func (f File) locked(edit func(*document) error) error {
@@ -198,7 +170,6 @@ type entry struct {
 
 func (f File) entries(doc *document) []entry {
 	var found []entry
-	mark := []string{"--agent", f.Agent, "--home", f.Home}
 	events := doc.at("hooks")
 	for _, event := range items(events) {
 		if event.value != child(events, event.name) {
@@ -210,7 +181,11 @@ func (f File) entries(doc *document) []entry {
 				_ = decode(m, &matcher) // one of another type is not one that we wrote
 			}
 			for i, hook := range items(child(group.value, "hooks")) {
-				if argv, line := commandOf(hook.value); len(argv) > len(mark) && slices.Equal(argv[len(argv)-len(mark):], mark) {
+				var c command
+				if decode(hook.value, &c) != nil {
+					continue
+				}
+				if argv, line := c.words(); f.owns(argv) {
 					found = append(found, entry{Hook{Event: event.name, Matcher: matcher, Argv: argv}, line, g, i})
 				}
 			}
@@ -225,14 +200,15 @@ type command struct {
 	Args    []string `json:"args,omitempty"`
 }
 
-// commandOf returns the words of an entry's command, in either form, and the
-// command line if it has one.
-func commandOf(hook *hujson.Value) (argv []string, line string) {
-	var c command
-	switch err := decode(hook, &c); {
-	case err != nil:
-		return nil, ""
-	case c.Args != nil:
+// owns reports whether a command is one of the agent's.
+func (f File) owns(argv []string) bool {
+	mark := []string{"--agent", f.Agent, "--home", f.Home}
+	return len(argv) > len(mark) && slices.Equal(argv[len(argv)-len(mark):], mark)
+}
+
+// words returns the words of a command in either form, and its line if it has one.
+func (c command) words() (argv []string, line string) {
+	if c.Args != nil {
 		return append([]string{c.Command}, c.Args...), ""
 	}
 	argv, err := shellquote.Split(c.Command)

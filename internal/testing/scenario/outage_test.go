@@ -64,10 +64,8 @@ func (s *simulation) sabotage(fault string) (repair func()) {
 	case fault == "scheduler", fault == "timer":
 		return s.killDaemon("scheduler")
 	case fault == "crash", fault == "reboot":
-		if u := t.open; u != nil {
-			s.spend(u)
-		}
-		s.lenders, t.open = nil, nil
+		s.cutTurn()
+		s.lenders = nil
 		if clear(s.processes); fault == "reboot" {
 			s.boot(s.upTo(day))
 		}

@@ -146,9 +146,7 @@ func (s *simulation) live(d time.Duration) {
 // boot ends every process, and starts the daemons after the machine has been off.
 func (s *simulation) boot(off time.Duration) {
 	s.note("off for %s", off)
-	if u := s.owner.open; u != nil {
-		s.spend(u)
-	}
+	s.cutTurn()
 	s.reboot(off)
 	for _, timer := range s.owner.timers {
 		timer.due = s.cadence
@@ -156,10 +154,18 @@ func (s *simulation) boot(off time.Duration) {
 	if s.dead != "" {
 		s.crash([]string{s.dead})
 	}
-	s.owner.inbox, s.owner.open, s.lenders = nil, nil, nil
+	s.owner.inbox, s.lenders = nil, nil
 	s.jumped(off)
 	s.changes++
 	s.tally.boots++
+}
+
+// cutTurn ends the open turn with its process, which says nothing of the model.
+func (s *simulation) cutTurn() {
+	if u := s.owner.open; u != nil {
+		s.spend(u)
+		s.owner.open, s.spurned = nil, time.Time{}
+	}
 }
 
 func (s *simulation) episode() {
