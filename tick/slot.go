@@ -40,7 +40,7 @@ func (s *State) Did(plan Plan, p Policy, f Facts) (missed int, skipped bool) {
 		missed = s.advance(p, now)
 	}
 	if plan.Action == SpareBeat {
-		skipped = skipped || s.wantsBeat()
+		skipped = true // also one that was asked for, or a retry
 		s.clearRequests()
 		s.Ledger.Excused, s.Deliveries.Gates = now.Instant, 0
 	}

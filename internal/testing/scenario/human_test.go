@@ -23,6 +23,8 @@ type alarm struct {
 	alert.Alert
 	at       time.Time
 	troubles int // since the last all-clear
+	// steppedBack is how far the clock has been set back since. After a reboot, nothing shows that.
+	steppedBack time.Duration
 }
 
 // damped reports whether so much was said that further changes may wait.
@@ -48,7 +50,7 @@ func (o *oracle) raised(a alert.Alert) {
 		if !o.incident {
 			o.fatalf("false alarm: an alert with no incident")
 		}
-		o.alarm, o.alerted = alarm{a, o.now.Wall, o.alarm.troubles + 1}, true
+		o.alarm, o.alerted = alarm{Alert: a, at: o.now.Wall, troubles: o.alarm.troubles + 1}, true
 		o.tally.alerts++
 	}
 }
@@ -72,7 +74,7 @@ func (o *oracle) wasTold() {
 	case o.busy() || !o.incident || now.Before(o.alertBy()):
 	case !o.alerted && !o.alarm.damped():
 		o.fatalf("silent outage: the human should have heard by %s", o.alertBy())
-	case now.Sub(o.alarm.at) > day+time.Minute:
+	case now.Sub(o.alarm.at) > day+time.Minute+o.alarm.steppedBack:
 		o.fatalf("silent outage: the human was last reminded at %s", o.alarm.at)
 	}
 }

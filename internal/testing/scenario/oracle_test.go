@@ -114,6 +114,7 @@ func (o *oracle) sent(to *conversation, m wake.Message) {
 	if !strings.Contains(m.Text, "There is nothing to do") {
 		o.lastReal = now
 	}
+	o.sentShut = o.gateShut
 	o.retried()
 	o.lostBy = now.Add(o.grace())
 	o.tally.beats++
@@ -157,10 +158,12 @@ func (o *oracle) arrived(in *conversation, u *turn, stopped bool) {
 	}
 	switch {
 	case stopped:
-		o.spared(o.now.Wall)
+		o.spared(o.now.Wall, o.sentShut)
 		o.mended = true
 	case u.counts || timed:
-		o.capActs()
+		if o.capActs(); timed { // whether it counts shows only in its turn
+			o.deadline = later(o.deadline, o.now.Wall.Add(afterHold))
+		}
 		if in.failure().Reason != "" || in.swallows != "" || in.mute > 0 {
 			o.spurned = cmp.Or(o.spurned, o.now.Wall)
 		} else {
@@ -187,7 +190,7 @@ func (o *oracle) swallowed(_ *conversation, u *turn) {
 func (o *oracle) unanswered(failedBy, retryBy time.Time) {
 	o.failedBy = cmp.Or(o.failedBy, failedBy)
 	o.occasions = append(o.occasions, retryBy)
-	if !o.ownTimer {
+	if !o.ownTimer && o.daemons["watchdog"].step != nil { // it is the watchdog that follows a turn
 		o.retryBy = retryBy
 	}
 }
@@ -215,7 +218,7 @@ func (o *oracle) ended(in *conversation, u *turn) {
 	case u.err.Reason != "":
 		o.unanswered(now.Add(o.grace()), now.Add(time.Hour))
 	default:
-		o.failedBy, o.spurned, o.mended, o.aliveUntil = time.Time{}, time.Time{}, true, o.line(now)
+		o.failedBy, o.spurned, o.mended, o.aliveUntil = time.Time{}, time.Time{}, true, later(o.aliveUntil, o.line(now))
 		o.excused, o.answered = o.faults > 0 || u.slow, o.faults == 0 && !u.slow
 		if u.loops {
 			o.tally.loops++
@@ -282,13 +285,14 @@ func (o *oracle) stepped(by time.Duration) {
 	}
 	o.alarm.at, o.lastReal = o.alarm.at.Add(by), shift(o.lastReal, by)
 	o.steppedBack += max(-by, 0)
+	o.alarm.steppedBack += max(-by, 0)
 	o.muddle()
 	o.jumped(by)
 }
 
 // jumped notes that the wall clock has moved by time that does not count.
 func (o *oracle) jumped(by time.Duration) {
-	o.lastBeat, o.lastWake, o.spurned, o.calm = o.lastBeat.Add(by), o.lastWake.Add(by), shift(o.spurned, by), o.now.Wall
+	o.lastBeat, o.lastWake, o.spurned, o.calm = shift(o.lastBeat, by), o.lastWake.Add(by), shift(o.spurned, by), o.now.Wall
 	retryBy := o.retryBy
 	o.postpone(by, o.opens(o.now.Wall.Add(afterSleep)).Add(afterHold))
 	o.retryBy = later(o.retryBy, retryBy) // a limit lifts by the wall clock
@@ -312,7 +316,7 @@ func (o *oracle) review() {
 		case journal.Skip:
 			if e.Reason == tick.TokenCap || e.Reason == tick.NothingToDo {
 				o.retried()
-				o.spared(e.Time)
+				o.spared(e.Time, o.gateShut)
 			}
 		case journal.Recovered:
 			if !o.mended {
@@ -351,7 +355,7 @@ func (o *oracle) opening(e journal.Entry) {
 	switch {
 	case !o.excused:
 		o.fatalf("false alarm: %s", e.Detail)
-	case byTheDeadline && o.plain() && silence < o.cadence+o.grace() && (o.lostBy.IsZero() || silence < o.grace()):
+	case byTheDeadline && o.plain() && !o.lastBeat.IsZero() && silence < o.cadence+o.grace() && (o.lostBy.IsZero() || silence < o.grace()):
 		o.fatalf("false alarm: stale after only %s", silence)
 	case byTheDeadline && !o.busy() && o.now.Wall.After(o.due().Add(exactness)):
 		o.fatalf("late alarm: the deadline was %s", o.due())

@@ -16,6 +16,7 @@ type purse struct {
 	muddled  time.Time
 	capTold  string    // the date
 	gateShut bool      // at its last run
+	sentShut bool      // when the last beat left
 	lastReal time.Time // when a beat last left for the model
 }
 
@@ -55,13 +56,13 @@ func (o *oracle) capActs() {
 
 // spared notes a beat that was kept from the model, which only the gate and the cap
 // allow. It says nothing of the model, so a failure stands.
-func (o *oracle) spared(at time.Time) {
+func (o *oracle) spared(at time.Time, gateShut bool) {
 	// A probe can arrive on the day after it was sent.
 	tokens := max(o.atMost[o.date(at)], o.atMost[o.date(at.Add(-time.Minute))])
 	switch {
 	case o.capped && (tokens >= dailyTokens || o.now.Wall.Before(o.muddled)):
 		o.tally.capped++
-	case !o.gateShut:
+	case !gateShut:
 		o.fatalf("a beat was spared after %d tokens that day", tokens)
 	case !o.lastReal.IsZero() && at.Sub(o.lastReal) > 6*time.Hour+time.Minute:
 		o.fatalf("the gate has kept beats from the model since %s", o.lastReal)

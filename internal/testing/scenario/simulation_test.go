@@ -61,11 +61,12 @@ func TestSimulation(t *testing.T) {
 // A simulation does things to the world, and tells the oracle what they mean.
 type simulation struct {
 	*oracle
-	rand    *rand.Rand
-	history []string // the last things done, for a failure to show
-	ids     int
-	dead    string // the daemon that does not start at boot
-	changes int    // since the outage began; see [oracle.fewMessages]
+	rand      *rand.Rand
+	history   []string // the last things done, for a failure to show
+	ids       int
+	dead      string // the daemon that does not start at boot
+	zoneSince time.Time
+	changes   int // since the outage began; see [oracle.fewMessages]
 }
 
 func newSimulation(t *testing.T, seed uint64) *simulation {
@@ -193,6 +194,9 @@ func (s *simulation) weather() {
 		}
 	case 1:
 		d := pick(s.rand, time.Hour, -time.Hour, time.Second+s.upTo(time.Hour), -time.Second-s.upTo(time.Hour))
+		if s.now.Wall.Add(d).Before(s.zoneSince) { // that would bring the old zone back for a while
+			d = -d
+		}
 		s.note("step %s", d)
 		s.jump(d, 0)
 		s.stepped(d)
@@ -229,7 +233,7 @@ func (s *simulation) changeZone() {
 	s.check(err)
 	s.note("travel to %s", zone)
 	s.travel(zone)
-	s.calendar.zone = zone
+	s.calendar.zone, s.zoneSince = zone, s.now.Wall
 	s.muddle()
 	s.jumped(0)
 	s.allow(s.line(s.line(s.now.Wall))) // going west, a time of day that was served is not served again
@@ -257,6 +261,9 @@ func (s *simulation) hold(state string, d time.Duration) {
 	s.note("%s for %s", state, d)
 	// A dialog on top of an earlier delay may reach the deadline, and is reported there.
 	s.excused = s.excused || state == "blocked" && s.now.Wall.Sub(s.lastBeat) > s.cadence
+	if t.swallows != "" && s.now.Wall.Before(s.retryBy.Add(-time.Hour)) {
+		s.retryBy = s.retryBy.Add(d) // it may be taken for the turn of the beat that has just been swallowed
+	}
 	t.become([]string{state, "dialog"})
 	s.occupied = true
 	s.wait(d)
