@@ -1,6 +1,7 @@
 package tick
 
 import (
+	"cmp"
 	"time"
 )
 
@@ -172,12 +173,10 @@ func (s *State) held(p Policy, f Facts) (Plan, bool) {
 
 // needsModel reports whether a beat must reach the model although the gate is shut.
 func (s *State) needsModel(now Instant) bool {
-	last := s.Ledger.Real
-	if last.IsZero() {
-		last = s.Lease.Restarted
-	}
-	return len(s.news()) > 0 || s.unanswered() || now.Age(last) >= proveModel
+	return len(s.news()) > 0 || s.unanswered() || now.Age(s.modelUnprovenSince()) >= proveModel
 }
+
+func (s *State) modelUnprovenSince() Instant { return cmp.Or(s.Ledger.Real, s.Lease.Restarted) }
 
 // routeInDoubt reports whether sparing a beat would move the deadline over an
 // outage, or keep an incident open.

@@ -4,10 +4,16 @@ import "time"
 
 // slot returns when the next beat on the schedule is due.
 func (s *State) slot(p Policy, now Moment) time.Time {
-	if last := s.Ledger.Slot; !last.IsZero() {
-		return p.Due(last, now.Instant)
+	last := s.Ledger.Slot
+	if last.IsZero() {
+		return now.Wall
 	}
-	return now.Wall
+	due := p.Due(last, now.Instant)
+	// The deadline counts from a beat out of turn, which after a change of zone may be the sooner way.
+	if extra := now.latest(s.Tick.At, s.Ledger.Excused); now.Follows(extra, last) {
+		due = earlier(due, p.Due(extra, now.Instant))
+	}
+	return due
 }
 
 func (s *State) slotIsDue(p Policy, now Moment) bool { return !s.slot(p, now).After(now.Wall) }
@@ -29,6 +35,9 @@ func (s *State) nextDue(p Policy, now Moment) time.Time {
 // many are skipped, at most one is owed.
 func (s *State) Did(plan Plan, p Policy, f Facts) (missed int, skipped bool) {
 	now := f.Now
+	if plan.Action == SendProbe || plan.Action == SpareBeat {
+		s.Ledger.Real = s.modelUnprovenSince() // so that no later restart moves it
+	}
 	switch plan.Action {
 	case Wait, RunGate:
 		return 0, false

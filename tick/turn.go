@@ -19,6 +19,8 @@ type Turns struct {
 	// limit behind that, if it named one.
 	Failed Instant   `json:"failed,omitzero"`
 	Lifts  time.Time `json:"lifts,omitzero"`
+	// Cut is the time of the last tick whose turn went with its process, before any reply.
+	Cut time.Time `json:"cut,omitzero"`
 	// Tested is what became of the last test. Its problem is empty if the model answered.
 	Tested TestResult `json:"tested,omitzero"`
 }
@@ -73,7 +75,7 @@ func (s *State) EndTurn(end Ending, p Policy, now Instant) (beat bool) {
 			s.Request(CauseRetry, "", now)
 		}
 	case end.Error == nil:
-		s.answer(end.Empty, now)
+		s.answer(end.Empty, p, now)
 	default:
 		s.fail(*end.Error, now)
 	}
@@ -104,14 +106,17 @@ func (s *State) settleTest(result Problem) {
 	}
 }
 
-func (s *State) answer(empty bool, now Instant) {
+func (s *State) answer(empty bool, p Policy, now Instant) {
 	t := &s.Turns
 	s.Ledger.Answer(now)
 	t.Missed, t.Failed, t.Lifts = Streak{}, Instant{}, time.Time{}
 	if t.Empty++; !empty {
 		t.Empty = 0
 	}
-	if !t.Watch.RanAway {
+	if d, underWay := s.Delivering(now); underWay && !s.Watching() && p.TurnLimit > 0 && now.Since(d.Started) >= p.TurnLimit {
+		why := Problem{Overrun, fmt.Sprintf("has run for %s; turn_limit is %s", Span(now.Since(d.Started)), Span(p.TurnLimit))}
+		t.Runaway = Streak{why, cmp.Or(t.Runaway.Since, d.Started), t.Runaway.Count + 1}
+	} else if !t.Watch.RanAway {
 		t.Runaway = Streak{}
 	}
 }
@@ -137,7 +142,8 @@ func (s *State) unanswered() bool { return s.Ledger.Failure.Count > 0 || s.Turns
 // Proven is [State.GoodTick] for one who waits for the model too. It is never
 // while the last beat lacks an answer, and while turn after turn runs away.
 func (s *State) Proven() Instant {
-	if s.unanswered() || s.Turns.Runaway.Count > 1 || !s.Ledger.Turn.At.IsZero() && s.awaitsModel() {
+	noReply := !s.Ledger.Turn.At.IsZero() && s.awaitsModel() || s.Turns.Cut.Equal(s.Tick.At.Wall)
+	if noReply || s.unanswered() || s.Turns.Runaway.Count > 1 {
 		return Instant{}
 	}
 	return s.Tick.At

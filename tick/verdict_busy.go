@@ -50,15 +50,21 @@ func (a assessment) runaway() (Problem, bool) {
 	return Problem{}, false
 }
 
-// limitedDelivery returns a delivery that may be running the whole turn, if turns have a limit.
+// limitedDelivery returns a delivery that may be running the whole turn, if turns
+// have a limit. After a beat that was lost, it is the route that hangs.
 func (a assessment) limitedDelivery() (Delivery, bool) {
 	d, underWay := a.Delivering(a.now.Instant)
-	return d, underWay && d.Kind != "" && a.policy.TurnLimit > 0
+	routeWorks := a.firstTry() || a.Lost() == 0 && a.Ledger.Sent.Error == ""
+	return d, underWay && d.Kind != "" && routeWorks && a.policy.TurnLimit > 0
 }
 
 // stalls returns when the open turn will have shown no work for too long.
 func (a assessment) stalls() time.Time {
-	return cmp.Or(a.seen.lastSign(), a.due).Add(a.policy.stall() + a.now.Slept(a.from))
+	since := a.from
+	if a.inOurTurn() {
+		since = a.Turns.Watch.Began
+	}
+	return cmp.Or(a.seen.lastSign(), a.due).Add(a.policy.stall() + a.now.Slept(since))
 }
 
 // busy judges a turn or a delivery that explains why nothing newer is known.

@@ -169,7 +169,12 @@ func (s *State) closeWatch(p Policy, now Instant) (beat *Ending) {
 	return nil
 }
 
-func (s *State) dropWatch() { s.Turns.Watch = Watch{} }
+func (s *State) dropWatch() {
+	if s.awaitsModel() {
+		s.Turns.Cut = s.Tick.At.Wall
+	}
+	s.Turns.Watch = Watch{}
+}
 
 // runaway reports whether the turn has looped, or has lasted too long.
 func (w Watch) runaway(p Policy, now Instant) (Problem, bool) {

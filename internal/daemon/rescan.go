@@ -20,6 +20,9 @@ import (
 // reach. A disk that is mounted again, for one, brings no event.
 const searchTime = 3 * time.Second
 
+// ErrHomeGone is wrapped in the error of a daemon whose home folder has gone.
+var ErrHomeGone = errors.New("was removed or moved, so a second daemon could start unseen")
+
 // A scan is what the last look at the whole home found.
 type scan struct {
 	layout  string
@@ -109,7 +112,7 @@ func (l *loop) keepLock(ctx context.Context) error {
 	case files.BrokenLink(h.Run()) != nil:
 		return nil // no rival can start there either
 	case !files.Exists(h.Run()):
-		return fault.New("%s was removed, so a second daemon could start unseen", h.Run()).Try("start `%s run` again", l.Role)
+		return fault.New("%s %w", h.Run(), ErrHomeGone).Try("start `%s run` again", l.Role)
 	}
 	return l.instanceLock.renew(ctx)
 }

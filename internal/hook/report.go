@@ -57,7 +57,7 @@ func Accept(ctx context.Context, a *agent.Agent, r Report) (say string, err erro
 		if a.Ended(owner) && t.Rule(stamp, owner).Reason == "" {
 			t.Meet(tick.Meeting{From: from, OwnerEnded: true})
 		}
-		if ruling, say = Admit(t, stamp, from, t.Now); ruling.Outcome == tick.Ticked {
+		if ruling, say = Admit(t, stamp, from, t.Now); ruling.Outcome == tick.Ticked || ruling.Outcome == tick.Received {
 			t.EndTurn(tick.Ending{Error: r.failure()})
 		}
 		return nil

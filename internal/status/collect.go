@@ -11,6 +11,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/notify"
 	"github.com/heartbeat/heartbeat/internal/notify/desktop"
 	"github.com/heartbeat/heartbeat/internal/notify/spool"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
@@ -41,7 +42,7 @@ func Collect(ctx context.Context, registry *agent.Registry, name string) (Report
 		warn(Misnamed, registry.Home.Misnamed()...)
 	}
 	c := collector{registry: registry, desktop: sync.OnceValue(desktop.Available)}
-	c.machine, err = registry.Home.Machine()
+	c.machine, err = notify.Machine(registry.Home)
 	warn(tick.BadSettings, err)
 	warn(LegacyText, c.machine.Warning)
 	warn(AlertStuck, spool.Stuck(registry.Home.Alerts(), "", registry.Now().Wall))

@@ -89,7 +89,7 @@ func (r Report) nextStep(a *Agent) string {
 	case a.Reason == tick.Unanswered:
 		return fmt.Sprintf("let beats past what stops them, then check with `watchdog test-wake %s`", a.Name)
 	case a.Verdict == tick.Failing && a.RetryAt.After(r.Time.Time) && len(missing) == 0:
-		return "wait; a beat follows when the limit lifts, " + Relative(a.RetryAt, r.Time.Time)
+		return fmt.Sprintf("wait; a beat follows when the limit lifts, %s, or sooner with `heartbeat now %s`", Relative(a.RetryAt, r.Time.Time), a.Name)
 	case a.Verdict == tick.Failing:
 		return fmt.Sprintf("fix the cause, then try a beat with `heartbeat now %s`", a.Name)
 	case a.Verdict == tick.Blocked, a.turnInTrouble():

@@ -23,8 +23,8 @@ func (e *escalation) reportTrouble(before wake.Record, more string) {
 		detail = fmt.Sprintf("still so, after %s: %s", tick.Span(e.view.Now.Age(e.Incident.Opened)), detail)
 	}
 	e.Owner = e.view.State.Lease.Owner.Session
-	if e.view.State.Turns.Watch.RanAway {
-		e.RunawayReported = e.view.State.Turns.Runaway.Since
+	if s := &e.view.State; s.Turns.Watch.RanAway || j.Reason == tick.Overrun {
+		e.RunawayReported = cmp.Or(s.Turns.Runaway.Since, s.Deliveries.Current.Started)
 	}
 	e.raise(e.AlertID(), alert.Alert{Kind: alert.Trouble, Reason: j.Reason, Detail: detail})
 	e.pingFailure(detail)

@@ -55,6 +55,10 @@ func (m *machine) loadOutbox() {
 
 func (m *machine) Alert(id string, a alert.Alert) { m.queued(a.Agent, m.outbox.Put(id, a)) }
 
+func (m *machine) OpenTrouble(agent string) (alert.Alert, bool) {
+	return m.outbox.Open(agent, spool.Health)
+}
+
 func (m *machine) queued(agent string, err error) {
 	if err != nil {
 		m.log.Error().Err(err).Str("agent", agent).Msg("the alert would not survive a restart")

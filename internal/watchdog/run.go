@@ -2,6 +2,7 @@ package watchdog
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -39,7 +40,7 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 		tasks    sync.WaitGroup
 	)
 	defer tasks.Wait()
-	return daemon.Run(ctx, daemon.Config{
+	err := daemon.Run(ctx, daemon.Config{
 		Role: unit.Watchdog, Registry: registry, Log: log,
 		Pokes: m.exits.C(),
 		Serve: m.serveTest,
@@ -71,6 +72,10 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 			tasks.Go(func() { page.Run(ctx) })
 		},
 	})
+	if errors.Is(err, daemon.ErrHomeGone) {
+		m.farewell(ctx, w, err)
+	}
+	return err
 }
 
 // signal wakes the reader of c. Signals do not add up.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/agent/home"
@@ -131,6 +133,11 @@ func (a *audit) findings() (found []alert.Alert) {
 		return found
 	}
 
+	for _, name := range a.outbox.Troubled() {
+		if _, listed := slices.BinarySearch(names, name); !listed && !files.Exists(filepath.Join(h.State(name), home.LastGood)) {
+			found = append(found, alert.Alert{Agent: name, Kind: alert.AllClear, Reason: alert.Removed, Detail: "its trouble is no longer watched"})
+		}
+	}
 	states, _ := os.ReadDir(h.States()) // without it, each agent's own verdict says that it cannot be checked
 	for _, state := range states {
 		name, file := state.Name(), h.AgentFile(state.Name())

@@ -21,6 +21,8 @@ import (
 type Effects interface {
 	// Alert tells the human, once for each id.
 	Alert(id string, a alert.Alert)
+	// OpenTrouble returns the last alert of trouble on an agent, if no all-clear has followed.
+	OpenTrouble(agent string) (alert.Alert, bool)
 	// Ping reports to a dead-man's switch, if url is set.
 	Ping(url string, ok bool, body string)
 	// Await has the agent stepped when a process ends.
@@ -43,6 +45,8 @@ type Watchdog struct {
 type memory struct {
 	incident.Record
 	pings pings
+	// channels are the agent's own, for when its files can no longer be read.
+	channels alert.Channels
 	// The trouble at the last step, since when it has lasted, and since when its verdict has.
 	trouble                    wake.Trouble
 	troubleSince, verdictSince tick.Instant
@@ -73,6 +77,11 @@ func (w *Watchdog) recall(a *agent.Agent, v agent.View) *memory {
 	// If the record is lost, the worst that follows is one more alert.
 	saved, _ := incident.Load(a.Folder)
 	m = &memory{Record: saved}
+	if last, open := w.effects.OpenTrouble(a.Name); open && saved.LastTold().At.IsZero() && len(saved.Unqueued) == 0 {
+		// The record is an older copy, or was deleted. The all-clear is owed all the same.
+		at := v.Now.Add(min(last.Time.Sub(v.Now.Wall), 0))
+		m.Told = wake.Told{Trouble: wake.TroubleOf(tick.Verdict(last.Verdict), last.Reason), At: at, Changes: 1}
+	}
 	if !saved.Incident.IsOpen() {
 		m.pings = pings{proof: v.State.Tick.At, at: v.State.Tick.At}
 	} else {
@@ -91,6 +100,7 @@ const hostStartUp = 15 * time.Second
 func (w *Watchdog) Step(ctx context.Context, a *agent.Agent, v agent.View) (daemon.Outcome, error) {
 	e := escalation{Effects: w.effects, agent: a, view: v, memory: w.recall(a, v)}
 	e.started, e.unsaved = w.started, len(e.Unqueued) > 0 // recall has set the first for good
+	e.channels = alert.Channels{Notify: a.Settings.Notify, OnAlert: a.Settings.OnAlert, Dir: a.Settings.Dir, Timeout: a.Settings.Timeout}
 	ladder := wake.Ladder{Policy: a.Policy(), MayRevive: a.Revives()}
 	if a.Hosted() {
 		ladder.StartUp = hostStartUp

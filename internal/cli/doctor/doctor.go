@@ -13,6 +13,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/daemon"
+	"github.com/heartbeat/heartbeat/internal/notify"
 	"github.com/heartbeat/heartbeat/internal/status"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/installed"
@@ -108,7 +109,7 @@ func (c *checker) warnings(all []tick.Problem, said ...tick.Reason) {
 
 func (c *checker) settings(report status.Report) {
 	var err error
-	c.machine, err = c.registry.Home.Machine()
+	c.machine, err = notify.Machine(c.registry.Home)
 	c.check("settings", err, "config.toml is good, or absent")
 	if c.machine.Ping != "" {
 		c.ok("ping", "the machine has a dead-man's switch")

@@ -61,7 +61,7 @@ func nextSteps(ctx context.Context, a *agent.Agent, lease tick.Lease) []string {
 	} else if err != nil {
 		say("Warning: %s; beats carry the prompt %s until that is fixed.", fault.Sentence(err), lease.Prompt)
 	}
-	machine, _ := a.Home.Machine() // status reports a bad file
+	machine, _ := notify.Machine(a.Home) // status reports a bad file
 	for _, warning := range []error{a.Warning, machine.Warning} {
 		if warning != nil {
 			say("Warning: %s.", fault.Sentence(warning))

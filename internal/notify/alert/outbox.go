@@ -67,6 +67,9 @@ func (o *Outbox) Open(agent string, subject spool.Subject) (a Alert, open bool) 
 	return a, false
 }
 
+// Troubled returns the agents for which [Outbox.Open] has a trouble.
+func (o *Outbox) Troubled() []string { return o.store.Troubled() }
+
 func (o *Outbox) update(a Alert, change func(*spool.Queue, spool.Alert)) error {
 	if a.Detail = installed.Spell(a.Detail); a.Time.IsZero() {
 		a.Time = o.now()

@@ -2,37 +2,14 @@ package spool
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
-
-	"github.com/heartbeat/heartbeat/tick"
 )
 
 // MaxTries limits the tries under way at one destination. There is no overall
 // limit, so a destination that hangs delays only its own alerts.
 const MaxTries = 8
-
-// A gathering is the wait for more alerts: until none has come for quiet, and
-// never longer than limit.
-type gathering struct{ quiet, limit time.Duration }
-
-var (
-	// burst is for any alerts, and so delays a lone one by its quiet time.
-	burst = gathering{2 * time.Second, 10 * time.Second}
-	// wave is for the stragglers of a cause that the human already knows of.
-	wave = gathering{5 * time.Second, time.Minute}
-)
-
-const (
-	// maxHold bounds the wait for the rest of a cause, which may only look like one.
-	// A dead scheduler is certain to be one, and needs no bound.
-	maxHold = time.Hour
-	// A trouble that lasts is told daily, so one last heard before this was paused or removed.
-	maxSilence = 25 * time.Hour
-)
 
 // A Batch is one message for one channel. Its alerts are of one kind.
 type Batch struct {
@@ -53,28 +30,6 @@ type Part struct {
 	Missed []Alert
 
 	missedIDs []string
-}
-
-// A lane is what one channel has yet to take on one subject, or one notice. It
-// has one try at a time, so that nothing overtakes what is under way.
-type lane struct {
-	queue  *Queue
-	target target
-	items  []*Item // oldest first
-}
-
-func (l *lane) head() *Item        { return l.items[len(l.items)-1] }
-func (l *lane) delivery() Delivery { return l.head().Deliveries[l.target.Key] }
-func (l *lane) heard() Heard       { return l.queue.heard(l.head().Alert.Subject, l.target.Key) }
-
-// cause returns what the lane shares with others. An all-clear has that of its trouble.
-func (l *lane) cause() tick.Reason {
-	for _, it := range slices.Backward(l.items) {
-		if it.Alert.Kind != AllClear {
-			return it.Alert.cause()
-		}
-	}
-	return l.heard().Cause
 }
 
 // A planner decides for one channel at one moment. It changes nothing.
@@ -225,72 +180,6 @@ func (p *planner) heard(yield func(*Standing, Heard) bool) {
 	}
 }
 
-// gathered returns the new lanes of one kind that have waited long enough for others.
-func (p *planner) gathered(lanes []*lane) (due []*lane) {
-	byCause := map[tick.Reason][]*lane{}
-	for _, l := range lanes {
-		byCause[l.cause()] = append(byCause[l.cause()], l)
-	}
-	var free []*lane
-	for cause, lanes := range byCause {
-		if hold := p.hold(cause, lanes); hold.IsZero() {
-			free = append(free, lanes...)
-		} else if p.over(wave, hold, lanes) {
-			due = append(due, lanes...)
-		}
-	}
-	if len(free) > 0 && p.over(burst, time.Time{}, free) {
-		due = append(due, free...)
-	}
-	slices.SortFunc(due, func(a, b *lane) int { return cmp.Compare(a.head().Alert.Agent, b.head().Alert.Agent) })
-	return due
-}
-
-// over reports whether a gathering that cannot end before hold has ended.
-func (p *planner) over(g gathering, hold time.Time, lanes []*lane) bool {
-	first, last := queued(lanes)
-	end := latest(hold, earliest(last.Add(g.quiet), latest(hold, first).Add(g.limit)))
-	if !p.now.Before(end) || setBack(p.now, last) {
-		return true
-	}
-	p.again = earliest(p.again, end)
-	return false
-}
-
-// hold returns until when lanes wait for other agents with their cause, or zero.
-//
-// A trouble waits only if the channel has been told of its cause, and an all-clear
-// only while others have yet to recover. So a lone agent never waits.
-func (p *planner) hold(cause tick.Reason, lanes []*lane) (until time.Time) {
-	if cause == "" {
-		return until
-	}
-	first, _ := queued(lanes)
-	own, cadence := map[*Standing]bool{}, time.Duration(0)
-	for _, l := range lanes {
-		own[l.queue.Subjects[Health]], cadence = true, max(cadence, l.target.cadence)
-	}
-	span, clearing := min(cadence, maxHold)+wave.quiet, lanes[0].head().Alert.Kind == AllClear
-	for standing, heard := range p.heard {
-		switch scheduler := heard.Agents > 0; {
-		case heard.Kind != Trouble || heard.Cause != cause || own[standing] || standing.Open == nil || setBack(p.now, heard.At):
-		case clearing && !scheduler && p.now.Sub(heard.At) < maxSilence:
-			return first.Add(span)
-		case clearing:
-		case scheduler && len(lanes) >= heard.Agents: // there is nobody left to wait for
-			return time.Time{}
-		case scheduler:
-			until = latest(until, first.Add(cadence+wave.quiet))
-		case heard.At.Add(span).After(first):
-			until = latest(until, heard.At.Add(span))
-		}
-	}
-	if clearing && slices.ContainsFunc(p.lanes, func(l *lane) bool { return l.head().Alert.cause() == cause && l.head().Alert.Agent != "" }) {
-		return first.Add(span)
-	}
-	return until
-}
-
 // send makes one message of lanes, if the channel can take another.
 func (p *planner) send(lanes []*lane) {
 	if len(lanes) == 0 || p.tries >= MaxTries {
@@ -305,64 +194,6 @@ func (p *planner) send(lanes []*lane) {
 		b.Threads = p.threads(lanes)
 	}
 	p.batches = append(p.batches, b)
-}
-
-func (l *lane) part() Part {
-	head := l.head()
-	part := Part{ID: head.ID, Alert: head.Alert}
-	if len(head.Alert.Agents) > 0 {
-		part.Alert.Agents = slices.DeleteFunc(slices.Clone(l.target.agents), func(agent string) bool { return agent == "" })
-	}
-	if l.target.Style.pages() && head.Alert.Kind == AllClear {
-		return part // closing an incident shows nobody any text
-	}
-	for _, it := range l.items[:len(l.items)-1] {
-		if it.Alert.Kind == Trouble {
-			part.Missed, part.missedIDs = append(part.Missed, it.Alert), append(part.missedIDs, it.ID)
-		}
-	}
-	return part
-}
-
-// threads returns the incident that a trouble opens, or those that an all-clear
-// closes. One that several agents share stays open until the last has recovered.
-func (p *planner) threads(lanes []*lane) (threads []string) {
-	if first := lanes[0].head(); first.Alert.Kind != AllClear {
-		return []string{p.thread(first)}
-	}
-	own := map[*Standing]bool{}
-	for _, l := range lanes {
-		own[l.queue.Subjects[l.head().Alert.Subject]] = true
-		threads = append(threads, l.heard().Threads...)
-		for _, it := range l.items {
-			if it.Alert.Kind == Trouble && it.Deliveries[p.channel.Key].Tries > 0 { // a try that timed out may have arrived
-				threads = append(threads, p.thread(it))
-			}
-		}
-	}
-	slices.Sort(threads)
-	threads = slices.Compact(threads)
-	for standing, heard := range p.heard {
-		if !own[standing] && standing.Open != nil {
-			threads = slices.DeleteFunc(threads, func(thread string) bool { return slices.Contains(heard.Threads, thread) })
-		}
-	}
-	return threads
-}
-
-func (p *planner) thread(it *Item) string {
-	if p.channel.Style == OneIncident {
-		return "the user's"
-	}
-	return fmt.Sprintf("heartbeat-%.8x", sha256.Sum256(fmt.Appendf(nil, "%q %q %d", it.Alert.Agent, it.ID, it.Queued.UnixNano())))
-}
-
-// queued returns when the first and the last of the lanes' newest alerts were queued.
-func queued(lanes []*lane) (first, last time.Time) {
-	for _, l := range lanes {
-		first, last = earliest(first, l.head().Queued), latest(last, l.head().Queued)
-	}
-	return first, last
 }
 
 // setBack reports whether the clock must have been set back since then. A time that

@@ -73,7 +73,7 @@ func stuck(dir, name string, now time.Time) error {
 		if now.Sub(it.Queued) > patience {
 			slices.Sort(causes)
 			return fmt.Errorf("an alert from %s is not delivered yet (%s)",
-				it.Queued.In(clock.Local()).Format("2 Jan 15:04"), cmp.Or(strings.Join(causes, "; "), "nothing has tried to send it"))
+				it.Queued.In(clock.Local()).Format("2 Jan 15:04"), cmp.Or(strings.Join(causes, "; "), "it has not been tried"))
 		}
 	}
 	return f.err

@@ -135,6 +135,18 @@ func (s *Store) Open(name string, subject Subject) *Alert {
 	return nil
 }
 
+// Troubled returns the agents whose last word is a trouble, as last read.
+func (s *Store) Troubled() (agents []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for name, q := range s.queues {
+		if name != "" && q.Open(Health) != nil {
+			agents = append(agents, name)
+		}
+	}
+	return agents
+}
+
 // Delivered is [Delivered] for a queue as last read.
 func (s *Store) Delivered(name, id string) time.Time {
 	s.mu.Lock()

@@ -106,6 +106,9 @@ func (o *oracle) sent(to *conversation, m wake.Message) {
 		o.lastWake = now
 		return
 	}
+	if !o.limit.IsZero() && now.Sub(o.limit) < time.Minute {
+		o.occasion() // a limit lifts by the wall clock, however that was set
+	}
 	old := func(t time.Time) bool { return now.Sub(t) > min(o.cadence/2, 2*time.Hour) }
 	o.beats, o.occasions = append(slices.DeleteFunc(o.beats, old), now), slices.DeleteFunc(o.occasions, old)
 	if len(o.beats) > 1+len(o.occasions) {
@@ -113,6 +116,7 @@ func (o *oracle) sent(to *conversation, m wake.Message) {
 	}
 	if !strings.Contains(m.Text, "There is nothing to do") {
 		o.lastReal = now
+		o.capActs()
 	}
 	o.sentShut = o.gateShut
 	o.retried()
@@ -161,7 +165,7 @@ func (o *oracle) arrived(in *conversation, u *turn, stopped bool) {
 		o.spared(o.now.Wall, o.sentShut)
 		o.mended = true
 	case u.counts || timed:
-		if o.capActs(); timed { // whether it counts shows only in its turn
+		if timed { // whether it counts shows only in its turn
 			o.deadline = later(o.deadline, o.now.Wall.Add(afterHold))
 		}
 		if in.failure().Reason != "" || in.swallows != "" || in.mute > 0 {

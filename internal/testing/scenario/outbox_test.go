@@ -40,6 +40,10 @@ func (w *world) Alert(id string, a alert.Alert) {
 	w.outboxDue = w.now.Awake
 }
 
+func (w *world) OpenTrouble(agent string) (alert.Alert, bool) {
+	return w.outbox.Open(agent, spool.Health)
+}
+
 func label(a alert.Alert) string { return strings.TrimSuffix(string(a.Kind)+":"+string(a.Reason), ":") }
 
 // watchPeer has a daemon report on the other one, if anything has changed or is due.

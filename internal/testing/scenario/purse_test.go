@@ -47,10 +47,10 @@ func (o *oracle) overspent() bool {
 	return tokens >= dailyTokens && o.now.Wall.After(o.muddled)
 }
 
-// capActs checks a beat that has reached the model. One may, to prove a route that is in doubt.
+// capActs checks a beat that leaves for the model. One may, to prove a route that is in doubt.
 func (o *oracle) capActs() {
 	if o.capped && !o.excused && o.alarm.Kind != alert.Trouble && o.overspent() {
-		o.fatalf("overspending: a beat reached the model past the cap")
+		o.fatalf("overspending: a beat left for the model past the cap")
 	}
 }
 

@@ -193,11 +193,15 @@ func (s *simulation) weather() {
 			s.wait(45 * time.Second)
 		}
 	case 1:
-		d := pick(s.rand, time.Hour, -time.Hour, time.Second+s.upTo(time.Hour), -time.Second-s.upTo(time.Hour))
+		const hour = time.Hour + 7*time.Millisecond // or beats would recur to the very millisecond, which names an incident
+		d := pick(s.rand, hour, -hour, time.Second+s.upTo(time.Hour), -time.Second-s.upTo(time.Hour))
 		if s.now.Wall.Add(d).Before(s.zoneSince) { // that would bring the old zone back for a while
 			d = -d
 		}
 		s.note("step %s", d)
+		if !s.owner.limited.After(s.now.Wall) { // the provider's clock stays as it is
+			s.owner.limited, s.limit = time.Time{}, time.Time{}
+		}
 		s.jump(d, 0)
 		s.stepped(d)
 	case 2:

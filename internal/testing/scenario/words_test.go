@@ -80,6 +80,12 @@ func actions() map[string]action {
 		"step":   func(w *world, args []string) { w.jump(w.duration(args), 0) },
 		"reboot": func(w *world, args []string) { w.reboot(w.duration(args)) },
 
+		"travel": func(w *world, args []string) {
+			zone, err := time.LoadLocation(args[0])
+			w.check(err)
+			w.travel(zone)
+		},
+
 		// "outage ntfy 1h [KIND]": the channel fails every message, or those of one kind, for that long.
 		"outage": func(w *world, args []string) {
 			c := w.channels[args[0]]

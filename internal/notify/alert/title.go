@@ -1,0 +1,128 @@
+package alert
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/heartbeat/heartbeat/internal/notify/spool"
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// The reasons that only alerts have.
+const (
+	HomeGone tick.Reason = "home-gone"
+	Removed  tick.Reason = "removed"
+)
+
+// A predicate ends a sentence about one agent, and about several.
+type predicate struct{ one, many string }
+
+func is(state string) predicate  { return predicate{"is " + state, "are " + state} }
+func has(state string) predicate { return predicate{"has " + state, "have " + state} }
+
+var needsAttention = predicate{"needs attention", "need attention"}
+
+// byReason holds what the verdict alone would not say: a busy agent, or one with a
+// notice, is mostly a healthy one.
+var byReason = map[tick.Reason]predicate{
+	tick.Looping:     is("repeating one tool call"),
+	tick.Overrun:     is("taking too long over a turn"),
+	tick.Unanswered:  is("getting beats that the model does not answer"),
+	tick.Stuck:       is("stuck in a turn"),
+	tick.TokenCap:    has("used up the day's tokens"),
+	HomeGone:         has("stopped watching"),
+	tick.BadSettings: has("settings that cannot be used"),
+}
+
+// predicate says how the alert's agent stands.
+func (a Alert) predicate() predicate {
+	switch {
+	case a.Subject == spool.AgentFile && a.Kind == AllClear:
+		return is("watched again")
+	case a.Subject == spool.AgentFile:
+		return is("no longer watched")
+	case a.Reason == Removed:
+		return has("been removed")
+	case a.Kind == AllClear:
+		return has("recovered")
+	case a.Kind == Notice && slices.Contains([]tick.Reason{tick.OldGeneration, tick.WrongOwner, tick.Replay, tick.BadKey}, a.Reason):
+		return has("a stale branch")
+	case a.Kind == Notice && a.Reason == tick.Looping: // the turn is over, or it would be a trouble
+		return predicate{"had a turn that looped", "had turns that looped"}
+	case a.Kind == Notice && a.Reason == tick.Overrun:
+		return predicate{"had a turn that took too long", "had turns that took too long"}
+	}
+	if p, ok := byReason[a.Reason]; ok {
+		return p
+	}
+	switch verdict := tick.Verdict(a.Verdict); {
+	case a.Kind == Notice && a.Reason != "":
+		return has("a warning: " + string(a.Reason))
+	case a.Kind == Notice || verdict == "" || verdict == tick.Alive:
+		return needsAttention
+	case verdict == tick.Unknown:
+		return predicate{"cannot be checked", "cannot be checked"}
+	case verdict == tick.Busy:
+		return is("too busy to take a beat")
+	}
+	return is(a.Verdict)
+}
+
+// Title returns a plain sentence about the alert's subject, which fits on a lock screen.
+func (a Alert) Title() string {
+	where := " on " + host()
+	about := func(subject, trouble, clear string) string {
+		if a.Kind == AllClear {
+			trouble = clear
+		}
+		return oneLine(subject + where + " " + trouble)
+	}
+	state := "is down"
+	if strings.HasSuffix(string(a.Reason), "-frozen") {
+		state = "is frozen"
+	}
+	switch a.subject() {
+	case spool.Scheduler:
+		return about("The scheduler", state, "is running again")
+	case spool.Watchdog:
+		return about("The watchdog", state, "is running again")
+	case spool.ConfigFile:
+		return about("config.toml", "cannot be used", "is in use again")
+	case spool.AgentsFolder:
+		return about("The folder of agents", "cannot be read", "can be read again")
+	case spool.Health, spool.AgentFile:
+	}
+	name := cmp.Or(a.Agent, "Heartbeat")
+	if a.Kind == Test {
+		return oneLine("Test alert for " + name + where)
+	}
+	return about(name, a.predicate().one, a.predicate().one)
+}
+
+// subject also knows the first release's alerts about a daemon, which stand under
+// the name of an agent.
+func (a Alert) subject() spool.Subject {
+	for _, daemon := range []spool.Subject{spool.Scheduler, spool.Watchdog} {
+		if a.Subject == spool.Health && a.Verdict == "" && strings.Contains(a.Detail, string(daemon)+" run` is ") {
+			return daemon
+		}
+	}
+	return a.Subject
+}
+
+// Title is that of the one alert, or else counts the agents.
+func (m Message) Title() string {
+	names, p := agentsOf(m.Alerts), m.Alerts[0].predicate()
+	if len(m.Alerts) == 1 {
+		return m.Alerts[0].Title()
+	}
+	if slices.ContainsFunc(m.Alerts, func(a Alert) bool { return a.predicate() != p }) {
+		p = needsAttention
+	}
+	if len(names) == 1 {
+		return oneLine(names[0] + " on " + host() + " " + p.one)
+	}
+	return oneLine(fmt.Sprintf("%d agents on %s %s", len(names), host(), p.many))
+}

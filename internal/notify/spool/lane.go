@@ -1,0 +1,46 @@
+package spool
+
+import (
+	"slices"
+
+	"github.com/heartbeat/heartbeat/tick"
+)
+
+// A lane is what one channel has yet to take on one subject, or one notice. It
+// has one try at a time, so that nothing overtakes what is under way.
+type lane struct {
+	queue  *Queue
+	target target
+	items  []*Item // oldest first
+}
+
+func (l *lane) head() *Item        { return l.items[len(l.items)-1] }
+func (l *lane) delivery() Delivery { return l.head().Deliveries[l.target.Key] }
+func (l *lane) heard() Heard       { return l.queue.heard(l.head().Alert.Subject, l.target.Key) }
+
+// cause returns what the lane shares with others. An all-clear has that of its trouble.
+func (l *lane) cause() tick.Reason {
+	for _, it := range slices.Backward(l.items) {
+		if it.Alert.Kind != AllClear {
+			return it.Alert.cause()
+		}
+	}
+	return l.heard().Cause
+}
+
+func (l *lane) part() Part {
+	head := l.head()
+	part := Part{ID: head.ID, Alert: head.Alert}
+	if len(head.Alert.Agents) > 0 {
+		part.Alert.Agents = slices.DeleteFunc(slices.Clone(l.target.agents), func(agent string) bool { return agent == "" })
+	}
+	if l.target.Style.pages() && head.Alert.Kind == AllClear {
+		return part // closing an incident shows nobody any text
+	}
+	for _, it := range l.items[:len(l.items)-1] {
+		if it.Alert.Kind == Trouble {
+			part.Missed, part.missedIDs = append(part.Missed, it.Alert), append(part.missedIDs, it.ID)
+		}
+	}
+	return part
+}
