@@ -29,12 +29,13 @@ func TestADeadSchedulerWithTwoHundredAgentsIsAFewMessages(t *testing.T) {
 		return func() bool {
 			mu.Lock()
 			defer mu.Unlock()
-			var names string
+			var titled []string
 			for _, message := range messages {
 				if title, _, _ := strings.Cut(message, "\n"); strings.Contains(title, words) {
-					names += message
+					titled = append(titled, message)
 				}
 			}
+			names := strings.Join(titled, "\n")
 			for i := range agents {
 				if !strings.Contains(names, fmt.Sprintf("a%03d", i)) {
 					return false

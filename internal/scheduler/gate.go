@@ -35,9 +35,9 @@ func (s *Scheduler) gateTask(a *agent.Agent, gate command.Command) daemon.Task {
 		defer cancel()
 		run := s.RunGate
 		if run == nil {
-			run = command.Command.Output
+			run = func(ctx context.Context, c command.Command) (string, error) { return c.Output(ctx) }
 		}
-		output, result := run(gate, ctx)
+		output, result := run(ctx, gate)
 		cutShort := ctx.Err() != nil
 
 		return func(ctx context.Context) error {

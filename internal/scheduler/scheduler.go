@@ -21,7 +21,7 @@ import (
 // A Scheduler serves any number of agents. The zero value is ready for use.
 type Scheduler struct {
 	// RunGate, if set, takes the place of [command.Command.Output].
-	RunGate func(command.Command, context.Context) (string, error)
+	RunGate func(context.Context, command.Command) (string, error)
 
 	answers sync.Map // by agent: the tick.Gate that has just answered
 }

@@ -150,7 +150,7 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 		r.Owner = &Owner{lease.Owner.ID, lease.Owner.PID}
 	}
 	r.Strays, r.claims = strays(a, v), claims(a, lease)
-	r.addIncident(a, v)
+	addIncident(&r, a, v)
 	r.Warnings = append(r.Warnings, c.warnings(a, v)...)
 
 	r.needsHeartbeat, r.needsWatchdog = daemon.Serves(unit.Heartbeat, a, lease), daemon.Serves(unit.Watchdog, a, lease)

@@ -52,7 +52,7 @@ func (i Incident) Sentence(now time.Time) string {
 }
 
 // addIncident adds what the watchdog has on record, and what became of its alerts.
-func (r *Agent) addIncident(a *agent.Agent, v agent.View) {
+func addIncident(r *Agent, a *agent.Agent, v agent.View) {
 	// A record that is damaged is the watchdog's to replace.
 	record, err := incident.Load(a.Folder)
 	if errors.As(err, new(*tick.FormatError)) {

@@ -45,7 +45,7 @@ func (a *Agent) RecentStrays() []Stray {
 
 // Sentence says where a stray arrived, how often and when.
 func (s Stray) Sentence(now time.Time) string {
-	where := s.Owner.String()
+	where := s.String()
 	if s.inOwner {
 		where = "the owner, " + where
 	}
@@ -57,5 +57,5 @@ func (s Stray) Fix() string {
 	if s.inOwner {
 		return "if the strays go on, stop what repeats those old beats, and leave the current ones alone"
 	}
-	return "if the strays go on, stop the timer in " + s.Owner.String()
+	return "if the strays go on, stop the timer in " + s.String()
 }

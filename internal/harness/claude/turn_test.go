@@ -105,10 +105,10 @@ func TestAnOpenTurnCostsWhatItsEndIsSaidToCost(t *testing.T) {
 		}
 		read := s.watch()
 		read(first, replyRow("b", "", 1))
-		rows := marshal(t, with(replyRow("old", "end_turn", 1000), object{"timestamp": "2020-01-01T09:00:00Z"})) + "\n"
+		rows := []string{marshal(t, with(replyRow("old", "end_turn", 1000), object{"timestamp": "2020-01-01T09:00:00Z"}))}
 		for _, output := range []int{100, 400} {
-			rows += marshal(t, replyRow("sub", "", output)) + "\n"
-			put(t, filepath.Join(subagentDir(s.owner.Address[keyLog]), "agent-1.jsonl"), rows)
+			rows = append(rows, marshal(t, replyRow("sub", "", output)))
+			put(t, filepath.Join(subagentDir(s.owner.Address[keyLog]), "agent-1.jsonl"), strings.Join(rows, "\n")+"\n")
 			read(replyRow("b", "tool_use", 20))
 		}
 		open := read(userRow(strings.Repeat("x", jsonl.MaxLine)), replyRow("c", "end_turn", 3))
@@ -124,10 +124,10 @@ func TestWorkInOneLogDoesNotHideALoopInAnother(t *testing.T) {
 	s := newWorld(t).start("one")
 	read := s.watch()
 	read(promptRow("ours"))
-	var rows string
+	var rows []string
 	for _, id := range []string{"a", "b", "c"} {
-		rows += marshal(t, callRow(id, "same")) + "\n"
-		put(t, filepath.Join(subagentDir(s.owner.Address[keyLog]), "agent-1.jsonl"), rows)
+		rows = append(rows, marshal(t, callRow(id, "same")))
+		put(t, filepath.Join(subagentDir(s.owner.Address[keyLog]), "agent-1.jsonl"), strings.Join(rows, "\n")+"\n")
 		read(callRow(id, id))
 	}
 	if run := read().Longest; run.Tool != "Read" || run.Calls != 3 {

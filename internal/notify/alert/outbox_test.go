@@ -70,8 +70,10 @@ func (s *story) restart() {
 	s.run()
 }
 
-func (s *story) put(id string) {
+// put queues the one alert of a story.
+func (s *story) put() {
 	s.Helper()
+	const id = "a"
 	if err := s.outbox.Put(id, Alert{Agent: "brian", Kind: Trouble, Detail: id}); err != nil {
 		s.Fatal(err)
 	}
@@ -109,18 +111,18 @@ func switchable(t *testing.T) (target string, down *atomic.Bool) {
 func TestAnIDIsDeliveredOnceAcrossRestarts(t *testing.T) {
 	hook, _ := switchable(t)
 	tell(t, []string{hook}, func(s *story) {
-		s.put("a")
-		s.put("a")
+		s.put()
+		s.put()
 		s.expect(time.Hour, "2s a generic sent")
 		s.restart()
-		s.put("a")
+		s.put()
 		s.expect(time.Hour)
 	})
 }
 
 func TestAChannelIsGivenUpOnAfterADay(t *testing.T) {
 	tell(t, []string{"typo://"}, func(s *story) {
-		s.put("a")
+		s.put()
 		if log := s.after(48 * time.Hour); log[len(log)-1] != "24h0m37s a notify gave up" {
 			s.Errorf("ended with %q", log[len(log)-2:])
 		}
@@ -130,7 +132,7 @@ func TestAChannelIsGivenUpOnAfterADay(t *testing.T) {
 func TestACorrectedURLGetsWhatIsWaiting(t *testing.T) {
 	hook, _ := switchable(t)
 	tell(t, []string{"typo://"}, func(s *story) {
-		s.put("a")
+		s.put()
 		s.expect(3*time.Second, "2s a notify failed")
 		s.mu.Lock()
 		s.notify = []string{hook}
@@ -141,7 +143,7 @@ func TestACorrectedURLGetsWhatIsWaiting(t *testing.T) {
 
 func TestAnAlertWithNoChannelIsReported(t *testing.T) {
 	tell(t, nil, func(s *story) {
-		s.put("a")
+		s.put()
 		s.expect(time.Hour, "0s a notify gave up")
 	})
 }
@@ -206,7 +208,7 @@ func TestOnlyAFailedChannelIsRetriedAcrossARestart(t *testing.T) {
 	flaky, down := switchable(t)
 	down.Store(true)
 	tell(t, []string{good, flaky}, func(s *story) {
-		s.put("a")
+		s.put()
 		if got := s.after(3 * time.Second); len(got) != 2 {
 			s.Fatalf("first tries = %q", got)
 		}
@@ -236,7 +238,7 @@ func TestTheClaimOfAFrozenProcessRunsOut(t *testing.T) {
 	hook, _ := switchable(t)
 	tell(t, []string{hook}, func(s *story) {
 		s.stop()
-		s.put("a")
+		s.put()
 		s.after(time.Minute)
 		if plan := s.outbox.Next(func(string) Channels { return Channels{Notify: s.notify} }); len(plan.Send) != 1 {
 			s.Fatalf("plan = %+v", plan)

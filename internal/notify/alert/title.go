@@ -73,9 +73,9 @@ func (a Alert) predicate() predicate {
 // Title returns a plain sentence about the alert's subject, which fits on a lock screen.
 func (a Alert) Title() string {
 	where := " on " + host()
-	about := func(subject, trouble, clear string) string {
+	about := func(subject, trouble, mended string) string {
 		if a.Kind == AllClear {
-			trouble = clear
+			trouble = mended
 		}
 		return oneLine(subject + where + " " + trouble)
 	}

@@ -122,7 +122,7 @@ type nothingToDo struct{}
 func (nothingToDo) Error() string { return "exit status 1" }
 func (nothingToDo) ExitCode() int { return 1 }
 
-func (s *simulation) runGate(command.Command, context.Context) (string, error) {
+func (s *simulation) runGate(context.Context, command.Command) (string, error) {
 	if s.gateShut = s.rand.IntN(4) > 0; s.gateShut {
 		return "", nothingToDo{}
 	}

@@ -42,7 +42,7 @@ type world struct {
 	routeTime     time.Duration   // that the last task spent on a route
 	pids          int
 	observer      observer
-	gate          func(command.Command, context.Context) (string, error) // nil runs the real one
+	gate          func(context.Context, command.Command) (string, error) // nil runs the real one
 	opening       func(*agent.Agent)                                     // is shown the agent each time its settings are read
 	zone          *clock.Zone
 
