@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness/claude/claudetest"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
 )
 
 const localSettings = ".claude/settings.local.json"
@@ -100,6 +101,26 @@ func TestAnOpenConversationTicksAgainWhenItsAgentIsAddedAgain(t *testing.T) {
 			}
 			w.await(w.await(w.mark(), entry{Event: "answer"}), entry{Event: "answer", Session: session.SessionID()})
 			w.awaitVerdict("alive", "")
+		})
+	}
+}
+
+func TestTwoAgentsThatTakeOneConversationAreWarnedOfUntilEachHasItsOwn(t *testing.T) {
+	const other = "ada"
+	w := newWorld(t)
+	w.add(hourly)
+	w.Must("heartbeat", "add", other)
+	first := w.claude.Start()
+	w.awaitOwner(first, 1)
+	second := w.claude.Start()
+	w.mentions(w.awaitWarning("shared-owner", true), other, "heartbeat arm "+name+" --session")
+
+	w.Must("heartbeat", "arm", name, "--session", second.SessionID())
+	w.awaitWarning("shared-owner", false)
+	w.startDaemons()
+	for agent, session := range map[string]string{name: second.SessionID(), other: first.SessionID()} {
+		w.WaitStatus(agent, "a tick in its own conversation", func(a rig.AgentStatus) bool {
+			return a.Verdict == "alive" && a.Owner.Session == session && len(a.Strays) == 0
 		})
 	}
 }
