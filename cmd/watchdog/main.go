@@ -51,7 +51,8 @@ func testWakeCommand(app *cli.App) *cobra.Command {
 		Use:   "test-wake [NAME]",
 		Short: "Send a test by the real route, and wait for its receipt",
 		Long: `Send a test by the route that a wake would take, through the running watchdog if
-there is one. It exits 0 only on a receipt from inside the conversation.`,
+there is one. It exits 0 only on a receipt from inside the conversation, and not
+if the test is then kept from the model.`,
 		Example: "  watchdog test-wake brian\n  watchdog test-wake brian --alert --timeout 2m",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: cli.Interruptible(app.WithAgent(func(cmd *cobra.Command, a *agent.Agent) error {
