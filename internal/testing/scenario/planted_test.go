@@ -39,7 +39,7 @@ func plants() map[string]plant {
 		"worse trouble goes untold":      {"wake/ladder.go", "case TroubleOf(j.Verdict, j.Reason) == told.Trouble:", "case true:", "last heard"},
 		"each step tells it again":       {"wake/ladder.go", "s.Now.Place(told.At).Add(remindAfter)", "s.Now.Place(told.At).Add(time.Hour)", "a storm"},
 		"an arrival is a recovery":       {"internal/watchdog/escalation.go", "Ticked: s.Proven()", "Ticked: s.Tick.At", "all-clear"},
-		"a refused alert is not retried": {"internal/notify/spool/queue.go", "d.Done = expired(it) && !q.corrects(it, channel)", "d.Done = true", "untrue last word"},
+		"a refused alert is not retried": {"internal/notify/spool/try.go", "d.Done = expired(it) && !q.corrects(it, channel)", "d.Done = true", "untrue last word"},
 		"deliveries overlap":             {"tick/delivery.go", "return d, !d.Started.IsZero() &&", "return d, false &&", "two at once"},
 	}
 }
@@ -75,6 +75,6 @@ func simulateWith(t *testing.T, path, source string) (string, error) {
 	if err = errors.Join(err, os.WriteFile(faulty, []byte(source), 0o600), os.WriteFile(overlay, replace, 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	out, err := exec.Command("go", "test", "-overlay", overlay, "-vet=off", "-failfast", "-run", "^TestSimulation$", ".", "-years", "30").CombinedOutput()
+	out, err := exec.Command("go", "test", "-overlay", overlay, "-vet=off", "-run", "^TestSimulation$", ".", "-years", "30").CombinedOutput()
 	return string(out), err
 }
