@@ -150,9 +150,16 @@ func (t Tmux) submit(ctx context.Context) error {
 		// The error is ignored, because a leftover record can only match an identical draft.
 		_ = t.setRecord(ctx, "")
 	}
-	// The next writer must not find the box empty and the turn not yet drawn.
-	t.settle(ctx)
+	t.awaitTurn(ctx)
 	return nil
+}
+
+// awaitTurn keeps the next writer from finding the box empty and the turn not yet
+// drawn. A turn that was refused, or very quick, is never seen, so the wait is short.
+func (t Tmux) awaitTurn(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 4*cmp.Or(t.Settle, defaultSettle))
+	defer cancel()
+	t.await(ctx, func(v view) bool { return v.Phase == InTurn || v.Phase == InDialog })
 }
 
 // await observes the pane until done is satisfied, the pane becomes unusable or
