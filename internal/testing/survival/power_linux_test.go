@@ -20,7 +20,7 @@ func traced(t *testing.T, s *rig.Sandbox, input string, args ...string) (syncs i
 		t.Fatalf("%q: %v", args, r)
 	}
 	var (
-		sync      = regexp.MustCompile(`fsync\(\d+<(.*)>`)
+		sync      = regexp.MustCompile(`fsync\(\d+<([^>]*)>`)
 		quoted    = regexp.MustCompile(`"([^"]*)"`)
 		transient = regexp.MustCompile(`/(delivery|turns)\.json$`)
 		synced    = map[string]bool{}
