@@ -7,7 +7,7 @@ type Outcome int
 const (
 	// Ticked: a beat counted.
 	Ticked Outcome = iota + 1
-	// Received: a wake or a test earned its receipt.
+	// Received: a wake, a test or a run earned its receipt.
 	Received
 	// Overtaken: it reached the owner, but something newer got there first.
 	Overtaken
@@ -31,7 +31,8 @@ type Ruling struct {
 func (s *State) Rule(stamp Stamp, from Session) Ruling {
 	lease := s.Lease
 	inOwner := !lease.Owned() || lease.Owner.Is(from)
-	current := stamp.Generation == lease.Generation && stamp.Prompt == lease.Prompt
+	// A run is the owner's whatever its generation. Refusing one would have it done twice.
+	current := stamp.Generation == lease.Generation && stamp.Prompt == lease.Prompt || stamp.Kind == Job
 
 	var flaw Reason
 	switch {
@@ -41,7 +42,9 @@ func (s *State) Rule(stamp Stamp, from Session) Ruling {
 		flaw = OldGeneration
 	case !inOwner:
 		flaw = WrongOwner
-	case stamp.N != 0 && stamp.N <= s.counted(stamp.Kind):
+	case stamp.Kind == Job && s.awaits(stamp):
+		return Ruling{Outcome: Received}
+	case stamp.Kind == Job, stamp.N != 0 && stamp.N <= s.counted(stamp.Kind):
 		flaw = Replay
 	case stamp.Kind == Beat:
 		return Ruling{Outcome: Ticked}
@@ -125,10 +128,13 @@ func (s *State) count(stamp Stamp, from Owner, now Instant) {
 }
 
 func (s *State) receive(stamp Stamp, now Instant) {
-	if stamp.Kind == Test {
+	switch stamp.Kind {
+	case Job:
+		s.receiveRun(stamp)
+	case Test:
 		s.Ledger.Tested = Receipt{N: stamp.N, At: now}
-		return
+	default:
+		s.Ledger.Woken = Receipt{N: stamp.N, At: now}
+		s.Request(CauseWoken, "", now)
 	}
-	s.Ledger.Woken = Receipt{N: stamp.N, At: now}
-	s.Request(CauseWoken, "", now)
 }

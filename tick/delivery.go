@@ -99,9 +99,13 @@ func (s *State) EndDelivery(stamp Stamp, result error, p Policy, now Moment) (de
 		}
 		s.freeRoute(now.Instant)
 	}
-	if stamp.Kind == Beat && delivered {
+	switch {
+	case stamp.Kind == Job:
+		s.endRunDelivery(stamp, result, now.Instant)
+	case stamp.Kind != Beat:
+	case delivered:
 		s.Delivered(stamp.N)
-	} else if stamp.Kind == Beat {
+	default:
 		s.Undelivered(stamp.N, result)
 	}
 	return delivered

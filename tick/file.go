@@ -17,7 +17,7 @@ import (
 const Format = 1
 
 // maxFile is far above any real state file, whose lists are all bounded.
-const maxFile = 1 << 20
+const maxFile = 16 << 20
 
 // A DamagedError reports a state file that cannot be understood.
 type DamagedError struct {

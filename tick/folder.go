@@ -14,6 +14,7 @@ const (
 	waitingFile  = "waiting.json"
 	deliveryFile = "delivery.json"
 	turnsFile    = "turns.json"
+	inboxFile    = "inbox.json"
 )
 
 // A part is one file of the state.
@@ -41,6 +42,7 @@ func (s *State) parts() []part {
 		{tickFile, &s.Tick, s.Tick.At.IsZero()},
 		{waitingFile, &requestList{&s.Requests}, len(s.Requests) == 0},
 		{turnsFile, &s.Turns, s.Turns == Turns{}},
+		{inboxFile, &s.Inbox, s.Inbox.isEmpty()},
 		{ledgerFile, &s.Ledger, false},
 		{deliveryFile, &s.Deliveries, s.Deliveries == Deliveries{}},
 	}
@@ -81,6 +83,9 @@ func (st Store) read(thorough bool) (State, []error) {
 	}
 	if _, whole := load(ledgerFile, &s.Ledger); !whole {
 		s.Ledger = Ledger{}
+	}
+	if _, whole := load(inboxFile, &s.Inbox); !whole {
+		s.Inbox = Inbox{}
 	}
 	if !loadUnsynced(turnsFile, &s.Turns) {
 		s.Turns = Turns{}

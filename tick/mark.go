@@ -98,4 +98,5 @@ func (st Store) applyMark(s *State) {
 		Counted: s.Ledger.Counted, Spent: s.Ledger.Spent,
 	}
 	s.Deliveries, s.Turns = Deliveries{}, Turns{}
+	s.DoubtRuns()
 }

@@ -57,7 +57,7 @@ func (s *State) Pause(d time.Duration, now Instant) {
 // Resume lifts a pause, restarts the count and asks for a beat at once.
 func (s *State) Resume(now Instant) {
 	s.Lease.Pause = Pause{}
-	s.Ledger.Slot = Instant{} // the beats of a pause were never due
+	s.skipPause(now)
 	s.Restart(now)
 }
 
@@ -73,7 +73,14 @@ func (s *State) Leave() Change {
 func (s *State) liftQuit(now Instant) {
 	if s.Lease.Quit {
 		s.Lease.Quit = false
-		s.Ledger.Slot = Instant{} // as after a pause, no beat was due meanwhile
+		s.skipPause(now)
 		s.Restart(now)
+	}
+}
+
+// skipPause records that no beat and no job was due before now.
+func (s *State) skipPause(now Instant) {
+	if s.Ledger.Slot = (Instant{}); len(s.Inbox.Jobs) > 0 {
+		s.Inbox.Resumed = now
 	}
 }

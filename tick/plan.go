@@ -10,18 +10,22 @@ type Action int
 
 // The actions. [State.Did] records each that passes a slot of the schedule.
 const (
-	Wait      Action = iota // nothing to do for now
-	RunGate                 // ask the gate, and then plan again with its answer
-	SendBeat                // send a beat for the model
-	SendProbe               // send a beat that the hook stops before the model
-	SpareBeat               // send nothing, to save tokens, and move the deadline
-	HoldBeat                // the beat cannot leave yet, and is owed
-	SkipBeat                // the beat is dropped by a back-off
+	Wait       Action = iota // nothing to do for now
+	RunGate                  // ask the gate, and then plan again with its answer
+	SendBeat                 // send a beat for the model
+	SendProbe                // send a beat that the hook stops before the model
+	SpareBeat                // send nothing, to save tokens, and move the deadline
+	HoldBeat                 // the beat cannot leave yet, and is owed
+	SkipBeat                 // the beat is dropped by a back-off
+	RunJobGate               // ask the gate of a run's job
+	SendRun                  // send a run
 )
 
 // A Plan is the next action, with its cause.
 type Plan struct {
 	Action Action
+	// Run is the number of the run that the action is about, or 0.
+	Run uint64
 	// Problem says why a due beat does not reach the model.
 	Problem
 	// Until is when to plan again. It is zero if only an event can bring work.
@@ -47,6 +51,8 @@ type Facts struct {
 	// Detached is set if the route does not depend on the owner's process.
 	Detached bool
 	Gate     Gate
+	// Jobs are all the agent's jobs.
+	Jobs []JobPolicy
 
 	// The rest matters only if the gate is shut or the cap is reached.
 
@@ -76,6 +82,23 @@ const proveModel = 6 * time.Hour
 
 // Next says what the scheduler should do for an agent now.
 func Next(s State, p Policy, f Facts) Plan {
+	beat, run := s.nextBeat(p, f), NextRun(s, p, f)
+	switch r, ready := s.Inbox.Run(run.Run); {
+	case !ready:
+		if !beat.Action.usesRoute() {
+			beat.Until = soonest(beat.Until, soonest(run.Until, InboxReview(s, p, f)))
+		}
+	case beat.Action == SpareBeat: // the gate's answer would not last
+		beat.Until = f.Now.Wall
+	case !beat.Action.usesRoute(), s.Deliveries.Gates == 0 && s.goesFirst(r, f.Now.Instant):
+		return run
+	}
+	return beat
+}
+
+func (a Action) usesRoute() bool { return a == RunGate || a == SendBeat || a == SendProbe }
+
+func (s State) nextBeat(p Policy, f Facts) Plan {
 	now := f.Now
 	if j, paused := s.paused(f.Presence, now.Wall); paused || p.OwnTimer {
 		return Plan{Until: j.Review}
@@ -163,6 +186,7 @@ func (s *State) held(p Policy, f Facts) (Plan, bool) {
 	} else if yielded := s.Deliveries.Yielded; !yielded.IsZero() {
 		until = now.Place(yielded).Add(yieldTime)
 	}
+	until = later(until, s.leavesRoomForRun(p, f))
 	for _, r := range s.Waiting() {
 		if r.Cause == CauseRefused {
 			until = later(until, now.Place(r.At).Add(p.Poll()))
@@ -173,7 +197,7 @@ func (s *State) held(p Policy, f Facts) (Plan, bool) {
 
 // needsModel reports whether a beat must reach the model although the gate is shut.
 func (s *State) needsModel(now Instant) bool {
-	return len(s.news()) > 0 || s.unanswered() || now.Age(s.modelUnprovenSince()) >= proveModel
+	return len(s.news())+len(s.Inbox.Unfinished) > 0 || s.unanswered() || now.Age(s.modelUnprovenSince()) >= proveModel
 }
 
 func (s *State) modelUnprovenSince() Instant { return cmp.Or(s.Ledger.Real, s.Lease.Restarted) }

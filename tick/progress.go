@@ -22,8 +22,8 @@ type Progress struct {
 	Replies int    `json:"replies,omitempty"`
 	Tokens  Tokens `json:"tokens,omitzero"`
 	// Run is the latest run of equal tool calls, and Longest the longest so far.
-	Run     Run `json:"run,omitzero"`
-	Longest Run `json:"longest,omitzero"`
+	Run     Repetition `json:"run,omitzero"`
+	Longest Repetition `json:"longest,omitzero"`
 	// Refusal is a sentence that says what kept the message from the model.
 	Refusal string `json:"refusal,omitempty"`
 	// Error is set if the last call to the model failed for good.
@@ -37,8 +37,8 @@ type Progress struct {
 	Blind bool `json:"blind,omitempty"`
 }
 
-// A Run is one tool call, made some times in a row.
-type Run struct {
+// A Repetition is one tool call, made some times in a row.
+type Repetition struct {
 	Tool string `json:"tool"`
 	// Input is a digest, because the input itself may be large or secret.
 	Input string `json:"input"`
@@ -48,7 +48,7 @@ type Run struct {
 // Called adds a tool call.
 func (p *Progress) Called(tool string, input []byte) {
 	const longestName = 100
-	call := Run{Tool: fmt.Sprintf("%.*s", longestName, tool), Input: fmt.Sprintf("%.8x", sha256.Sum256(input))}
+	call := Repetition{Tool: fmt.Sprintf("%.*s", longestName, tool), Input: fmt.Sprintf("%.8x", sha256.Sum256(input))}
 	if p.Run.Tool != call.Tool || p.Run.Input != call.Input {
 		p.Run = call
 	}

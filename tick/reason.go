@@ -67,6 +67,23 @@ const (
 	TokenCap    Reason = "token-cap"
 )
 
+// Why a run waits or has ended, besides the above.
+const (
+	NotDue      Reason = "not-due"
+	CutShort    Reason = "cut-short"
+	Interrupted Reason = "interrupted"
+)
+
+// Why a job or a message needs attention.
+const (
+	JobMissed   Reason = "job-missed"
+	JobFailing  Reason = "job-failing"
+	JobFailed   Reason = "job-failed"
+	WatchLoop   Reason = "watch-loop"
+	BadJob      Reason = "bad-job"
+	MessageLost Reason = "message-lost"
+)
+
 // Why a message is a stray.
 const (
 	OldGeneration Reason = "old-generation"

@@ -25,6 +25,9 @@ func (s *State) Predates(seen *State, now Instant) bool {
 // CatchUp takes up again a state that s [State.Predates]. A delivery that was
 // under way then may have ended since, so it is not waited for.
 func (s *State) CatchUp(seen State) {
+	if s.Inbox.Numbered > seen.Inbox.Numbered { // a message has been accepted since
+		seen.Inbox = s.Inbox
+	}
 	*s = seen
 	s.RolledBack, s.Deliveries = 0, Deliveries{}
 }
@@ -34,6 +37,9 @@ func (s *State) CatchUp(seen State) {
 func (s *State) yieldTo(stamp Stamp, from Owner, now Instant) {
 	if stamp.Generation > s.Lease.Generation && stamp.Agent == s.Lease.Agent && s.Secret.Signed(stamp) {
 		s.Lease.Generation = stamp.Generation - 1
+		if stamp.Kind == Job {
+			stamp.Prompt = s.Lease.Prompt
+		}
 		s.ArmFor(from, stamp.Prompt, now)
 	}
 }

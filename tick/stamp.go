@@ -18,6 +18,7 @@ const (
 	Beat Kind = "beat"
 	Wake Kind = "wake"
 	Test Kind = "test"
+	Job  Kind = "job" // a run of a job, or a message
 )
 
 // word is how the kind is written in a stamp.
@@ -37,7 +38,7 @@ type Generation uint64
 type Stamp struct {
 	Kind       Kind
 	Agent      string
-	Prompt     string
+	Prompt     string // or the name of a job, or the ID of a message
 	Generation Generation
 	// N numbers the message. It is 0, and not written, in a beat from the
 	// agent's own timer, whose text is the same each time.
@@ -75,7 +76,7 @@ func parseStamp(text string) (Stamp, bool) {
 		return Stamp{}, false
 	}
 	s := Stamp{Agent: fields[1], Prompt: fields[2]}
-	for _, kind := range []Kind{Beat, Wake, Test} {
+	for _, kind := range []Kind{Beat, Wake, Test, Job} {
 		if fields[0] == kind.word() {
 			s.Kind = kind
 		}

@@ -14,9 +14,12 @@ type State struct {
 	Requests   []Request
 	Deliveries Deliveries
 	Turns      Turns
+	Inbox      Inbox
 	// RolledBack is the generation of an older copy that was found in the files'
 	// place, or 0. The lease here is the newer one, and the next change saves it.
 	RolledBack Generation
+
+	results *[]Result // see [State.TakeResults]
 }
 
 // A Tick is the last beat that counted.
@@ -80,8 +83,8 @@ func (s *State) Arm(prompt string, now Instant) {
 	s.Ledger.Timer = Timer{Lost: s.Ledger.Timer.Lost, Renewed: s.Ledger.Timer.Renewed}
 }
 
-// Reset forgets everything but the numbers that must never be used again.
-// The state must be armed before it is saved.
+// Reset forgets everything but the inbox, and the numbers that must never be used
+// again. The state must be armed before it is saved.
 func (s *State) Reset() {
 	s.Lease = Lease{Agent: s.Lease.Agent, Generation: s.Lease.Generation}
 	s.Ledger = Ledger{Sent: Attempt{N: max(s.Ledger.Sent.N, s.Tick.N)}, Signals: s.Ledger.Signals}
@@ -128,8 +131,15 @@ func (s *State) Undelivered(n uint64, cause error) {
 	}
 }
 
-// Arrived reports whether a message is the last of its kind to have been accepted.
-func (s *State) Arrived(stamp Stamp) bool { return s.counted(stamp.Kind) == stamp.N }
+// Arrived reports whether a message is the last of its kind to have been accepted,
+// or a run that is no longer on its way.
+func (s *State) Arrived(stamp Stamp) bool {
+	if stamp.Kind == Job {
+		r, _ := s.Inbox.stamped(stamp)
+		return !r.isOut()
+	}
+	return s.counted(stamp.Kind) == stamp.N
+}
 
 // Lost counts the beats handed over since the last tick.
 func (s *State) Lost() int {

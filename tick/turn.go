@@ -45,6 +45,8 @@ type Ending struct {
 	Interrupted bool
 	// Empty is set if the reply had no text.
 	Empty bool
+	// Reply is the model's final text, if it is to be kept; see [State.OwnsReply].
+	Reply string
 	// Cost is that of the whole turn. It is nil if the harness does not say.
 	Cost *Tokens
 }
@@ -63,9 +65,12 @@ func (s *State) EndTurn(end Ending, p Policy, now Instant) (beat bool) {
 	beat = !s.Ledger.Turn.At.IsZero()
 	switch {
 	case s.Watching():
-		s.endWatch(end, p, now)
+		s.endWatch(end, beat, p, now)
 	case beat && (end.Cost != nil || !end.Interrupted):
 		s.spend(end.Cost, p, now)
+	}
+	if end.Error == nil && !end.Interrupted {
+		s.Inbox.Limit = Backoff{}
 	}
 	switch {
 	case end.Interrupted:
@@ -82,12 +87,15 @@ func (s *State) EndTurn(end Ending, p Policy, now Instant) (beat bool) {
 	return beat
 }
 
-func (s *State) endWatch(end Ending, p Policy, now Instant) {
+func (s *State) endWatch(end Ending, beat bool, p Policy, now Instant) {
 	w := &s.Turns.Watch
 	if end.Cost != nil {
 		s.charge(*end.Cost, p, now)
 	} else if !w.Ended && w.Charged == (Tokens{}) {
 		s.spend(nil, p, now)
+	}
+	if !w.Ended {
+		s.settleWatched(end, beat, p, now)
 	}
 	w.Ended, w.Prolonged, w.Active = true, false, now
 	switch {

@@ -1,6 +1,7 @@
 package tick
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 )
@@ -80,6 +81,10 @@ func assess(s State, p Policy, seen Presence, now Moment) assessment {
 	from := now.latest(s.Tick.At, s.Ledger.Excused, s.Lease.Restarted, s.Ledger.Timer.Renewed)
 	if until := s.Lease.Pause.Until; !until.IsZero() {
 		from = now.latest(from, now.Add(until.Sub(now.Wall)))
+	}
+	if d := s.Deliveries.Current; d.Kind == Job {
+		r, _ := s.Inbox.Run(d.N)
+		p.TurnLimit = cmp.Or(r.TurnLimit, p.TurnLimit)
 	}
 	a := assessment{
 		State: s, policy: p, seen: seen, now: now,

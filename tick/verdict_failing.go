@@ -38,7 +38,7 @@ func (a assessment) failing() Judgement {
 		j.Detail = fmt.Sprintf("beats arrive, and none has reached the model for %s: %s", a.ago(cmp.Or(a.Turns.Missed.Since, f.Since)), f.Detail)
 	case lifts.After(a.now.Wall):
 		j.Detail = fmt.Sprintf("beats have failed for %s (%s); the next waits for the limit to lift, at %s",
-			a.ago(f.Since), f.Detail, lifts.In(cmp.Or(a.policy.Zone, time.UTC)).Format("Mon 2 Jan 15:04 MST"))
+			a.ago(f.Since), f.Detail, a.policy.clock(lifts))
 	default:
 		j.Detail = fmt.Sprintf("beats have failed for %s (%s); they are retried", a.ago(f.Since), f.Detail)
 	}

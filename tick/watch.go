@@ -3,6 +3,7 @@ package tick
 import (
 	"cmp"
 	"fmt"
+	"time"
 )
 
 // A Watch follows the turn that a message of ours began. Hooks cannot do that
@@ -17,6 +18,11 @@ type Watch struct {
 	Progress Progress `json:"progress"`
 	// Charged is what has been added to the day's spending for this turn.
 	Charged Tokens `json:"charged,omitzero"`
+	// Kind is that of the last message that the turn is to answer.
+	Kind Kind `json:"kind,omitempty"`
+	// Run is the number of the run that the turn is to answer, or 0, and TurnLimit that run's.
+	Run       uint64        `json:"run,omitempty"`
+	TurnLimit time.Duration `json:"turn_limit_ns,omitempty"`
 	// Test is the number of the last test that the turn is to answer, or 0.
 	Test uint64 `json:"test,omitempty"`
 	// RanAway is set once the turn has looped, overrun or stalled.
@@ -42,10 +48,13 @@ func (s *State) awaitsModel() bool {
 func (s *State) WatchTurn(stamp Stamp, id, cursor string, now Instant) {
 	w := &s.Turns.Watch
 	if !w.is(id) {
-		*w = Watch{ID: id, Began: now, Progress: Progress{Cursor: cursor}, Test: w.Test}
+		*w = Watch{ID: id, Began: now, Progress: Progress{Cursor: cursor}, Test: w.Test, Run: w.Run}
 	}
-	if w.Active, w.Ended = now, false; stamp.Kind == Test {
+	if w.Active, w.Ended, w.Kind = now, false, stamp.Kind; stamp.Kind == Test {
 		w.Test = stamp.N
+	}
+	if r, open := s.Inbox.stamped(stamp); open && stamp.Kind == Job {
+		w.Run, w.TurnLimit = r.N, r.TurnLimit
 	}
 }
 
@@ -179,6 +188,7 @@ func (s *State) dropWatch() {
 // runaway reports whether the turn has looped, or has lasted too long.
 func (w Watch) runaway(p Policy, now Instant) (Problem, bool) {
 	run, lasted := w.Progress.Longest, now.Since(w.Began)
+	p.TurnLimit = cmp.Or(w.TurnLimit, p.TurnLimit)
 	switch {
 	case p.LoopLimit > 0 && run.Calls >= p.LoopLimit:
 		return Problem{Looping, fmt.Sprintf("has made the same %s call %d times in a row, and has used %d tokens", run.Tool, run.Calls, w.Charged.Total())}, true

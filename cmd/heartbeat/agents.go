@@ -28,6 +28,7 @@ agent: the command gets each message on standard input.
 Run again, it wires the hooks afresh and changes only the settings that you name.`,
 		Example: `  heartbeat add brian
   heartbeat add brian --every 15m --prompt HEARTBEAT.md
+  heartbeat add brian --notify ntfy://ntfy.sh/my-topic --forward unless-quiet
   heartbeat add loop -- ./deliver.sh`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) error {
@@ -35,6 +36,7 @@ Run again, it wires the hooks afresh and changes only the settings that you name
 				return fault.Usage("add takes one name, and a command only after --").Try("write `heartbeat add NAME -- COMMAND`")
 			}
 			add.Name, add.Deliver, add.Every = args[0], args[1:], every.String()
+			add.Changes = changes(cmd, "cron", "hours", "notify", "forward", "report", "revive")
 			return manage.Add(cmd.Context(), registry, add, cmd.OutOrStdout())
 		}),
 	}
@@ -42,6 +44,12 @@ Run again, it wires the hooks afresh and changes only the settings that you name
 	flags.StringVar(&add.Harness, "harness", "", "the `name` of the program that hosts the agent (default: the one in use)")
 	flags.StringVar(&add.Dir, "dir", "", "the agent's working `folder` (default: this one)")
 	flags.Var(&every, "every", "the cadence (default 30m)")
+	flags.StringArray("cron", nil, "beat at the times of this cron `expression`, in place of --every; may be repeated")
+	flags.String("hours", "", "beat only within these `windows`, such as 08:00-23:00")
+	flags.StringArray("notify", nil, "send alerts and replies to this `URL`, or to \"desktop\"; may be repeated")
+	flags.String("forward", "", "`which` replies reach you: never, unless-quiet or always (default never)")
+	flags.String("report", "", "send you a report each day at this `time`, such as 07:00")
+	flags.Bool("revive", false, "resume the agent after a crash")
 	flags.StringVar(&add.Prompt, "prompt", "", "the `file` with the text of a beat, from the agent's folder (default: built in)")
 	flags.StringVar(&add.Timer, "timer", "", "`who` sends the beats: scheduler or agent (default scheduler)")
 	claimFlags(cmd, &add.Claim, "to adopt")

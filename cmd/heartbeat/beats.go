@@ -10,6 +10,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/cli"
 	"github.com/heartbeat/heartbeat/internal/cli/manage"
 	"github.com/heartbeat/heartbeat/internal/scheduler"
+	"github.com/heartbeat/heartbeat/internal/sys/installed"
 	"github.com/heartbeat/heartbeat/internal/sys/plain"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -18,7 +19,7 @@ func nowCommand(app *cli.App) *cobra.Command {
 	return &cobra.Command{
 		Use:     "now [NAME]",
 		Short:   "Send one beat at once",
-		Long:    "Send one beat at once. It needs no daemon, and does not wait for the beat to arrive.",
+		Long:    "Send one beat at once. It needs no daemon, and does not wait for the beat to arrive.\nA beat carries no text of yours: for that, use `heartbeat send`.",
 		Example: "  heartbeat now brian",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: cli.Interruptible(app.WithAgent(func(cmd *cobra.Command, a *agent.Agent) error {
@@ -30,6 +31,9 @@ func nowCommand(app *cli.App) *cobra.Command {
 				return fmt.Errorf("the beat was not sent: %w", err)
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Sent beat %d of generation %d to %s.\n", stamp.N, stamp.Generation, a.Name)
+			if isPiped() {
+				fmt.Fprintln(cmd.ErrOrStderr(), installed.Spell("A beat does not carry standard input. To send a text, pipe it to `heartbeat send "+a.Name+" -`."))
+			}
 			return nil
 		})),
 	}

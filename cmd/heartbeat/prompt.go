@@ -8,7 +8,6 @@ import (
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/cli"
@@ -100,11 +99,7 @@ func showPrompt(cmd *cobra.Command, a *agent.Agent, name string) error {
 	if err != nil {
 		return err
 	}
-	if term.IsTerminal(int(os.Stdout.Fd())) {
-		text = plain.Lines(text)
-	}
-	_, err = fmt.Fprintln(cmd.OutOrStdout(), text)
-	return err
+	return cli.PrintText(cmd.OutOrStdout(), text)
 }
 
 func usePrompt(cmd *cobra.Command, a *agent.Agent, name string) error {

@@ -3,8 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"io"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,7 +14,6 @@ import (
 	"github.com/heartbeat/heartbeat/internal/room/briefing"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/plain"
-	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
 
 // roomCommands holds what the commands below `room` share.
@@ -37,7 +34,7 @@ hand, or use the verbs below.`,
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.PersistentFlags().StringVar(&c.agent, "agent", "", "the agent's `name` (default the only one, else the one whose conversation or folder this is)")
+	agentFlag(cmd.PersistentFlags(), &c.agent)
 	cmd.AddCommand(
 		c.initCommand(), c.briefCommand(), c.doneCommand(),
 		c.verb("now", room.Now, "Say what is happening now", "Halfway through the import; batch 7 is next"),
@@ -140,14 +137,14 @@ func (c *roomCommands) doneCommand() *cobra.Command {
 }
 
 func (c *roomCommands) verb(name string, page room.Page, short, example string) *cobra.Command {
-	cmd := &cobra.Command{
+	return takesText(&cobra.Command{
 		Use:     name + " TEXT",
 		Short:   short,
 		Long:    short + ".\nWith - as TEXT, it reads standard input. Put -- before a text that starts with a dash.",
 		Example: fmt.Sprintf("  heartbeat room %s %q", name, example),
 		Args:    cobra.MinimumNArgs(1),
 		RunE: c.withRoom(func(cmd *cobra.Command, a *agent.Agent, args []string) error {
-			text, err := noteText(cmd, args)
+			text, err := argumentText(cmd, args, room.MaxNote)
 			if err != nil {
 				return err
 			}
@@ -158,25 +155,5 @@ func (c *roomCommands) verb(name string, page room.Page, short, example string) 
 			}
 			return err
 		}),
-	}
-	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
-		return fmt.Errorf("%w; if that is part of the text, put -- before the text", err)
 	})
-	return cmd
-}
-
-// noteText returns the arguments as one text or, for "-", standard input.
-func noteText(cmd *cobra.Command, args []string) (string, error) {
-	if text := strings.Join(args, " "); text != "-" {
-		return text, nil
-	}
-	data, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), 4*room.MaxNote))
-	if err != nil {
-		return "", err
-	}
-	input, err := textfile.Parse("standard input", data)
-	if input.Warning != nil {
-		fmt.Fprintf(cmd.ErrOrStderr(), "Warning: %s.\n", fault.Sentence(input.Warning))
-	}
-	return input.Text, err
 }

@@ -4,32 +4,35 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/agent/inbox"
 	"github.com/heartbeat/heartbeat/internal/cli"
 	"github.com/heartbeat/heartbeat/internal/cli/manage"
 	"github.com/heartbeat/heartbeat/internal/hook"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/plain"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
 func tickCommand(app *cli.App) *cobra.Command {
 	var (
-		claim           manage.Claim
-		failed, retryAt string
+		claim                  manage.Claim
+		failed, retryAt, reply string
 	)
 	cmd := &cobra.Command{
 		Use:   "tick [NAME]",
 		Short: "Report a message from inside a program of your own",
 		Long: `Report a message, on standard input, once your model has answered it or failed.
 
-It exits 0 if the message was recorded as a tick, or as the receipt of a wake or
-a test. Otherwise it exits 1 and says why. Standard output is text for the agent.`,
-		Example: `  heartbeat tick loop --pid $$ < message.txt
+It exits 0 if the message was recorded as a tick, or as the receipt of a wake, a
+test or a job. Otherwise it exits 1 and says why. Standard output is text for the agent.`,
+		Example: `  heartbeat tick loop --pid $$ --reply reply.txt < message.txt
   heartbeat tick loop --failed rate-limit --retry-at 2026-12-25T15:45:00Z < message.txt`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: app.WithAnyAgent(func(cmd *cobra.Command, a *agent.Agent) (err error) {
@@ -41,9 +44,10 @@ a test. Otherwise it exits 1 and says why. Standard output is text for the agent
 			if report.From, err = claim.Identify(); err != nil {
 				return err
 			}
-			if report.Message, err = readMessage(cmd.InOrStdin()); err != nil {
+			if report.Message, err = readStart(cmd.InOrStdin(), 64<<10); err != nil { // the stamp is in the first line
 				return err
 			}
+			report.Reply = readReply(reply, cmd.ErrOrStderr())
 			say, err := hook.Accept(cmd.Context(), a, report)
 			if say != "" {
 				fmt.Fprintln(cmd.OutOrStdout(), say)
@@ -54,7 +58,26 @@ a test. Otherwise it exits 1 and says why. Standard output is text for the agent
 	claimFlags(cmd, &claim, "that got the message (default $HEARTBEAT_SESSION)")
 	cmd.Flags().StringVar(&failed, "failed", "", "the turn failed, for this `reason`, such as rate-limit or auth")
 	cmd.Flags().StringVar(&retryAt, "retry-at", "", "with --failed: send nothing before this `time`, in RFC 3339, when the limit lifts")
+	cmd.Flags().StringVar(&reply, "reply", "", "the `file` that holds the model's reply")
 	return cmd
+}
+
+// readReply only warns of a file that cannot be read, so that the message is counted
+// all the same, and not sent again. The file may be a pipe.
+func readReply(path string, notes io.Writer) string {
+	if path == "" {
+		return ""
+	}
+	f, err := os.Open(path)
+	var reply string
+	if err == nil {
+		defer f.Close()
+		reply, err = readStart(f, 2*(inbox.MaxText+2))
+	}
+	if err != nil {
+		fmt.Fprintf(notes, "Warning: the reply is not kept: %s.\n", plain.Line(err.Error()))
+	}
+	return reply
 }
 
 func parseRetryAt(text, failed string) (time.Time, error) {
@@ -74,11 +97,11 @@ func parseRetryAt(text, failed string) (time.Time, error) {
 	return at, nil
 }
 
-// readMessage keeps the start of a message, which holds the stamp. It reads on
-// for a while, so that the writer of a long one does not see a broken pipe.
-func readMessage(in io.Reader) (string, error) {
-	const head, most = 64 << 10, 64 << 20
-	text, err := io.ReadAll(io.LimitReader(in, head))
+// readStart keeps the first bytes of a text. It reads on for a while, so that the
+// writer of a long one does not see a broken pipe.
+func readStart(in io.Reader, head int) (string, error) {
+	const most = 64 << 20
+	text, err := io.ReadAll(io.LimitReader(in, int64(head)))
 	if err == nil && len(text) == head {
 		_, err = io.Copy(io.Discard, io.LimitReader(in, most))
 	}

@@ -3,7 +3,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"time"
 
@@ -12,9 +11,9 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/cli"
+	"github.com/heartbeat/heartbeat/internal/cli/digest"
 	"github.com/heartbeat/heartbeat/internal/cli/doctor"
 	"github.com/heartbeat/heartbeat/internal/cli/history"
-	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/status/web"
 	"github.com/heartbeat/heartbeat/internal/watchdog"
 )
@@ -37,9 +36,9 @@ stale it wakes the agent, and when that fails it tells you.`,
 		Long:    "Run the watchdog. One runs for each home folder.\nIt follows the agents' files as they are added, edited and removed.",
 		Example: "  watchdog run",
 	}, func(ctx context.Context, registry *agent.Registry, log zerolog.Logger) error {
-		return watchdog.Run(ctx, registry, log, web.NewServer(registry, log))
+		return watchdog.Run(ctx, registry, log, web.NewServer(registry, log), digest.Write)
 	})
-	app.Root.AddCommand(run, app.Status(), testWakeCommand(app), logCommand(app), doctorCommand(app), reportCommand(app))
+	app.Root.AddCommand(run, app.Status(), testWakeCommand(app), logCommand(app), doctorCommand(app), reportCommand(app), peerCommand(app), relayCommand(app))
 	app.Root.AddCommand(serviceCommands(app)...)
 	return app
 }
@@ -72,7 +71,7 @@ func logCommand(app *cli.App) *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:     "log [NAME]",
-		Short:   "Show every beat, tick, stray, wake, handover and alert",
+		Short:   "Show every beat, tick, job, stray, wake, handover and alert",
 		Example: "  watchdog log brian --since 2h\n  watchdog log --follow --json",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) (err error) {
@@ -85,6 +84,7 @@ func logCommand(app *cli.App) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&query.JSON, "json", false, "print one JSON object a line")
 	cmd.Flags().BoolVarP(&query.Follow, "follow", "f", false, "keep printing entries as they come")
+	cmd.Flags().BoolVar(&query.Replies, "replies", false, "add what the agent said")
 	cmd.Flags().StringVar(&since, "since", "", "start this long ago, or at this `time`")
 	return cmd
 }
@@ -102,22 +102,6 @@ func doctorCommand(app *cli.App) *cobra.Command {
 				return cli.ErrAttention
 			}
 			return err
-		}),
-	}
-}
-
-func reportCommand(app *cli.App) *cobra.Command {
-	return &cobra.Command{
-		Use:       "report STATE",
-		Short:     "What the scheduler runs to tell you that the watchdog is away or back, and to retry alerts meanwhile",
-		Hidden:    true,
-		ValidArgs: []string{string(daemon.Running), string(daemon.Down), string(daemon.Frozen), string(daemon.NotStarted)},
-		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
-		RunE: app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) error {
-			if wait := watchdog.Report(cmd.Context(), registry, zerolog.New(cmd.ErrOrStderr()), daemon.State(args[0])); wait > 0 {
-				fmt.Fprintln(cmd.OutOrStdout(), wait) // the scheduler runs it again then
-			}
-			return nil
 		}),
 	}
 }

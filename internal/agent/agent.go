@@ -4,6 +4,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -35,6 +36,7 @@ type Agent struct {
 	text    string // of the settings
 	kept    bool   // the text is known to be in LastGood
 	current SavedPrompt
+	jobs    []tick.JobPolicy // once they are asked for
 }
 
 // A Store keeps an agent's state, as [tick.Store] does.
@@ -73,7 +75,7 @@ func (a *Agent) Policy() tick.Policy {
 
 // Facts returns what a view and the harness tell the planner.
 func (a *Agent) Facts(v View) tick.Facts {
-	return tick.Facts{Now: v.Now, Presence: v.Presence, Queues: a.Harness.Traits().Queues, Detached: !a.Hosted()}
+	return tick.Facts{Now: v.Now, Presence: v.Presence, Queues: a.Harness.Traits().Queues, Detached: !a.Hosted(), Jobs: a.jobPolicies()}
 }
 
 // Site returns what the harness needs to know of the agent.
@@ -97,10 +99,16 @@ func (a *Agent) Revives() bool {
 func (a *Agent) Prompts() prompt.Versions { return prompt.Versions{Dir: a.File("prompts")} }
 
 // Writer returns the writer of the agent's messages.
-func (a *Agent) Writer() message.Writer {
+func (a *Agent) Writer() message.Writer { return a.WriterFor("") }
+
+// WriterFor is [Agent.Writer] for a job that may have a forward setting of its own.
+func (a *Agent) WriterFor(forward config.Forward) message.Writer {
 	w := message.Writer{Agent: a.Name, Opening: a.Settings.Opening, Zone: a.Settings.Schedule.Location(), Supervised: a.Hosted()}
 	if !a.Home.IsDefault() {
 		w.Home = string(a.Home)
+	}
+	if cmp.Or(forward, a.Settings.Forward) == config.ForwardUnlessQuiet {
+		w.Quiet = a.Settings.Quiet[0]
 	}
 	return w
 }

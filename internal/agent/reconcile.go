@@ -73,6 +73,13 @@ func (a *Agent) Reconcile(ctx context.Context) (v View, again time.Duration) {
 	if when(func(s *tick.State) bool { return v.Failure != nil && !turn.At.IsZero() && s.Ledger.Turn == turn }, func(t *Txn) { t.EndTurn(tick.Ending{Error: v.Failure}) }) {
 		v = judge(ctx, a, s)
 	}
+	untended := func(s *tick.State) bool {
+		tended := *s
+		return s.Lease.Owner.Session == v.State.Lease.Owner.Session && tended.TendInbox(a.Policy(), a.Facts(v))
+	}
+	if when(untended, func(t *Txn) { t.tendInbox(a.Facts(v)) }) {
+		v = judge(ctx, a, s)
+	}
 	trackHold := func(s *tick.State) { s.TrackHold(v.Judgement.Verdict, v.Presence, a.Policy(), v.Now.Instant) }
 	tracked := s
 	trackHold(&tracked)

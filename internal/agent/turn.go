@@ -34,6 +34,13 @@ func (t *Txn) EndTurn(end tick.Ending) {
 	}
 }
 
+// EndReported is [tick.State.EndReported], with a beat's outcome in the journal.
+func (t *Txn) EndReported(stamp tick.Stamp, end tick.Ending) {
+	if t.State.EndReported(stamp, end, t.Agent.Policy(), t.Now) {
+		t.NoteEnding(&end)
+	}
+}
+
 // NoteEnding puts the outcome of a beat's turn in the journal, if there is one.
 func (t *Txn) NoteEnding(end *tick.Ending) {
 	if end == nil || end.Interrupted {

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 
+	"github.com/heartbeat/heartbeat/internal/agent/inbox"
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -32,6 +33,7 @@ type Txn struct {
 	Now   tick.Instant
 
 	notes []journal.Entry
+	told  []inbox.Record
 }
 
 // Note records an event, under the current generation unless it names another.
@@ -52,27 +54,37 @@ func (t *Txn) Abandon() {
 
 // Update changes the state under the lock, and returns it as saved.
 func (a *Agent) Update(ctx context.Context, change func(*Txn) error) (tick.State, error) {
-	return transact(a, func(begin func(*tick.State) *Txn) error {
-		return a.Store.Update(ctx, func(s *tick.State) error { return change(begin(s)) })
-	})
+	t := &Txn{Agent: a}
+	return t.done(a.Store.Update(ctx, func(s *tick.State) error { return t.run(s, change) }))
 }
 
 // rebuild is Update for a state that may be missing or damaged.
 func rebuild(ctx context.Context, a *Agent, change func(t *Txn, whole bool) error) (tick.State, error) {
-	return transact(a, func(begin func(*tick.State) *Txn) error {
-		return a.Store.Rebuild(ctx, a.Name, func(s *tick.State, whole bool) error { return change(begin(s), whole) })
-	})
+	t := &Txn{Agent: a}
+	return t.done(a.Store.Rebuild(ctx, a.Name, func(s *tick.State, whole bool) error {
+		return t.run(s, func(t *Txn) error {
+			if !whole {
+				t.recoverMessages()
+			}
+			return change(t, whole)
+		})
+	}))
 }
 
-func transact(a *Agent, run func(begin func(*tick.State) *Txn) error) (tick.State, error) {
-	var txn *Txn
-	err := run(func(s *tick.State) *Txn {
-		txn = &Txn{State: s, Agent: a, Now: a.Now().Instant}
-		return txn
-	})
-	if err != nil {
-		return tick.State{}, withHint(err, a.Name)
+func (t *Txn) run(s *tick.State, change func(*Txn) error) error {
+	t.State, t.Now = s, t.Agent.Now().Instant
+	t.replayResults()
+	before := t.Inbox
+	if err := change(t); err != nil {
+		return err
 	}
-	a.Log(txn.notes...)
-	return *txn.State, nil
+	return t.fileResults(before)
+}
+
+func (t *Txn) done(err error) (tick.State, error) {
+	if err != nil {
+		return tick.State{}, withHint(err, t.Agent.Name)
+	}
+	t.Agent.Log(t.notes...)
+	return *t.State, nil
 }

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -131,6 +132,28 @@ func (app *App) WithAgent(run func(*cobra.Command, *agent.Agent) error) Run {
 			return a.Fault
 		}
 		return run(cmd, a)
+	})
+}
+
+// WithAgents adapts the body of a command about the agent that its first argument
+// names, or about all. One that cannot be opened is reported after the others.
+func (app *App) WithAgents(run func(*cobra.Command, []*agent.Agent) error) Run {
+	return app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, names []string) (err error) {
+		if len(names) == 0 {
+			names, err = registry.Home.Names()
+		}
+		var agents []*agent.Agent
+		for _, name := range names {
+			if a, openErr := registry.Open(name); openErr == nil {
+				agents = append(agents, a)
+			} else {
+				err = cmp.Or(err, openErr)
+			}
+		}
+		if agents == nil && err != nil {
+			return err
+		}
+		return cmp.Or(run(cmd, agents), err)
 	})
 }
 

@@ -111,6 +111,12 @@ func logEntry(log zerolog.Logger, e journal.Entry) {
 	if e.N != 0 {
 		fields["n"] = e.N
 	}
+	if e.Job != "" {
+		fields["job"] = e.Job
+	}
+	if e.Outcome != "" {
+		fields["outcome"] = e.Outcome
+	}
 	if e.Reason != "" {
 		fields["reason"] = e.Reason
 	}

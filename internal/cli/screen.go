@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/heartbeat/heartbeat/internal/status"
+	"github.com/heartbeat/heartbeat/internal/sys/plain"
 )
 
 // A screen is where status goes: a terminal, or something that takes plain text.
@@ -65,6 +67,25 @@ func (s screen) frame(text string) string {
 	}
 	rows := ansi.EraseEntireLine + strings.Join(lines, "\n"+ansi.EraseEntireLine) + "\n"
 	return ansi.ResetModeAutoWrap + ansi.CursorHomePosition + rows + ansi.EraseScreenBelow + ansi.SetModeAutoWrap
+}
+
+// PrintText writes someone else's text: as it is into a pipe, and to a terminal
+// with nothing that it would obey.
+func PrintText(out io.Writer, text string) error {
+	if f, ok := out.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
+		text = plain.Lines(text)
+	}
+	_, err := fmt.Fprintln(out, text)
+	return err
+}
+
+// PrintJSON writes a value on one line.
+func PrintJSON(out io.Writer, v any) error {
+	data, err := json.Marshal(v)
+	if err == nil {
+		_, err = fmt.Fprintln(out, escapeControls(string(data)))
+	}
+	return err
 }
 
 // escapeControls escapes the controls that JSON allows and a terminal may obey.

@@ -19,7 +19,7 @@ import (
 // Serves reports whether an agent depends on the daemon now.
 func Serves(r unit.Daemon, a *agent.Agent, lease tick.Lease) bool {
 	_, paused := lease.Paused(a.Now().Wall)
-	return !paused && (r == unit.Watchdog || !a.OwnTimer())
+	return !paused && (r == unit.Watchdog || !a.OwnTimer() || a.HasWork())
 }
 
 // Dependants returns the agents that the daemon serves now.
@@ -66,13 +66,15 @@ const answerLimit = 2 * time.Second
 // more than that a process exists.
 type greeting struct {
 	PID int `json:"pid"`
+	// Inbox is not set by the first release, which knows no jobs, messages or replies.
+	Inbox bool `json:"inbox"`
 }
 
 // A Conn is a connection to a daemon that has answered.
 type Conn struct {
 	conn    net.Conn
 	decoder *json.Decoder
-	PID     int
+	greeting
 }
 
 // Dial connects to a daemon. The connection is nil unless it is running.
@@ -89,15 +91,13 @@ func Dial(ctx context.Context, h home.Dir, r unit.Daemon) (*Conn, State) {
 	}
 
 	c := &Conn{conn: conn, decoder: json.NewDecoder(conn)}
-	var hello greeting
-	if err := c.receive(ctx, &hello); err != nil {
+	if err := c.receive(ctx, &c.greeting); err != nil {
 		c.Close()
 		if errors.Is(err, os.ErrDeadlineExceeded) {
 			return nil, Frozen
 		}
 		return nil, Down
 	}
-	c.PID = hello.PID
 	return c, Running
 }
 
@@ -106,6 +106,21 @@ func Ask(ctx context.Context, h home.Dir, r unit.Daemon) State {
 	conn, state := Dial(ctx, h, r)
 	if conn != nil {
 		conn.Close()
+	}
+	return state
+}
+
+// Outdated is the state of a daemon that runs, and is too old to serve the inbox.
+const Outdated State = "of an earlier release"
+
+// AskInbox is [Ask] for work that the first release does not do.
+func AskInbox(ctx context.Context, h home.Dir, r unit.Daemon) State {
+	conn, state := Dial(ctx, h, r)
+	if conn == nil {
+		return state
+	}
+	if conn.Close(); !conn.Inbox {
+		return Outdated
 	}
 	return state
 }

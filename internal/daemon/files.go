@@ -28,7 +28,9 @@ type fileWatcher struct {
 	homes    map[string]string   // by real name: the home's own folders
 	followed map[string][]string // by agent: files outside the home's folders
 	readers  map[string][]string // by file: the agents that follow it
-	folders  map[string]int      // how many followed files lie in each
+	contents map[string][]string // by agent: folders in which any change concerns it
+	inside   map[string][]string // by folder: those agents
+	folders  map[string]int      // how many readers each has
 }
 
 func watchFiles(h home.Dir) (*fileWatcher, error) {
@@ -39,6 +41,7 @@ func watchFiles(h home.Dir) (*fileWatcher, error) {
 	return &fileWatcher{
 		Watcher: watcher, home: h,
 		followed: map[string][]string{}, readers: map[string][]string{}, folders: map[string]int{},
+		contents: map[string][]string{}, inside: map[string][]string{},
 	}, nil
 }
 
@@ -112,21 +115,11 @@ func (f *fileWatcher) follow(name string, paths ...string) {
 	defer f.mu.Unlock()
 	for _, path := range wanted {
 		f.readers[path] = append(f.readers[path], name)
-		f.folders[filepath.Dir(path)]++
-		_ = f.Add(filepath.Dir(path)) // tried again at each step, which also repairs a watch gone deaf
+		_ = f.hold(filepath.Dir(path))
 	}
 	for _, path := range f.followed[name] {
-		i := slices.Index(f.readers[path], name)
-		if f.readers[path] = slices.Delete(f.readers[path], i, i+1); len(f.readers[path]) == 0 {
-			delete(f.readers, path)
-		}
-		dir := filepath.Dir(path)
-		if f.folders[dir]--; f.folders[dir] == 0 {
-			delete(f.folders, dir)
-			if f.homes[dir] == "" {
-				_ = f.Remove(dir) // it may have gone with its folder
-			}
-		}
+		dropReader(f.readers, path, name)
+		f.release(filepath.Dir(path))
 	}
 	if f.followed[name] = wanted; len(wanted) == 0 {
 		delete(f.followed, name)
@@ -180,5 +173,5 @@ func (f *fileWatcher) concerns(e fsnotify.Event) (names []string, settled bool) 
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return append(names, f.readers[e.Name]...), false
+	return slices.Concat(names, f.readers[e.Name], f.inside[filepath.Dir(e.Name)]), false
 }

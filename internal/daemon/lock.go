@@ -139,7 +139,7 @@ func greet(ctx context.Context, conn net.Conn, serve func(context.Context, json.
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	encoder := json.NewEncoder(conn)
 	var request json.RawMessage
-	if encoder.Encode(greeting{PID: os.Getpid()}) != nil ||
+	if encoder.Encode(greeting{PID: os.Getpid(), Inbox: true}) != nil ||
 		json.NewDecoder(io.LimitReader(conn, maxRequest)).Decode(&request) != nil || serve == nil {
 		return
 	}

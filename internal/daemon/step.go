@@ -27,6 +27,7 @@ func (l *loop) step(ctx context.Context, name string) time.Duration {
 			err = agent.ErrNoAgent // whatever else is wrong with the name
 		}
 		l.files.follow(name, file)
+		l.files.followFolders(name, nil)
 		if l.Lost != nil {
 			l.Lost(name, err)
 		}
@@ -50,6 +51,11 @@ func (l *loop) step(ctx context.Context, name string) time.Duration {
 		l.logOnce(name, cmp.Or(err, v.Err, unsaved, a.Fault))
 	}
 	l.checkIfDue()
+	if isNew, unwatched := l.files.followFolders(name, outcome.Folders); isNew {
+		again = settleTime
+	} else if unwatched {
+		again = cmp.Or(again, searchTime)
+	}
 
 	wait := never
 	if !outcome.Next.IsZero() {

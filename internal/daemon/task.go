@@ -13,6 +13,8 @@ type Outcome struct {
 	Next time.Time
 	// Task, if set, starts now. Steps go on while it runs.
 	Task Task
+	// Folders are those in which a change is to bring a step.
+	Folders []string
 }
 
 // A Task is slow work, such as a delivery. It leaves the agent's state alone, and

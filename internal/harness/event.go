@@ -52,6 +52,7 @@ type Event struct {
 	Path    string         // of FileRead; absolute
 	Failure tick.TurnError // of Failed
 	Empty   bool           // of Answered: the reply is known to have had no text
+	Reply   string         // of Answered: the model's final text, where the harness gives it
 	Window  int64          // the model's context window, in tokens, if this event says
 
 	// Timers lists the conversation's timers. It is the whole list only where

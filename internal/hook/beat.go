@@ -3,6 +3,7 @@ package hook
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
@@ -21,6 +22,9 @@ func (c *call) receive(t *agent.Txn) {
 	defer func() {
 		if accepted && !c.reply.Stop {
 			t.WatchTurn(c.stamp, e)
+		}
+		if accepted && !c.reply.Stop && c.stamp.Kind != tick.Test {
+			c.reply.Context = strings.TrimSpace(c.agent.Writer().Unfinished(t.TakeUnfinished()) + "\n\n" + c.reply.Context)
 		}
 	}()
 	if c.stamp.N == 0 && c.agent.OwnTimer() && outcome == tick.Ticked {
@@ -82,6 +86,9 @@ func (c *call) endTurn(t *agent.Txn, change tick.Change) {
 	}
 
 	end := tick.Ending{Interrupted: e.Kind == harness.Interrupted, Empty: e.Empty, Cost: c.cost}
+	if t.OwnsReply(e.Turn) {
+		end.Reply = strings.TrimSpace(e.Reply)
+	}
 	if e.Kind == harness.Failed {
 		// The log may know the end of a limit more exactly than the hook is told.
 		e.Failure.RetryAt = cmp.Or(t.Turns.Watch.Progress.Error.RetryAt, e.Failure.RetryAt)

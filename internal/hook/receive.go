@@ -15,6 +15,9 @@ func Admit(t *agent.Txn, stamp tick.Stamp, from tick.Owner, at tick.Instant) (ti
 		Event: journal.Stray, Generation: stamp.Generation, Prompt: stamp.Prompt, N: stamp.N,
 		Session: from.ID, Reason: ruling.Reason,
 	}
+	if stamp.Kind == tick.Job {
+		note.Prompt, note.Job = "", stamp.Prompt
+	}
 	writer, say := t.Agent.Writer(), ""
 	switch ruling.Outcome {
 	case tick.Ticked:
@@ -26,6 +29,9 @@ func Admit(t *agent.Txn, stamp tick.Stamp, from tick.Owner, at tick.Instant) (ti
 		note.Event, note.Detail = journal.Receipt, "for the "+string(stamp.Kind)
 	case tick.Overtaken:
 		note.Event, note.Detail = journal.Overtaken, "a newer "+string(stamp.Kind)+" or generation came first"
+		if stamp.Kind == tick.Job {
+			note.Event, note.Detail, say = journal.Warning, "it arrived again, or too late, and the agent was told to leave it", writer.RunOver(stamp)
+		}
 	case tick.StaleBranch:
 		note.Detail, say = "in a stale branch, which was told to stop", writer.StaleBranch(stamp, t.Lease.Generation)
 	case tick.Outdated, tick.Rejected:

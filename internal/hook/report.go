@@ -18,6 +18,7 @@ type Report struct {
 	Message string
 	From    tick.Session
 	Failed  string    // why the turn failed; "" if the model answered
+	Reply   string    // what the model said, if the program passes it on
 	RetryAt time.Time // when the limit behind that failure lifts, if known
 }
 
@@ -58,7 +59,7 @@ func Accept(ctx context.Context, a *agent.Agent, r Report) (say string, err erro
 			t.Meet(tick.Meeting{From: from, OwnerEnded: true})
 		}
 		if ruling, say = Admit(t, stamp, from, t.Now); ruling.Outcome == tick.Ticked || ruling.Outcome == tick.Received {
-			t.EndTurn(tick.Ending{Error: r.failure()})
+			t.EndReported(stamp, tick.Ending{Error: r.failure(), Reply: strings.TrimSpace(r.Reply)})
 		}
 		return nil
 	})

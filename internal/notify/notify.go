@@ -71,13 +71,34 @@ func lost(c command.Command) bool {
 	return err != nil || !info.IsDir()
 }
 
+// Warning says so if an alert would reach nobody, or a reply that the settings ask for.
+func (d Destinations) Warning() (tick.Problem, bool) {
+	if problem, unreachable := d.Unreachable(); unreachable || !d.settings.Speaks() {
+		return problem, unreachable
+	}
+	return d.Unheard()
+}
+
 // Unreachable returns a warning if an alert would reach nobody.
 func (d Destinations) Unreachable() (tick.Problem, bool) {
+	if d.settings.Ping != "" {
+		return tick.Problem{}, false
+	}
+	return d.unreachable("an alert")
+}
+
+// Unheard is [Destinations.Unreachable] for a reply, which no ping or pager takes.
+func (d Destinations) Unheard() (tick.Problem, bool) {
+	d.Notify = slices.DeleteFunc(slices.Clone(d.Notify), scheme.Pages)
+	return d.unreachable("a reply")
+}
+
+func (d Destinations) unreachable(what string) (tick.Problem, bool) {
 	works := func(channel string) bool {
 		_, known := scheme.Of(channel)
 		return known || channel == config.Desktop && d.desktop() == nil
 	}
-	if d.settings.Ping != "" || slices.ContainsFunc(d.Notify, works) {
+	if slices.ContainsFunc(d.Notify, works) {
 		return tick.Problem{}, false
 	}
 	fix := "set notify in " + d.file
@@ -92,5 +113,5 @@ func (d Destinations) Unreachable() (tick.Problem, bool) {
 		}
 		fix = "on_alert: " + fault.Sentence(err)
 	}
-	return tick.Problem{Reason: NoChannel, Detail: "an alert would reach nobody; " + fix}, true
+	return tick.Problem{Reason: NoChannel, Detail: what + " would reach nobody; " + fix}, true
 }

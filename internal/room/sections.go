@@ -107,6 +107,16 @@ func (r Room) openItems(p Page, title string) Section {
 	return s
 }
 
+// Awaiting returns the open items for which the agent waits on its human, oldest first.
+func (r Room) Awaiting() (texts []string) {
+	for _, it := range r.openItems(Awaited, "").items {
+		if _, text := it.identify(Awaited); !it.prose {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
+
 // facts returns the newest facts, newest first.
 func (r Room) facts(title string) Section {
 	s, page := r.section(Facts, title, factWindow)

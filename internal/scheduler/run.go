@@ -28,7 +28,7 @@ const (
 )
 
 // A deputy looks after the alerts while the watchdog is away. The scheduler links
-// no notification code, so it runs `watchdog report` whenever something is due.
+// no notification code, so it runs `watchdog peer` whenever something is due.
 type deputy struct {
 	registry *agent.Registry
 	log      zerolog.Logger
@@ -59,7 +59,7 @@ func (d *deputy) observe(ctx context.Context, state daemon.State) (again time.Du
 func (d *deputy) report(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, reportLimit)
 	defer cancel()
-	argv := []string{installed.Path(unit.Watchdog), "report", string(d.state), "--home", string(d.registry.Home)}
+	argv := []string{installed.Path(unit.Watchdog), "peer", string(d.state), "--home", string(d.registry.Home)}
 	out, err := command.Command{Argv: argv}.Output(ctx)
 	if err != nil {
 		if d.due = time.Now().Add(reportRetry); err.Error() != d.failure {

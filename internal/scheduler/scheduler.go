@@ -4,6 +4,7 @@ package scheduler
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -23,21 +24,33 @@ type Scheduler struct {
 	// RunGate, if set, takes the place of [command.Command.Output].
 	RunGate func(context.Context, command.Command) (string, error)
 
-	answers sync.Map // by agent: the tick.Gate that has just answered
+	answers    sync.Map // by agent: the tick.Gate that has just answered
+	gatherings sync.Map // by agent: a gathering for each job that has one
 }
 
 // Step does what is due for an agent.
 func (s *Scheduler) Step(ctx context.Context, a *agent.Agent, v agent.View) (daemon.Outcome, error) {
-	gate := s.takeAnswer(a)
 	if v.Err != nil {
+		s.answers.Delete(a.Name)
 		return daemon.Outcome{Next: v.Judgement.Review}, nil
 	}
+	folders, again, watchErr := s.watchFiles(ctx, a, v)
+	outcome, err := s.act(ctx, a, v)
+	outcome.Next, outcome.Folders = soonest(outcome.Next, again), folders
+	return outcome, errors.Join(err, watchErr)
+}
+
+func (s *Scheduler) act(ctx context.Context, a *agent.Agent, v agent.View) (daemon.Outcome, error) {
+	gate := s.takeAnswer(a, v.State.Lease)
 	policy, facts := a.Policy(), gather(ctx, a, v, gate)
 	retry := daemon.Outcome{Next: v.Now.Wall.Add(policy.Poll())}
 
 	switch plan := tick.Next(v.State, policy, facts); plan.Action {
 	case tick.RunGate:
 		task, err := s.beginGate(ctx, a)
+		return daemon.Outcome{Next: retry.Next, Task: task}, err
+	case tick.SendRun, tick.RunJobGate:
+		task, err := s.beginRun(ctx, a, v, plan)
 		return daemon.Outcome{Next: retry.Next, Task: task}, err
 	case tick.SendBeat, tick.SendProbe:
 		d, err := delivery.Beat(ctx, a, v, plan.Action == tick.SendProbe, func(t *agent.Txn) int { return record(t, plan, facts) })

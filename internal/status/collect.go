@@ -125,7 +125,7 @@ type collector struct {
 }
 
 func (c collector) agent(ctx context.Context, name string) Agent {
-	r := Agent{Name: name, Strays: []Stray{}, Warnings: []tick.Problem{}}
+	r := Agent{Name: name, Jobs: []Job{}, Strays: []Stray{}, Warnings: []tick.Problem{}}
 	a, err := c.registry.Open(name)
 	if err != nil {
 		r.Verdict, r.Attention = tick.Unknown, true
@@ -151,10 +151,12 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 	}
 	r.Strays, r.claims = strays(a, v), claims(a, lease)
 	addIncident(&r, a, v)
+	addWork(&r, a, v)
 	r.Warnings = append(r.Warnings, c.warnings(a, v)...)
 
 	r.needsHeartbeat, r.needsWatchdog = daemon.Serves(unit.Heartbeat, a, lease), daemon.Serves(unit.Watchdog, a, lease)
-	r.Attention = r.Down() || r.Alerted() || len(r.RecentStrays()) > 0 || has(r.Warnings, tick.BadSettings, NoFolder)
+	r.Attention = r.Down() || r.Alerted() || len(r.RecentStrays()) > 0 || has(r.Warnings, tick.BadSettings, NoFolder) ||
+		r.Verdict != tick.Paused && has(r.Warnings, WorkTroubles()...)
 	r.Strip = r.strip(a.Journal, v.Now.Wall)
 	return r
 }

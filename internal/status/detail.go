@@ -54,6 +54,12 @@ func (a *Agent) Facts(now time.Time) (facts []Fact) {
 	} else {
 		add("tokens today", "not known")
 	}
+	for _, j := range a.Jobs {
+		add("job", "%s: %s", j.Name, j.Sentence(now))
+	}
+	if inbox := a.Inbox.Sentence(now); inbox != "" {
+		add("inbox", "%s", inbox)
+	}
 	if a.Incident != nil {
 		add("incident", "%s", a.Incident.Sentence(now))
 	}
@@ -98,6 +104,8 @@ func (r Report) nextStep(a *Agent) string {
 		return missing[0].Detail
 	case a.Reason == tick.NotArrived, a.Reason == tick.SendFailed:
 		return fmt.Sprintf("`watchdog test-wake %s` tries the route, and `watchdog doctor %[1]s` checks the rest", a.Name)
+	case !a.Down() && has(a.Warnings, WorkTroubles()...):
+		return fmt.Sprintf("the warning has the fix, and `watchdog log %s` shows each run", a.Name)
 	case a.Down(), a.Verdict == tick.Late, a.Reason == tick.NoOwner, len(a.Warnings) > 0 && len(recent) == 0:
 		return fmt.Sprintf("`watchdog doctor %s` names the fix for each broken link", a.Name)
 	case len(recent) > 0:

@@ -60,8 +60,10 @@ type Agent struct {
 	StaleAt    Time            `json:"stale_at"`
 	// RetryAt is when the limit that beats are failing on lifts, if it has said so.
 	RetryAt Time `json:"retry_at"`
-	// TokensToday is what beats have cost since midnight. It is nil if that is unknown.
+	// TokensToday is what beats, jobs and messages have cost since midnight. It is nil if that is unknown.
 	TokensToday *tick.Tokens   `json:"tokens_today"`
+	Jobs        []Job          `json:"jobs"`
+	Inbox       Inbox          `json:"inbox"`
 	Strip       Strip          `json:"strip"`
 	Incident    *Incident      `json:"incident"`
 	Strays      []Stray        `json:"strays"`

@@ -53,6 +53,9 @@ func (r Report) Table(style Style) string {
 		if len(strays) > 0 && a.Owner != nil {
 			p.note(indent, dim, "owner", a.Owner.String())
 		}
+		for _, f := range a.Work(r.Time.Time) {
+			p.note(indent, dim, f.Label, f.Text)
+		}
 		for _, w := range a.Warnings {
 			if !shared.Covers(w) {
 				p.warning(indent, w)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/config"
-	"github.com/heartbeat/heartbeat/internal/agent/prompt"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/notify"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
@@ -19,6 +18,8 @@ import (
 const (
 	NoEffect      tick.Reason = "no-effect"
 	AlertStuck    tick.Reason = "alert-stuck"
+	ReplyStuck    tick.Reason = "reply-stuck"
+	WatchMissing  tick.Reason = "watch-missing"
 	PromptProblem tick.Reason = "prompt-unreadable"
 	LegacyText    tick.Reason = "legacy-encoding"
 	NoPage        tick.Reason = "cannot-listen"
@@ -42,7 +43,8 @@ func (c collector) warnings(a *agent.Agent, v agent.View) []tick.Problem {
 	if info, err := os.Stat(a.Settings.Dir); err != nil || !info.IsDir() {
 		warn(NoFolder, "the agent's folder %q is missing or out of reach; put it back, or correct dir in %q", a.Settings.Dir, a.Home.AgentFile(a.Name))
 	}
-	if err := prompt.Check(a.Settings.Prompt); errors.Is(err, textfile.ErrLegacy) {
+	checklist, err := a.CheckPrompt()
+	if found = append(found, checklist...); errors.Is(err, textfile.ErrLegacy) {
 		warn(LegacyText, "%s", fault.Sentence(err))
 	} else if err != nil {
 		warn(PromptProblem, "%s; the last saved prompt is in use", fault.Sentence(err))
@@ -69,7 +71,7 @@ func (c collector) warnings(a *agent.Agent, v agent.View) []tick.Problem {
 		warn(NoEffect, "%s", detail)
 	}
 	found = append(found, v.State.CopyWarnings(a.Settings.OnFork == config.Stay, a.Ended)...)
-	if problem, ok := notify.For(a, c.machine, c.desktop).Unreachable(); ok {
+	if problem, ok := notify.For(a, c.machine, c.desktop).Warning(); ok {
 		found = append(found, problem)
 	}
 	return found
@@ -89,6 +91,9 @@ func idleSettings(a *agent.Agent) (found []string) {
 		found = append(found, `gate and daily_tokens cannot hold back the agent's own timer; remove them, or set timer = "scheduler"`)
 	} else {
 		harnessLacks(s.DailyTokens > 0 && !metered, "reports no tokens, so daily_tokens is never reached; remove it")
+	}
+	for _, j := range s.Jobs() {
+		harnessLacks(j.DailyTokens > 0 && !metered, "reports no tokens, so daily_tokens of the job "+j.Name+" is never reached; remove it")
 	}
 	harnessLacks(s.Revive.On && !a.Revives(), "has no way of its own to revive an agent; set revive to a command")
 	harnessLacks(s.LoopLimit != nil && *s.LoopLimit > 0 && !readsTurns, "shows no tool calls, so loop_limit is never reached; remove it")

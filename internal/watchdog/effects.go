@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/rs/zerolog"
 
@@ -34,17 +36,21 @@ type machine struct {
 	registry *agent.Registry
 	log      zerolog.Logger
 	outbox   *alert.Outbox
-	pinger   *ping.Pinger
-	exits    *proc.Exits
+	// replies has a queue of its own, so that none delays an alert. It costs nothing
+	// until startReplies is called.
+	replies      *alert.Outbox
+	startReplies func()
+	digest       Digest
+	pinger       *ping.Pinger
+	exits        *proc.Exits
 	// settings holds the last good config.toml, from the first reload on.
 	settings atomic.Pointer[config.Machine]
-	// lastChannels holds, by agent, where its waiting alerts were last bound. Only the
-	// outbox's dispatcher uses it.
-	lastChannels map[string]alert.Channels
+	// lastChannels holds, by agent, the alert.Channels for which its alerts were last bound.
+	lastChannels sync.Map
 }
 
 func newMachine(registry *agent.Registry, log zerolog.Logger) *machine {
-	return &machine{registry: registry, log: log, outbox: alert.NewOutbox(registry.Home.Alerts()), lastChannels: map[string]alert.Channels{}}
+	return &machine{registry: registry, log: log, outbox: alert.NewOutbox(registry.Home.Alerts()), replies: alert.NewOutbox(registry.Home.Replies())}
 }
 
 func (m *machine) loadOutbox() {
@@ -55,8 +61,17 @@ func (m *machine) loadOutbox() {
 
 func (m *machine) Alert(id string, a alert.Alert) { m.queued(a.Agent, m.outbox.Put(id, a)) }
 
-func (m *machine) OpenTrouble(agent string) (alert.Alert, bool) {
-	return m.outbox.Open(agent, spool.Health)
+func (m *machine) Report(a alert.Alert) { m.queued(a.Agent, m.outbox.Report(a)) }
+
+func (m *machine) Troubles(agent string) []alert.Alert { return m.outbox.Troubles(agent) }
+
+func (m *machine) Replies() *alert.Outbox {
+	m.startReplies()
+	return m.replies
+}
+
+func (m *machine) Digest(a *agent.Agent, v agent.View, since time.Time) string {
+	return m.digest(a, v, since)
 }
 
 func (m *machine) queued(agent string, err error) {
@@ -122,18 +137,28 @@ func (m *machine) channels(name string) alert.Channels {
 		}
 	}
 	if err == nil {
-		m.lastChannels[name] = Channels(a, shared)
+		m.lastChannels.Store(name, Channels(a, shared))
 	}
-	if channels, known := m.lastChannels[name]; known {
-		return channels
+	if channels, known := m.lastChannels.Load(name); known {
+		return channels.(alert.Channels)
 	}
 	return alert.Channels{Notify: shared.Channels()}
 }
 
+func (m *machine) replyChannels(name string) alert.Channels {
+	channels := m.channels(name)
+	channels.Replies = true
+	return channels
+}
+
 // delivered records what became of one try on one channel.
 func (m *machine) delivered(sent alert.Alert, r alert.Result) {
+	noun, reason := spool.Alert(sent).Noun(), tick.Reason(spool.Failed)
+	if sent.Kind == alert.Reply {
+		reason = spool.ReplyFailed
+	}
 	if r.Err == nil {
-		m.log.Info().Str("agent", sent.Agent).Str("channel", r.Channel).Msg("the alert was delivered")
+		m.log.Info().Str("agent", sent.Agent).Str("channel", r.Channel).Msg(noun + " was delivered")
 		return
 	}
 	detail := fmt.Sprintf("%s: %v; it will be tried again", r.Channel, r.Err)
@@ -141,8 +166,8 @@ func (m *machine) delivered(sent alert.Alert, r alert.Result) {
 		detail = fmt.Sprintf("%s: %v; %s", r.Channel, r.Err, spool.GivenUp)
 	}
 	if a, err := m.registry.Open(sent.Agent); err == nil && (r.Try == 1 || r.GaveUp) {
-		a.Log(journal.Entry{Event: journal.Warning, Reason: spool.Failed, Detail: detail})
+		a.Log(journal.Entry{Event: journal.Warning, Reason: reason, Detail: detail})
 		return
 	}
-	m.log.Warn().Str("agent", sent.Agent).Msg("an alert failed on " + detail)
+	m.log.Warn().Str("agent", sent.Agent).Msg(noun + " failed on " + detail)
 }

@@ -62,10 +62,10 @@ func absence(role unit.Daemon, state daemon.State, now time.Time) alert.Alert {
 	return alert.Alert{Kind: alert.Trouble, Subject: spool.Subject(role), Reason: tick.Reason(string(role) + "-" + string(state)), Detail: detail, Time: now}
 }
 
-// Report does for the scheduler, which links no notification code, what a watchdog in
+// StandIn does for the scheduler, which links no notification code, what a watchdog in
 // this state cannot: it tells the human so, and sends the alerts that are due. It
 // returns how long to wait before the next report, or 0 if none is needed.
-func Report(ctx context.Context, registry *agent.Registry, log zerolog.Logger, state daemon.State) time.Duration {
+func StandIn(ctx context.Context, registry *agent.Registry, log zerolog.Logger, state daemon.State) time.Duration {
 	m := newMachine(registry, log)
 	m.reload()
 	m.loadOutbox()

@@ -23,10 +23,13 @@ type Page interface {
 	Run(context.Context)
 }
 
+// A Digest writes the report on what an agent has done since a time.
+type Digest func(a *agent.Agent, v agent.View, since time.Time) string
+
 // Run is the watchdog daemon. It returns when ctx ends.
-func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page Page) error {
+func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page Page, digest Digest) error {
 	m := newMachine(registry, log)
-	m.exits = proc.NewExits()
+	m.exits, m.digest = proc.NewExits(), digest
 	defer m.exits.Close()
 	m.pinger = ping.New(func(err error) { log.Warn().Err(err).Msg("a ping failed") })
 	defer m.pinger.Close()
@@ -40,6 +43,11 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 		tasks    sync.WaitGroup
 	)
 	defer tasks.Wait()
+	replying := make(chan struct{})
+	m.startReplies = sync.OnceFunc(func() {
+		_ = m.replies.Load() // status names a file that cannot be used
+		close(replying)
+	})
 	err := daemon.Run(ctx, daemon.Config{
 		Role: unit.Watchdog, Registry: registry, Log: log,
 		Pokes: m.exits.C(),
@@ -67,6 +75,13 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 		Listed: func(error) { signal(doubted) }, // it follows each Reload
 		Start: func(ctx context.Context) {
 			tasks.Go(func() { m.outbox.Run(ctx, m.channels, m.delivered) })
+			tasks.Go(func() {
+				select {
+				case <-replying:
+					m.replies.Run(ctx, m.replyChannels, m.delivered)
+				case <-ctx.Done():
+				}
+			})
 			tasks.Go(func() { m.pingForMachine(ctx, changed) })
 			tasks.Go(func() { m.auditSettings(ctx, doubted) })
 			tasks.Go(func() { page.Run(ctx) })

@@ -80,7 +80,7 @@ func (a *audit) look(now time.Time) (again time.Time) {
 		told, open := a.outbox.Open(t.agent, t.subject)
 		if found.Time = now; found.Kind == alert.AllClear {
 			if open {
-				a.queued(t.agent, a.outbox.Report(found))
+				a.Report(found)
 			}
 			continue
 		}
@@ -94,7 +94,7 @@ func (a *audit) look(now time.Time) (again time.Time) {
 		case now.Before(due):
 			again = soonest(again, due)
 		default:
-			a.queued(t.agent, a.outbox.Report(found))
+			a.Report(found)
 			again = soonest(again, now.Add(alert.Reminder))
 		}
 	}
@@ -133,9 +133,12 @@ func (a *audit) findings() (found []alert.Alert) {
 		return found
 	}
 
-	for _, name := range a.outbox.Troubled() {
-		if _, listed := slices.BinarySearch(names, name); !listed && !files.Exists(filepath.Join(h.State(name), home.LastGood)) {
-			found = append(found, alert.Alert{Agent: name, Kind: alert.AllClear, Reason: alert.Removed, Detail: "its trouble is no longer watched"})
+	for _, t := range a.outbox.Troubles() {
+		_, listed := slices.BinarySearch(names, t.Agent)
+		if !listed && t.Agent != "" && t.Subject != spool.AgentFile && !files.Exists(filepath.Join(h.State(t.Agent), home.LastGood)) {
+			found = append(found, alert.Alert{
+				Agent: t.Agent, Kind: alert.AllClear, Subject: t.Subject, Reason: alert.Removed, Detail: "its trouble is no longer watched",
+			})
 		}
 	}
 	states, _ := os.ReadDir(h.States()) // without it, each agent's own verdict says that it cannot be checked

@@ -12,6 +12,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent/incident"
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/notify/alert"
+	"github.com/heartbeat/heartbeat/internal/notify/spool"
 	"github.com/heartbeat/heartbeat/tick"
 	"github.com/heartbeat/heartbeat/wake"
 )
@@ -21,8 +22,14 @@ import (
 type Effects interface {
 	// Alert tells the human, once for each id.
 	Alert(id string, a alert.Alert)
-	// OpenTrouble returns the last alert of trouble on an agent, if no all-clear has followed.
-	OpenTrouble(agent string) (alert.Alert, bool)
+	// Report is Alert for a trouble that is news, or the all-clear of one that was told.
+	Report(a alert.Alert)
+	// Troubles returns the alerts about an agent that no all-clear has followed.
+	Troubles(agent string) []alert.Alert
+	// Replies returns the outbox for replies. It is not called before there is one.
+	Replies() *alert.Outbox
+	// Digest returns the report on what an agent has done since a time.
+	Digest(a *agent.Agent, v agent.View, since time.Time) string
 	// Ping reports to a dead-man's switch, if url is set.
 	Ping(url string, ok bool, body string)
 	// Await has the agent stepped when a process ends.
@@ -51,6 +58,7 @@ type memory struct {
 	trouble                    wake.Trouble
 	troubleSince, verdictSince tick.Instant
 	reviveError                error
+	work                       workMemory
 }
 
 // New returns a watchdog that has seen no agent yet.
@@ -77,10 +85,12 @@ func (w *Watchdog) recall(a *agent.Agent, v agent.View) *memory {
 	// If the record is lost, the worst that follows is one more alert.
 	saved, _ := incident.Load(a.Folder)
 	m = &memory{Record: saved}
-	if last, open := w.effects.OpenTrouble(a.Name); open && saved.LastTold().At.IsZero() && len(saved.Unqueued) == 0 {
-		// The record is an older copy, or was deleted. The all-clear is owed all the same.
-		at := v.Now.Add(min(last.Time.Sub(v.Now.Wall), 0))
-		m.Told = wake.Told{Trouble: wake.TroubleOf(tick.Verdict(last.Verdict), last.Reason), At: at, Changes: 1}
+	for _, last := range w.effects.Troubles(a.Name) {
+		if last.Subject == spool.Health && saved.LastTold().At.IsZero() && len(saved.Unqueued) == 0 {
+			// The record is an older copy, or was deleted. The all-clear is owed all the same.
+			at := v.Now.Add(min(last.Time.Sub(v.Now.Wall), 0))
+			m.Told = wake.Told{Trouble: wake.TroubleOf(tick.Verdict(last.Verdict), last.Reason), At: at, Changes: 1}
+		}
 	}
 	if !saved.Incident.IsOpen() {
 		m.pings = pings{proof: v.State.Tick.At, at: v.State.Tick.At}
@@ -109,7 +119,8 @@ func (w *Watchdog) Step(ctx context.Context, a *agent.Agent, v agent.View) (daem
 		switch step := ladder.Next(e.Record.Record, e.situation()); step.Action {
 		case wake.Rest:
 			e.rest(ctx)
-			return daemon.Outcome{Next: soonest(step.Until, e.ping(), e.nextRead())}, e.err
+			next := soonest(step.Until, e.ping(), e.nextRead(), e.reportWork(ctx))
+			return daemon.Outcome{Next: next}, e.err
 		case wake.Wake:
 			return e.wake(ctx), e.err
 		default:

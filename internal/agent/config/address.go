@@ -18,10 +18,7 @@ const Desktop = "desktop"
 // for the watchdog to say, which alone links the code for them.
 func parseNotify(value any) ([]string, error) {
 	const example = `write a list such as ["desktop", "ntfy://ntfy.sh/my-topic"], or [] for none`
-	if _, single := value.(string); single {
-		value = []any{value}
-	}
-	targets, ok := parseList(value)
+	targets, ok := parseList(listOf(value))
 	if !ok {
 		return nil, newError("must be a list of text", example)
 	}

@@ -6,6 +6,7 @@
 package config
 
 import (
+	"sync"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/agent/schedule"
@@ -37,6 +38,11 @@ type Agent struct {
 	TurnLimit   time.Duration // 0 for no limit
 	Room        string        // an absolute path, or "" for none
 	Briefing    Briefing
+	Forward     Forward
+	Quiet       []string           // the first is the one that the agent is told
+	Report      *schedule.Schedule // nil for none
+
+	jobs func() []Job
 }
 
 // Timer says whose clock sends the beats.
@@ -89,11 +95,14 @@ func ParseAgent(path, text string, harnesses []Harness) (Agent, error) {
 		return Agent{}, err
 	}
 	b := newBuilder(harnesses)
-	if err := doc.apply(b.settings(), new(Machine).settings(), "config.toml, in the folder above"); err != nil {
+	if err := doc.apply(b.settings(), new(Machine).settings(), "this file", "config.toml, in the folder above"); err != nil {
 		return Agent{}, err
 	}
 	if err := b.finish(doc); err != nil {
 		return Agent{}, err
+	}
+	if doc.jobs != nil {
+		b.jobs = sync.OnceValue(func() []Job { return b.parseJobs(doc.jobs) })
 	}
 	return b.Agent, nil
 }

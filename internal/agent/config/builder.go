@@ -2,12 +2,10 @@ package config
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/heartbeat/heartbeat/internal/agent/schedule"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 )
 
@@ -27,13 +25,8 @@ const DefaultLoopLimit = 20
 // A builder collects an agent's settings while its file is read.
 type builder struct {
 	Agent
+	timing
 	harnesses []Harness
-
-	// The parts of the schedule.
-	every time.Duration
-	cron  string
-	hours schedule.Hours
-	zone  *time.Location
 }
 
 func newBuilder(harnesses []Harness) *builder {
@@ -45,10 +38,12 @@ func newBuilder(harnesses []Harness) *builder {
 			Route:    autoRoute,
 			Timeout:  defaultTimeout,
 			Repeat:   RepeatShort,
+			Forward:  ForwardNever,
+			Quiet:    []string{"HEARTBEAT_OK", "NO_REPLY"},
 			Briefing: Briefing{Budget: defaultBudget, When: BriefChanged, Timeout: defaultRoomTimeout},
 		},
 		harnesses: harnesses,
-		every:     defaultEvery,
+		timing:    timing{every: defaultEvery},
 	}
 }
 
@@ -58,9 +53,9 @@ func (b *builder) settings() []setting {
 		{"harness", into(&b.Harness, oneOf(b.harnessNames()...))},
 		{"dir", into(&b.Dir, fromText(b.parsePath))},
 		{"every", into(&b.every, parseDuration)},
-		{"cron", into(&b.cron, parseText)},
+		{"cron", into(&b.cron, parseCron)},
 		{"grace", into(&b.Grace, parseDuration)},
-		{"hours", into(&b.hours, fromText(schedule.ParseHours))},
+		{"hours", into(&b.hours, parseHours)},
 		{"timezone", into(&b.zone, fromText(parseZone))},
 		{"prompt", into(&b.Prompt, fromText(b.parsePath))},
 		{"opening", into(&b.Opening, fromText(parseOpening))},
@@ -79,6 +74,9 @@ func (b *builder) settings() []setting {
 		{"stall", into(&b.Stall, parseDuration)},
 		{"loop_limit", into(&b.LoopLimit, parseLoopLimit)},
 		{"turn_limit", into(&b.TurnLimit, parseDuration)},
+		{"forward", into(&b.Forward, parseForward)},
+		{"quiet", into(&b.Quiet, parseQuiet)},
+		{"report", into(&b.Report, fromText(b.parseReport))},
 		{"room", into(&b.Room, fromText(b.parsePath))},
 		{"room_budget", into(&b.Briefing.Budget, parseBudget)},
 		{"room_brief", into(&b.Briefing.When, oneOf(BriefChanged, BriefAlways))},
@@ -120,7 +118,7 @@ func (b *builder) parsePath(path string) (string, error) {
 
 // finish checks the keys against each other, and fills in the defaults that
 // depend on other keys.
-func (b *builder) finish(doc *document) error {
+func (b *builder) finish(doc *document) (err error) {
 	h := b.harness()
 	switch {
 	case b.Harness == "":
@@ -139,7 +137,7 @@ func (b *builder) finish(doc *document) error {
 		b.Dir = home
 	}
 
-	if err := b.buildSchedule(doc); err != nil {
+	if b.Schedule, err = b.schedule(doc); err != nil {
 		return err
 	}
 	b.Grace = cmp.Or(b.Grace, min(2*b.Schedule.Cadence(), maxDefaultGrace))
@@ -148,24 +146,6 @@ func (b *builder) finish(doc *document) error {
 		if _, err := b.Schedule.CronLine(); err != nil {
 			return doc.errorFor("timer", err)
 		}
-	}
-	return nil
-}
-
-func (b *builder) buildSchedule(doc *document) (err error) {
-	every, hasEvery := doc.find("every")
-	key := "cron"
-	switch _, hasCron := doc.find(key); {
-	case hasCron && hasEvery:
-		err = newError(fmt.Sprintf("every is set too, on line %d", every.line), "remove one of the two")
-	case hasCron:
-		b.Schedule, err = schedule.Cron(b.cron, b.hours, b.zone)
-	default:
-		key = "every"
-		b.Schedule, err = schedule.Every(b.every, b.hours, b.zone)
-	}
-	if err != nil {
-		return doc.errorFor(key, err)
 	}
 	return nil
 }

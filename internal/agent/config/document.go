@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,11 +15,16 @@ import (
 // MaxFile is the size limit for a settings file, in bytes.
 const MaxFile = 64 << 10
 
-// A document is a TOML file of plain keys, with the place of each.
+// A document is a TOML file of plain keys, or one [[job]] in it, with the place of each key.
 type document struct {
 	path    string
 	text    string
 	entries []entry
+	jobs    []*document
+
+	// A job has a heading, and may have a fault that spoils no other.
+	heading entry
+	fault   error
 }
 
 // An entry is one "key = value".
@@ -45,28 +51,59 @@ func parseDocument(path, text string) (*document, error) {
 	if err := toml.Unmarshal(data, &values); err != nil {
 		return nil, d.syntaxError(err)
 	}
-	for i, e := range d.entries {
-		d.entries[i].value = values[e.key]
+	d.take(values)
+	tables, _ := values[jobTable].([]any)
+	for i, job := range d.jobs {
+		job.take(tables[i].(map[string]any))
 	}
 	return d, nil
 }
+
+func (d *document) take(values map[string]any) {
+	for i, e := range d.entries {
+		d.entries[i].value = values[e.key]
+	}
+}
+
+const jobTable = "job"
 
 func (d *document) add(node *unstable.Node) error {
 	parts := node.Key()
 	parts.Next()
 	name := parts.Node()
-	e := entry{key: string(name.Data), line: 1 + strings.Count(d.text[:name.Raw.Offset], "\n")}
-	if node.Kind != unstable.KeyValue || !parts.IsLast() {
+	e := entry{key: string(name.Data), line: 1 + strings.Count(d.text[:name.Raw.Offset], "\n"), start: int(name.Raw.Offset)}
+	plain := parts.IsLast()
+	switch isKey := node.Kind == unstable.KeyValue; {
+	case node.Kind == unstable.ArrayTable && plain && e.key == jobTable:
+		d.jobs = append(d.jobs, &document{path: d.path, text: d.text, heading: e})
+		return nil
+	case strings.HasPrefix(normalize(e.key), jobTable) && (!isKey || d.jobs == nil):
+		return d.errorAt(e.line, "this is not how a job begins", `start each job with the line [[job]], and then name = "NAME"`)
+	case !isKey || !plain && d.jobs == nil:
 		return d.errorAt(e.line, "settings have no sections", `write each setting as key = value, with no [heading] above it and no "." in the key`)
-	}
-	if first, ok := d.find(e.key); ok {
-		return d.errorAt(e.line, fmt.Sprintf("%s is already set on line %d", e.key, first.line), "remove one of the two")
 	}
 	afterKey := d.text[name.Raw.Offset+name.Raw.Length:]
 	e.start = len(d.text) - len(strings.TrimLeft(afterKey, " \t="))
 	e.end = int(node.Raw.Offset + node.Raw.Length)
-	d.entries = append(d.entries, e)
+	if d.jobs == nil {
+		return d.addEntry(e)
+	}
+	job := d.jobs[len(d.jobs)-1]
+	job.fault = cmp.Or(job.fault, job.addEntry(e))
 	return nil
+}
+
+func (d *document) addEntry(e entry) (err error) {
+	if first, ok := d.find(e.key); ok {
+		err = d.errorAt(e.line, fmt.Sprintf("%s is already set on line %d", e.key, first.line), "remove one of the two")
+	}
+	d.entries = append(d.entries, e)
+	return err
+}
+
+func (d *document) has(key string) bool {
+	_, ok := d.find(key)
+	return ok
 }
 
 func (d *document) find(key string) (entry, bool) {
@@ -110,7 +147,7 @@ func safeToShow(key, value string) bool {
 }
 
 func isSecret(key string) bool {
-	return slices.Contains([]string{"notify", "ping", "token"}, normalize(key))
+	return slices.Contains([]string{"notify", "ping", "token", "sendtoken"}, normalize(key))
 }
 
 // A setting is a key, and the way to read its value.
@@ -129,13 +166,13 @@ func into[T any](field *T, parse func(any) (T, error)) func(any) error {
 
 // apply reads the document's values in the order of settings. The keys of the
 // other kind of file, and where they belong, make for a better hint.
-func (d *document) apply(settings, others []setting, elsewhere string) error {
+func (d *document) apply(settings, others []setting, here, elsewhere string) error {
 	for _, e := range d.entries {
 		matches := func(s setting) bool { return normalize(s.key) == normalize(e.key) }
 		switch {
 		case slices.ContainsFunc(settings, matches):
 		case slices.ContainsFunc(others, matches):
-			return d.errorAt(e.line, e.key+" does not belong in this file", "move it to "+elsewhere)
+			return d.errorAt(e.line, e.key+" does not belong in "+here, "move it to "+elsewhere)
 		default:
 			keys := make([]string, len(settings))
 			for i, s := range settings {

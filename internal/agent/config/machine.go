@@ -6,6 +6,9 @@ type Machine struct {
 	Ping   string
 	Listen string // host:port
 	Token  string
+	// SendToken lets its holder send messages over HTTP.
+	SendToken   string
+	ShowReplies bool
 	// Warning says why the file may have been misread, or is nil.
 	Warning error
 }
@@ -16,6 +19,8 @@ func (m *Machine) settings() []setting {
 		{"ping", into(&m.Ping, fromText(parsePing))},
 		{"listen", into(&m.Listen, parseListen)},
 		{"token", into(&m.Token, fromText(parseToken))},
+		{"send_token", into(&m.SendToken, fromText(parseToken))},
+		{"show_replies", into(&m.ShowReplies, parseBool)},
 	}
 }
 
@@ -26,9 +31,16 @@ func ParseMachine(path, text string) (Machine, error) {
 	if err != nil {
 		return Machine{}, err
 	}
+	const agentFile = "the agent's own file, agents/NAME.toml"
 	var m Machine
-	if err := doc.apply(m.settings(), new(builder).settings(), "the agent's own file, agents/NAME.toml"); err != nil {
+	if err := doc.apply(m.settings(), new(builder).settings(), "this file", agentFile); err != nil {
 		return Machine{}, err
+	}
+	if doc.jobs != nil {
+		return Machine{}, doc.errorAt(doc.jobs[0].heading.line, "a job does not belong in this file", "move it to "+agentFile)
+	}
+	if m.SendToken != "" && m.SendToken == m.Token {
+		return Machine{}, doc.errorFor("send_token", newError("is the same as token, so whoever can see the page could send", "choose another"))
 	}
 	return m, nil
 }

@@ -10,7 +10,9 @@ const maxName = 64
 // CheckName reports whether name may be an agent's: up to 64 ASCII letters,
 // digits, "-" and "_", not starting with "-". Such a name is safe as a file
 // name, an argument and a word of a stamp. The error is an [*Error].
-func CheckName(name string) error {
+func CheckName(name string) error { return checkName("agent", name) }
+
+func checkName(of, name string) error {
 	var cause string
 	switch {
 	case name == "":
@@ -27,9 +29,9 @@ func CheckName(name string) error {
 	words := strings.FieldsFunc(name, func(r rune) bool { return r == '-' || !isNameRune(r) })
 	example := strings.Join(words, "-")
 	if example == "" || len(example) > maxName {
-		example = "my-agent"
+		example = "my-" + of
 	}
-	return newError(fmt.Sprintf("the agent name %.80q %s", name, cause), fmt.Sprintf("use a name such as %q", example))
+	return newError(fmt.Sprintf("the %s name %.80q %s", of, name, cause), fmt.Sprintf("use a name such as %q", example))
 }
 
 func isBareKey(text string) bool {

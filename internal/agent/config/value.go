@@ -138,6 +138,22 @@ func resolvePath(base, path string) (string, error) {
 	return filepath.Join(home, path[1:]), nil
 }
 
+func parseBool(value any) (bool, error) {
+	on, ok := value.(bool)
+	if !ok {
+		return false, newError("must be true or false", "write one of the two, with no quotes")
+	}
+	return on, nil
+}
+
+// listOf takes a single text for a list of one.
+func listOf(value any) any {
+	if _, single := value.(string); single {
+		return []any{value}
+	}
+	return value
+}
+
 func parseList(value any) ([]string, bool) {
 	items, ok := value.([]any)
 	if !ok {

@@ -3,7 +3,6 @@ package delivery
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
@@ -59,11 +58,7 @@ func describe(waiting []tick.Request) string {
 
 // promptFile returns the shortest name by which the agent can read its prompt.
 func promptFile(settings config.Agent, version string) string {
-	file := cmp.Or(settings.Prompt, version)
-	if rel, err := filepath.Rel(settings.Dir, file); err == nil && filepath.IsLocal(rel) {
-		return rel
-	}
-	return file
+	return config.Relative(settings.Dir, cmp.Or(settings.Prompt, version))
 }
 
 // Wake begins the delivery of a wake that gives the cause of the verdict in v.

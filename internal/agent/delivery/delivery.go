@@ -1,4 +1,4 @@
-// Package delivery takes one message to an agent, in three parts. [Beat], [Wake]
+// Package delivery takes one message to an agent, in three parts. [Beat], [Run], [Wake]
 // or [Test] records the delivery under the agent's lock, which is what keeps it
 // to one at a time. [Delivery.Run] waits for the route, with nothing held.
 // [Delivery.Finish] records the outcome.
@@ -104,6 +104,11 @@ func (d *Delivery) Finish(ctx context.Context) (delivered bool, err error) {
 			}
 			return nil
 		}
+		blocked, isBlocked := errors.AsType[*wake.BlockedError](d.result)
+		if isBlocked && stamp.Kind == tick.Job {
+			t.Withheld(stamp, tick.Problem{Reason: blocked.Reason, Detail: blocked.Detail}, a.Policy(), t.Now)
+			d.result = nil
+		}
 		if delivered = t.EndDelivery(stamp, d.result, a.Policy(), a.Now()); d.result == nil {
 			return nil
 		}
@@ -111,7 +116,9 @@ func (d *Delivery) Finish(ctx context.Context) (delivered bool, err error) {
 		outcome := "was not delivered"
 		if delivered {
 			note.Event, outcome = journal.Warning, "arrived, and then its route failed"
-		} else if blocked, ok := errors.AsType[*wake.BlockedError](d.result); ok {
+		} else if stamp.Kind == tick.Job {
+			note.Event, note.Prompt, note.Job = journal.Retry, "", stamp.Prompt
+		} else if isBlocked {
 			if note.Reason = blocked.Reason; stamp.Kind == tick.Beat {
 				t.Request(tick.CauseRefused, blocked.Detail, t.Now)
 			}

@@ -59,6 +59,9 @@ func (d Dir) Run() string { return d.join("run") }
 // Alerts is the folder of alerts on their way to the human.
 func (d Dir) Alerts() string { return d.join("alerts") }
 
+// Replies is the folder of replies on their way to the human.
+func (d Dir) Replies() string { return d.join("replies") }
+
 func (d Dir) join(elem ...string) string {
 	return filepath.Join(append([]string{string(d)}, elem...)...)
 }

@@ -25,7 +25,13 @@ const (
 	Stray      Event = "stray"     // a beat arrived and did not count
 	Wake       Event = "wake"      // a wake was sent
 	Test       Event = "test"      // a test was sent
-	Receipt    Event = "receipt"   // a wake or test arrived
+	Receipt    Event = "receipt"   // a wake, a test or a run arrived
+	Queued     Event = "queued"    // a job fell due, or a message was accepted
+	Job        Event = "job"       // a run of a job, or a message, was sent
+	Retry      Event = "retry"     // it did not get through, and waits for another try
+	Ended      Event = "ended"     // it has ended; see Entry.Outcome
+	Tell       Event = "tell"      // the agent spoke to its human
+	Reply      Event = "reply"     // what the agent said; not stored here, but with the results
 	Arm        Event = "arm"       // a generation began
 	Move       Event = "move"      // the owner's conversation moved, and was followed
 	Handover   Event = "handover"  // ownership passed to another branch
@@ -51,10 +57,13 @@ type Entry struct {
 	Generation tick.Generation `json:"generation,omitempty"`
 	Prompt     string          `json:"prompt,omitempty"`
 	N          uint64          `json:"n,omitempty"`
+	Job        string          `json:"job,omitempty"` // a job's name, or a message's ID
+	Outcome    tick.RunOutcome `json:"outcome,omitempty"`
 	Session    string          `json:"session,omitempty"`
 	Reason     tick.Reason     `json:"reason,omitempty"`
 	Tokens     *tick.Tokens    `json:"tokens,omitempty"` // of an answer; nil if the harness does not say
 	Detail     string          `json:"detail,omitempty"` // cut at 1,000 bytes
+	Reply      string          `json:"reply,omitempty"`
 }
 
 const (

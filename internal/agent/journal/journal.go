@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 )
 
 // A Log is the journal in one agent's state folder.
@@ -40,8 +42,14 @@ func (l Log) Append(entries ...Entry) error {
 		}
 		lines = append(append(lines, line...), '\n')
 	}
-	for {
-		if done, err := l.write(lines, now); done || err != nil {
+	return l.AppendLines(lines, false)
+}
+
+// AppendLines is [Log.Append] for a log of other objects, each with a format and a
+// time. With sync, they outlast a power cut.
+func (l Log) AppendLines(lines []byte, sync bool) error {
+	for now := time.Now(); ; {
+		if done, err := l.write(lines, sync, now); done || err != nil {
 			return err
 		}
 	}
@@ -49,7 +57,7 @@ func (l Log) Append(entries ...Entry) error {
 
 // write appends lines to the current file. It is not done if that file has
 // been rotated, by this call or by another.
-func (l Log) write(lines []byte, now time.Time) (done bool, err error) {
+func (l Log) write(lines []byte, sync bool, now time.Time) (done bool, err error) {
 	f, err := os.OpenFile(l.path(), os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return false, err
@@ -75,7 +83,9 @@ func (l Log) write(lines []byte, now time.Time) (done bool, err error) {
 	if n, _ := f.ReadAt(last[:], info.Size()-1); n == 1 && last[0] != '\n' {
 		lines = append([]byte{'\n'}, lines...)
 	}
-	_, err = f.Write(lines)
+	if _, err = f.Write(lines); err == nil && sync {
+		err = errors.Join(f.Sync(), files.SyncDir(l.Dir))
+	}
 	return true, err
 }
 

@@ -92,11 +92,19 @@ func (l Log) scan(t time.Time, read decoder, visit func(Entry)) error {
 // backward visits entries, newest first, until visit returns false. It reads
 // on past an error, and returns the first.
 func (l Log) backward(read decoder, visit func(Entry) bool) error {
+	return l.Backward(func(line []byte) (bool, error) {
+		e, ok, err := read(line)
+		return !ok || visit(e), err
+	})
+}
+
+// Backward visits the lines, newest first, while visit asks for more. It reads on
+// past an error, and returns the first.
+func (l Log) Backward(visit func(line []byte) (more bool, err error)) error {
 	return l.walk(func(f *os.File, size int64) (more bool, failure error) {
 		for line, err := range jsonl.TailFile(f, size, maxRead) {
-			e, ok, refused := read(line)
-			failure = cmp.Or(failure, err, refused)
-			if ok && !visit(e) {
+			more, refused := visit(line)
+			if failure = cmp.Or(failure, err, refused); !more {
 				return false, failure
 			}
 		}

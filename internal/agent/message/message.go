@@ -31,27 +31,33 @@ type Writer struct {
 	// Supervised is set if the harness may ask the human before it runs a command.
 	// Nobody is there to answer, so beats and wakes then suggest none.
 	Supervised bool
+	// Quiet is the reply that is not forwarded, or "" if it makes no difference.
+	Quiet string
 }
 
 // Beat returns a beat with the whole prompt. Missed counts the beats that were
 // due while nothing could be sent.
 func (w Writer) Beat(stamp tick.Stamp, now time.Time, missed int, prompt string) string {
-	return paragraphs(w.head(w.Opening, stamp, now)+gap(missed), prompt, w.check())
+	return paragraphs(w.head(w.Opening, stamp, now)+gap(missed), prompt, w.check(), w.forwarded())
 }
 
 // ShortBeat returns a beat for an agent that already has the prompt in file.
 // Every word of it is paid for many times a day. The file is named only if it
 // is in the agent's folder, since reading any other takes the human's permission.
 func (w Writer) ShortBeat(stamp tick.Stamp, now time.Time, missed int, file string) string {
-	if !filepath.IsLocal(file) {
-		return w.head(w.Opening, stamp, now) + gap(missed) + " Prompt as before."
+	head := w.head(w.Opening, stamp, now) + gap(missed)
+	if w.Quiet != "" {
+		head += " With no news for your human, reply only " + w.Quiet + "."
 	}
-	return w.head(w.Opening, stamp, now) + gap(missed) + " Prompt as before: " + file
+	if !filepath.IsLocal(file) {
+		return head + " Prompt as before."
+	}
+	return head + " Prompt as before: " + file
 }
 
 // Probe returns a beat that is meant to be stopped, and makes sense if it is not.
 func (w Writer) Probe(stamp tick.Stamp, now time.Time) string {
-	return w.head(w.Opening, stamp, now) + " There is nothing to do."
+	return paragraphs(w.head(w.Opening, stamp, now)+" There is nothing to do.", w.forwarded())
 }
 
 func gap(missed int) string {
@@ -86,7 +92,7 @@ func WithNews(beat string, news []string) string {
 // Timer returns the text for a timer inside the conversation.
 func (w Writer) Timer(stamp tick.Stamp, prompt string) string {
 	head := fmt.Sprintf("%s %s\nThis is automatic, %s", w.Opening, stamp, automatic)
-	return paragraphs(head, prompt, w.check())
+	return paragraphs(head, prompt, w.check(), w.forwarded())
 }
 
 // Wake returns a wake. The steps are those for setting the agent's own timer,
@@ -102,7 +108,7 @@ func (w Writer) Wake(stamp tick.Stamp, now, lastTick time.Time, cause tick.Reaso
 		steps = "You have nothing to repair, and should not set a timer of your own. A beat should follow this message. " +
 			"If none does, your human is alerted. Carry on with anything that was yours to finish, or end your turn."
 	}
-	return paragraphs(w.head("Your heartbeat has stopped.", stamp, now), what, w.check(), steps)
+	return paragraphs(w.head("Your heartbeat has stopped.", stamp, now), what, w.check(), w.forwarded(), steps)
 }
 
 // explain gives the cause of a wake. The verdict's own detail is advice for the human.

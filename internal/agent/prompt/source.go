@@ -1,7 +1,6 @@
 package prompt
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -29,12 +28,15 @@ var ErrEmpty = errors.New("it is empty")
 // editor that writes in place shows an empty or partial file in between.
 const settleTime = time.Second
 
-// Read returns the text of a prompt file, or the built-in text if path is "".
-// If the file may be half written, wait says how long to give it.
+// Read returns the text for beats: that of a prompt file, the built-in text if path
+// is "", or [Withdrawn]. If the file may be half written, wait says how long to give it.
 func Read(path string) (text string, wait time.Duration, err error) {
 	file, err := read(path)
 	if err != nil || path == "" {
 		return file.Text, 0, err
+	}
+	if isBlank(file.Text) {
+		file.Text = Withdrawn
 	}
 	// After the read, so that a write during it is seen.
 	info, err := os.Stat(path)
@@ -47,11 +49,23 @@ func Read(path string) (text string, wait time.Duration, err error) {
 	return file.Text, wait, nil
 }
 
-// Check returns the error that [Read] would, or else the warning about a file
-// that is in use but may be garbled, which wraps [textfile.ErrLegacy].
-func Check(path string) error {
+// Source returns the text of a prompt file as it stands.
+func Source(path string) (string, error) {
 	file, err := read(path)
-	return cmp.Or(err, file.Warning)
+	if err == nil && file.Text == "" {
+		err = fmt.Errorf("%s: %w", path, ErrEmpty)
+	}
+	return file.Text, err
+}
+
+// Check describes a prompt file. Its error is the one that [Read] would return, or else
+// the warning about a file that is in use but may be garbled, which wraps [textfile.ErrLegacy].
+func Check(path string) (Checklist, error) {
+	file, err := read(path)
+	if err != nil || path == "" {
+		return Checklist{}, err
+	}
+	return readChecklist(file.Text), file.Warning
 }
 
 func read(path string) (textfile.File, error) {
@@ -59,8 +73,6 @@ func read(path string) (textfile.File, error) {
 		return textfile.File{Text: Builtin}, nil
 	}
 	file, err := textfile.Read(path, MaxSize)
-	if file.Text = textfile.Clean(file.Text); err == nil && file.Text == "" {
-		err = fmt.Errorf("%s: %w", path, ErrEmpty)
-	}
+	file.Text = textfile.Clean(file.Text)
 	return file, err
 }

@@ -51,14 +51,17 @@ const everyDay = "* * *"
 // dailyPattern returns the minutes of the day at which beats are due, in
 // order, and the last three cron fields.
 func (s Schedule) dailyPattern() (times []int, days string, err error) {
+	if len(s.cron) > 1 || len(s.hours.windows) > 1 && s.cron == nil && s.cadence > time.Hour {
+		return nil, "", fault.New("one cron line cannot say %s", s).Try(`use timer = "scheduler"`)
+	}
 	if s.cron != nil {
-		return s.hours.filter(s.cron.timesOfDay()), s.cron.days, nil
+		return s.hours.filter(s.cron[0].timesOfDay()), s.cron[0].days, nil
 	}
 	if !fitsCron(s.cadence) {
 		return nil, "", fault.New("cron cannot say every %s", FormatDuration(s.cadence)).
 			Try(`use a cadence that divides an hour or a day, such as %q, or timer = "scheduler"`, FormatDuration(nearestFit(s.cadence)))
 	}
-	step, start := int(s.cadence/time.Minute), s.hours.open
+	step, start := int(s.cadence/time.Minute), s.hours.first()
 	// A beat is due as the hours open, and a slow timer cannot be late for it.
 	if s.cadence <= time.Hour {
 		start -= start % 60
@@ -68,7 +71,7 @@ func (s Schedule) dailyPattern() (times []int, days string, err error) {
 	}
 	slices.Sort(times)
 	if times = s.hours.filter(times); len(times) == 0 {
-		times = []int{s.hours.open}
+		times = []int{s.hours.first()}
 	}
 	return times, everyDay, nil
 }

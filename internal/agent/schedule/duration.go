@@ -79,12 +79,18 @@ func cutTerm(text string) (number, name, rest string) {
 	return number, name, strings.TrimSpace(rest)
 }
 
-// missingUnit guesses what a last, bare number means: minutes if it stands
-// alone, and otherwise the unit below the one before it, as in "1h30".
+// missingUnit guesses what a last, bare number means. After a unit it is the next
+// one down, as in "1h30". Alone it is minutes, unless it is a round number of them
+// in the seconds or milliseconds that other tools count in.
 func missingUnit(total, n float64, last int) error {
 	guess := time.Minute
-	if last >= 0 {
+	switch {
+	case last >= 0:
 		guess = units[min(last+1, len(units)-1)].length
+	case n >= 30_000 && math.Mod(n, 10_000) == 0:
+		guess = time.Millisecond
+	case n >= 300 && math.Mod(n, 300) == 0:
+		guess = time.Second
 	}
 	d, err := fromMilliseconds(total + n*float64(guess.Milliseconds()))
 	if err != nil {

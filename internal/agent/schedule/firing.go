@@ -17,15 +17,24 @@ func offsetAt(t time.Time, loc *time.Location) time.Duration {
 	return time.Duration(offset) * time.Second
 }
 
-// nextFiring returns the first firing that is later than after and inside the
-// hours. Near a clock change, wall times and instants are not in the same order,
-// so it goes on until no later wall time can give an earlier instant.
-func (s Schedule) nextFiring(after time.Time) time.Time {
+// nextFiring returns the first firing that is later than after and inside the hours.
+func (s Schedule) nextFiring(after time.Time) (first time.Time) {
+	for _, e := range s.cron {
+		if next := s.nextFiringOf(e, after); first.IsZero() || next.Before(first) {
+			first = next
+		}
+	}
+	return first
+}
+
+// Near a clock change, wall times and instants are not in the same order, so
+// nextFiringOf goes on until no later wall time can give an earlier instant.
+func (s Schedule) nextFiringOf(e *expression, after time.Time) time.Time {
 	var best time.Time
 	wall := after.UTC().Add(min(s.offsetsAround(after)))
 	for {
-		wall = s.nextWallTime(wall)
-		for _, at := range s.instants(wall) {
+		wall = s.nextWallTime(e, wall)
+		for _, at := range s.instants(e, wall) {
 			if at.After(after) && s.isOpen(at) && (best.IsZero() || at.Before(best)) {
 				best = at
 			}
@@ -38,9 +47,9 @@ func (s Schedule) nextFiring(after time.Time) time.Time {
 
 // nextWallTime returns the first wall time after the given one that matches the
 // expression and is inside the hours. [Cron] has made sure that there is one.
-func (s Schedule) nextWallTime(wall time.Time) time.Time {
+func (s Schedule) nextWallTime(e *expression, wall time.Time) time.Time {
 	for {
-		wall = nextMatch(&s.cron.spec, wall)
+		wall = nextMatch(&e.spec, wall)
 		if s.hours.contain(minuteOfDay(wall)) {
 			return wall
 		}
@@ -53,7 +62,7 @@ func (s Schedule) nextWallTime(wall time.Time) time.Time {
 // One that the clock skips fires when it would have without the change: 02:30
 // becomes 03:30, where an interval has a firing anyway. One that the clock
 // shows twice fires the first time, and again only within an interval.
-func (s Schedule) instants(wall time.Time) []time.Time {
+func (s Schedule) instants(e *expression, wall time.Time) []time.Time {
 	before, after := s.offsetsAround(wall)
 	old, changed := wall.Add(-before), wall.Add(-after)
 	switch {
@@ -61,7 +70,7 @@ func (s Schedule) instants(wall time.Time) []time.Time {
 		return []time.Time{old}
 	case offsetAt(old, s.Location()) != before:
 		return []time.Time{changed}
-	case s.cron.runsThrough(wall.Hour()):
+	case e.runsThrough(wall.Hour()):
 		return []time.Time{old, changed}
 	default:
 		return []time.Time{old}

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -11,7 +12,11 @@ import (
 func (s Schedule) ID() string {
 	text := "every " + FormatDuration(s.cadence)
 	if s.cron != nil {
-		text = "cron " + s.cron.source
+		var sources []string
+		for _, e := range s.cron {
+			sources = append(sources, e.source)
+		}
+		text = "cron " + strings.Join(sources, " and ")
 	}
 	if !s.hours.always() {
 		text += ", " + s.hours.String()

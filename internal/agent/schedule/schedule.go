@@ -17,7 +17,7 @@ import (
 // time zone. It is immutable. Make one with [Every] or [Cron].
 type Schedule struct {
 	cadence time.Duration
-	cron    *expression // nil for a plain cadence
+	cron    []*expression // nil for a plain cadence
 	hours   Hours
 	loc     *time.Location // nil for the machine's
 	machine *clock.Zone    // nil for [clock.Local]
@@ -45,7 +45,7 @@ func Cron(expr string, hours Hours, loc *time.Location) (Schedule, error) {
 		return Schedule{}, fault.New("never fires inside the hours %s", hours.String()).
 			Try("move it or widen the hours; the closing minute is outside them")
 	}
-	return Schedule{cadence: e.smallestGap(times), cron: e, hours: hours, loc: loc}, nil
+	return Schedule{cadence: e.smallestGap(times), cron: []*expression{e}, hours: hours, loc: loc}, nil
 }
 
 // Cadence returns the time between beats. For cron it is the smallest gap on

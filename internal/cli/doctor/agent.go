@@ -59,6 +59,7 @@ func (c *checker) agent(ctx context.Context, report status.Agent) {
 			c.warn("gate", "%s", fault.Sentence(err))
 		}
 	}
+	said = append(said, c.jobs(a, report)...)
 	if c.alerts(a); report.Undelivered() {
 		said = append(said, status.AlertStuck)
 		c.failOn("alerts", report.Warnings, status.AlertStuck)
@@ -140,8 +141,30 @@ func (c *checker) alerts(a *agent.Agent) {
 	if a.Settings.Ping != "" {
 		c.ok("ping", "the agent has a dead-man's switch")
 	}
-	if warning, unreachable := destinations.Unreachable(); unreachable {
+	if warning, unreachable := destinations.Warning(); unreachable {
 		c.warn("alerts", "%s", warning.Detail)
 		c.unheard = true
 	}
+}
+
+// jobs returns the reasons of the warnings that it has dealt with.
+func (c *checker) jobs(a *agent.Agent, report status.Agent) (said []tick.Reason) {
+	for _, j := range report.Jobs {
+		settings, _ := a.Job(j.Name) // if it has just been removed, it has no gate
+		if gate := (command.Command{Argv: settings.Gate, Dir: a.Settings.Dir}); gate.Argv != nil {
+			if err := gate.Find(); err != nil {
+				c.warn("gate", "the job %s: %s", j.Name, fault.Sentence(err))
+			}
+		}
+		if j.Trouble == "" {
+			c.ok("job", "%s: %s", j.Name, j.Sentence(a.Now().Wall))
+		}
+	}
+	if report.Verdict == tick.Paused {
+		return nil
+	}
+	for _, reason := range status.WorkTroubles() {
+		c.failOn("job", report.Warnings, reason)
+	}
+	return status.WorkTroubles()
 }

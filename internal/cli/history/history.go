@@ -20,6 +20,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/plain"
+	"github.com/heartbeat/heartbeat/tick"
 )
 
 // A Query selects entries, and says how to write them.
@@ -28,23 +29,20 @@ type Query struct {
 	Since  time.Time
 	JSON   bool
 	Follow bool
+	// Replies adds what the agent said.
+	Replies bool
 }
 
-// ParseSince reads a length of time back from now, a date, or a date and time.
+// ParseSince reads the value of --since. Without one, it returns the zero time.
 func ParseSince(text string, now time.Time) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
-	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02 15:04", time.DateOnly} {
-		if t, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
-			return t, nil
-		}
-	}
-	ago, err := schedule.ParseDuration(text)
+	since, err := schedule.ParseWhen(text, now, schedule.Ago)
 	if err != nil {
-		return time.Time{}, fault.Usage("--since %q: %w", text, err).Try(`write a length of time such as "2h", or a time such as "2026-12-25 09:30"`)
+		return since, fault.Usage("--since %q: %w", text, err)
 	}
-	return now.Add(-ago), nil
+	return since, nil
 }
 
 // followInterval is how often --follow checks for new entries.
@@ -55,7 +53,7 @@ func (q Query) Write(ctx context.Context, registry *agent.Registry, out io.Write
 	if err := q.check(registry); err != nil {
 		return err
 	}
-	cursors := map[string]*journal.Cursor{}
+	cursors := map[string]*cursor{}
 	var sessions status.Sessions
 	for {
 		entries, err := q.collect(registry, cursors)
@@ -93,26 +91,48 @@ func (q Query) check(registry *agent.Registry) error {
 	return nil
 }
 
+// A cursor is how far one agent's history has been read.
+type cursor struct {
+	journal *journal.Cursor
+	result  int64
+}
+
 // collect returns the entries that no earlier call with these cursors returned.
-func (q Query) collect(registry *agent.Registry, cursors map[string]*journal.Cursor) (entries []journal.Entry, err error) {
+func (q Query) collect(registry *agent.Registry, cursors map[string]*cursor) (entries []journal.Entry, err error) {
 	names := []string{q.Agent}
 	if q.Agent == "" {
 		names, err = registry.Home.Names() // those that it could find still have a history
 	}
 	for _, name := range names {
-		log := journal.Log{Dir: registry.Home.State(name)}
-		if !q.Follow {
-			past, readErr := log.Since(q.Since)
-			entries, err = append(entries, past...), errors.Join(err, readErr)
-			continue
+		a, nameErr := registry.Bare(name)
+		if nameErr != nil {
+			continue // status names the file
 		}
-		// One cursor reads the past too, so that no entry falls between two readers.
 		if cursors[name] == nil {
-			cursors[name] = log.Head()
+			cursors[name] = &cursor{journal: a.Journal.Head(), result: q.Since.UnixMicro() - 1}
 		}
-		added, readErr := cursors[name].Next()
+		added, readErr := q.read(a, cursors[name])
 		added = slices.DeleteFunc(added, func(e journal.Entry) bool { return e.Time.Before(q.Since) })
 		entries, err = append(entries, added...), errors.Join(err, readErr)
+	}
+	return entries, err
+}
+
+func (q Query) read(a *agent.Agent, c *cursor) (entries []journal.Entry, err error) {
+	if q.Follow { // one cursor reads the past too, so that no entry falls between two readers
+		entries, err = c.journal.Next()
+	} else {
+		entries, err = a.Journal.Since(q.Since)
+	}
+	if !q.Replies {
+		return entries, err
+	}
+	for _, r := range a.Results().After(c.result) {
+		if c.result = r.Seq; r.Reply != "" {
+			entries = append(entries, journal.Entry{
+				Time: r.Time, Agent: a.Name, Event: journal.Reply, N: r.N, Job: r.Job, Reason: tick.Reason(r.Kind), Reply: r.Reply,
+			})
+		}
 	}
 	return entries, err
 }
@@ -129,6 +149,12 @@ func (q Query) write(out io.Writer, e journal.Entry, sessions *status.Sessions) 
 	if e.N != 0 {
 		fmt.Fprintf(&line, " n=%d", e.N)
 	}
+	if e.Job != "" {
+		fmt.Fprintf(&line, " job=%s", e.Job)
+	}
+	if e.Outcome != "" {
+		fmt.Fprintf(&line, " outcome=%s", e.Outcome)
+	}
 	if e.Session != "" {
 		fmt.Fprintf(&line, " session=%s", sessions.Label(e.Session))
 	}
@@ -138,6 +164,10 @@ func (q Query) write(out io.Writer, e journal.Entry, sessions *status.Sessions) 
 	if e.Reason != "" {
 		fmt.Fprintf(&line, " (%s)", e.Reason)
 	}
-	_, err := fmt.Fprintln(out, strings.TrimSpace(plain.Line(line.String()+" "+e.Detail)))
+	text := strings.TrimSpace(plain.Line(line.String() + " " + e.Detail))
+	for said := range strings.Lines(e.Reply) { // indented, so that no reply passes for an entry
+		text += strings.TrimRight("\n    "+plain.Line(said), " ")
+	}
+	_, err := fmt.Fprintln(out, text)
 	return err
 }

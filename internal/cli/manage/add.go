@@ -28,7 +28,9 @@ type Addition struct {
 	Harness, Dir, Every string
 	Prompt, Timer       string
 	Deliver             []string
-	Claim               Claim
+	// Changes are those of any further keys.
+	Changes []config.Change
+	Claim   Claim
 }
 
 // Add writes an agent's file, wires its hooks and finds its owner. For an agent

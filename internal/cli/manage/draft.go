@@ -49,7 +49,12 @@ func (add Addition) settings(ctx context.Context, registry *agent.Registry) (tex
 	err = nil
 	set("harness", add.Harness, add.Harness != "")
 	set("dir", add.Dir, add.Dir != "")
-	set("every", add.Every, add.Every != "")
+	if add.Every != "" {
+		add.Changes = append(add.Changes, config.Change{Key: "every", Value: add.Every})
+	}
+	for _, c := range exclusive(add.Changes, "every", "cron") {
+		set(c.Key, c.Value, true)
+	}
 	set("prompt", add.Prompt, add.Prompt != "")
 	set("timer", add.Timer, add.Timer != "")
 	set("deliver", add.Deliver, len(add.Deliver) > 0)

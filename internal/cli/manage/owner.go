@@ -2,11 +2,13 @@ package manage
 
 import (
 	"context"
+	"io"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/agent/delivery"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
@@ -116,6 +118,20 @@ func Arm(ctx context.Context, a *agent.Agent, claim Claim) (tick.State, error) {
 		req.Caller = caller(ctx, a)
 	}
 	return a.Arm(ctx, req)
+}
+
+// InOwnTurn reports whether we were run by a turn of the agent's, which no message can
+// pass until we end.
+func InOwnTurn(ctx context.Context, a *agent.Agent) bool {
+	if delivery.WarnOfWait(a, io.Discard) != nil {
+		return true
+	}
+	inside := caller(ctx, a)
+	if inside == nil {
+		return false
+	}
+	v := a.Observe(ctx)
+	return v.State.Lease.Owner.Is(*inside) && v.Activity == tick.Working
 }
 
 // caller returns the conversation that we were run from, or nil.

@@ -35,7 +35,7 @@ func UsePrompt(ctx context.Context, a *agent.Agent, name string) (tick.State, er
 
 func writePrompt(a *agent.Agent, text string) error {
 	path := a.Settings.Prompt
-	old, _, err := prompt.Read(path)
+	old, err := prompt.Source(path)
 	switch {
 	case err == nil && old == text:
 		return nil
@@ -57,7 +57,7 @@ func writePrompt(a *agent.Agent, text string) error {
 // misread is also kept as it is, beside that version.
 func keepPrompt(a *agent.Agent, text string) error {
 	version, err := a.Prompts().Keep(text)
-	if err != nil || !errors.Is(prompt.Check(a.Settings.Prompt), textfile.ErrLegacy) {
+	if _, warning := prompt.Check(a.Settings.Prompt); err != nil || !errors.Is(warning, textfile.ErrLegacy) {
 		return err
 	}
 	original, err := os.ReadFile(a.Settings.Prompt)

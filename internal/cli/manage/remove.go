@@ -51,9 +51,10 @@ func retire(ctx context.Context, registry *agent.Registry, name string) error {
 	if err != nil {
 		return err
 	}
-	_ = a.Store.Update(ctx, func(s *tick.State) error { // a state that cannot be read is armed afresh
-		s.Retire()
+	_, _ = a.Update(ctx, func(t *agent.Txn) error { // a state that cannot be read is armed afresh
+		t.DropJobs(tick.Problem{Reason: tick.ByUser, Detail: "the agent was removed"}, t.Now)
+		t.Retire()
 		return nil
 	})
-	return os.RemoveAll(a.File(agent.LastGood))
+	return errors.Join(os.RemoveAll(a.Snapshots().Dir), os.RemoveAll(a.File(agent.LastGood)))
 }

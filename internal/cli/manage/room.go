@@ -2,6 +2,7 @@ package manage
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -16,6 +17,9 @@ import (
 	"github.com/heartbeat/heartbeat/internal/sys/plain"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
+
+// ErrUnnamed is wrapped in the error of a [Calling] that cannot choose.
+var ErrUnnamed = errors.New("this conversation or folder does not single one out")
 
 // Calling opens the named agent; else the only one; else the one whose
 // conversation, command or folder we were run from.
@@ -41,7 +45,7 @@ func Calling(registry *agent.Registry, name string) (*agent.Agent, error) {
 		}
 	}
 	if len(nearest) != 1 {
-		return nil, fault.Usage("there are %d agents, and this conversation or folder does not single one out", len(names)).
+		return nil, fault.Usage("there are %d agents, and %w", len(names), ErrUnnamed).
 			Try("name one, such as --agent %s", names[0])
 	}
 	return nearest[0], nil

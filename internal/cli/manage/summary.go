@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
-	"github.com/heartbeat/heartbeat/internal/agent/prompt"
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/notify"
@@ -56,7 +55,11 @@ func nextSteps(ctx context.Context, a *agent.Agent, lease tick.Lease) []string {
 	if v := a.Observe(ctx); v.Reason == tick.NoProgram {
 		say("Warning: %s.", v.Detail)
 	}
-	if err := prompt.Check(a.Settings.Prompt); errors.Is(err, textfile.ErrLegacy) {
+	checklist, err := a.CheckPrompt()
+	for _, warning := range checklist {
+		say("Warning: %s.", warning.Detail)
+	}
+	if errors.Is(err, textfile.ErrLegacy) {
 		say("Warning: %s.", fault.Sentence(err))
 	} else if err != nil {
 		say("Warning: %s; beats carry the prompt %s until that is fixed.", fault.Sentence(err), lease.Prompt)
@@ -67,7 +70,7 @@ func nextSteps(ctx context.Context, a *agent.Agent, lease tick.Lease) []string {
 			say("Warning: %s.", fault.Sentence(warning))
 		}
 	}
-	if warning, ok := notify.For(a, machine, desktop.Available).Unreachable(); ok {
+	if warning, ok := notify.For(a, machine, desktop.Available).Warning(); ok {
 		say("Warning: %s.", warning.Detail)
 	}
 	var missing []string

@@ -110,6 +110,7 @@ func (in hookInput) describe(site harness.Site, e *harness.Event) {
 	case onStop:
 		e.Kind, e.ListsTimers = harness.Answered, in.Timers != nil
 		e.Timers, e.Empty = recurring(withDurable(in.Timers, site.Dir)...), strings.TrimSpace(in.Reply) == ""
+		e.Reply = in.Reply
 	case onFailure:
 		e.Kind, e.Failure = harness.Failed, failure(in.Error, in.Reply, time.Now())
 	case onInterrupt:

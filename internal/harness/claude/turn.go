@@ -3,6 +3,8 @@ package claude
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"io/fs"
 	"slices"
 	"strings"
 	"time"
@@ -40,7 +42,7 @@ type place struct {
 	Reply   string      `json:"reply,omitempty"`
 	Counted tick.Tokens `json:"counted,omitzero"`
 	// Run is kept for each log, so that work elsewhere does not hide a loop.
-	Run tick.Run `json:"run,omitzero"`
+	Run tick.Repetition `json:"run,omitzero"`
 }
 
 // A phase says where the log stands in relation to our message. Messages that have
@@ -72,14 +74,15 @@ func (Harness) ReadTurn(ctx context.Context, site harness.Site, owner tick.Owner
 	if json.Unmarshal([]byte(t.Cursor), &t.at) != nil || t.Over || t.Refusal != "" {
 		return w.Progress
 	}
-	t.read(ctx, log, &t.at.Main, t.take)
+	err := t.read(ctx, log, &t.at.Main, t.take)
+	t.Blind = err != nil && (t.at.Main.Offset > 0 || !errors.Is(err, fs.ErrNotExist)) // the log is made with the first turn
 	for _, path := range subagentLogs(log, t.since) {
 		name := strings.TrimPrefix(path, subagentDir(log))
 		at, known := t.at.Subagents[name]
 		if t.Replies == 0 || !known && len(t.at.Subagents) >= maxSubagents {
 			continue
 		}
-		t.read(ctx, path, &at, func(r turnRecord, _ []byte) bool {
+		_ = t.read(ctx, path, &at, func(r turnRecord, _ []byte) bool { // only its cost would be missed
 			if r.isReply() && !r.Time.Before(t.since) && (!t.Over || r.Time.Before(t.last)) {
 				t.count(r, &at)
 			}
@@ -107,14 +110,15 @@ type turnReader struct {
 }
 
 // read passes the new records of one log to take, until that returns false.
-func (t *turnReader) read(ctx context.Context, log string, at *place, take func(turnRecord, []byte) bool) {
+func (t *turnReader) read(ctx context.Context, log string, at *place, take func(turnRecord, []byte) bool) error {
 	matters := jsonl.Filter(replyFilter, startFilter, refusalFilter, `"turn_duration"`, interruption, emptyReply)
-	next, _ := jsonl.From(log, at.Position, t.left, func(line []byte) bool { // a log that cannot be read adds nothing
+	next, err := jsonl.From(log, at.Position, t.left, func(line []byte) bool {
 		var r turnRecord
 		return ctx.Err() == nil && (!matters(line) || json.Unmarshal(line, &r) != nil || take(r, line))
 	})
 	t.left -= max(next.Offset-at.Offset, 0)
 	at.Position = next
+	return err
 }
 
 // take adds one record of the conversation's own log, and reports whether the turn may go on.

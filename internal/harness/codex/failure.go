@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -61,7 +62,7 @@ func (e *turnError) problem(at time.Time, plan limits) tick.TurnError {
 	}
 	failed := harness.ModelFailure(reason, e.Message, fix)
 	if code == "usage_limit_exceeded" {
-		failed.RetryAt = cmp.Or(plan.reset(at), namedReset(e.Message, at.Local()))
+		failed.RetryAt = cmp.Or(plan.reset(at), namedReset(e.Message, at.In(clock.Local())))
 	}
 	return failed
 }

@@ -74,8 +74,8 @@ func (in hookInput) describe(e *harness.Event) {
 	case onPrompt:
 		e.Kind, e.Text = harness.Prompted, in.Prompt
 	case onStop:
-		var text string
-		e.Kind, e.Empty = harness.Answered, json.Unmarshal(in.Reply, &text) == nil && strings.TrimSpace(text) == ""
+		known := json.Unmarshal(in.Reply, &e.Reply) == nil
+		e.Kind, e.Empty = harness.Answered, known && strings.TrimSpace(e.Reply) == ""
 	case onInterrupt:
 		e.Kind = harness.Interrupted
 	case onCompact:

@@ -101,6 +101,8 @@ func (in hookInput) event(from tick.Owner, lastSession string, screen wake.Scree
 		e.Kind, e.Empty = harness.Answered, in.Reply == noReply
 		if problem, failed := lastTurn(in.Log).failure(in.Reply); failed {
 			e.Kind, e.Empty, e.Failure = harness.Failed, false, problem
+		} else if !e.Empty {
+			e.Reply = in.Reply
 		}
 	}
 	return e

@@ -23,6 +23,7 @@ type hookInput struct {
 	Text    string `json:"text"`   // of "prompt"
 	Path    string `json:"path"`   // of "read"
 	Turn    string `json:"turn"`   // of "prompt" and "idle"
+	Reply   string `json:"reply"`  // of "idle"
 	ending         // of "idle"
 }
 
@@ -63,6 +64,7 @@ func (in hookInput) event(r report) harness.Event {
 	case "idle":
 		e.Kind, e.Failure = in.outcome()
 		e.Empty = e.Kind == harness.Answered && in.Empty
+		e.Reply = in.Reply
 	case "read":
 		e.Kind, e.Path = harness.FileRead, in.Path
 	case "compacted":

@@ -20,10 +20,10 @@ type turn struct {
 	Window int64    `json:"window"`
 
 	// Replies counts the model's responses since the last message of ours.
-	Replies int      `json:"replies"`
-	Run     tick.Run `json:"run"`
-	Longest tick.Run `json:"longest"`
-	ending           // once it is over
+	Replies int             `json:"replies"`
+	Run     tick.Repetition `json:"run"`
+	Longest tick.Repetition `json:"longest"`
+	ending                  // once it is over
 }
 
 func (t turn) cost() (sum tick.Tokens) {

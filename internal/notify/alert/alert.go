@@ -24,6 +24,7 @@ const (
 	AllClear = spool.AllClear
 	Notice   = spool.Notice
 	Test     = spool.Test
+	Reply    = spool.Reply
 )
 
 // Reminder is the time after which a trouble that lasts is told again.

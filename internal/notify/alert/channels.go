@@ -12,6 +12,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/notify"
 	"github.com/heartbeat/heartbeat/internal/notify/desktop"
+	"github.com/heartbeat/heartbeat/internal/notify/scheme"
 	"github.com/heartbeat/heartbeat/internal/notify/spool"
 	"github.com/heartbeat/heartbeat/internal/sys/command"
 )
@@ -26,11 +27,14 @@ type Channels struct {
 	Env     []string      // added to its environment
 	Timeout time.Duration // of one try; 30 s if zero
 	Cadence time.Duration // the agent's, within which a shared cause shows in the others too
+	// Replies has each channel take messages one by one and in order, and leaves
+	// out those that would page someone.
+	Replies bool
 }
 
 func (c Channels) equal(d Channels) bool {
 	return slices.Equal(c.Notify, d.Notify) && slices.Equal(c.OnAlert, d.OnAlert) && slices.Equal(c.Env, d.Env) &&
-		c.Dir == d.Dir && c.Timeout == d.Timeout && c.Cadence == d.Cadence
+		c.Dir == d.Dir && c.Timeout == d.Timeout && c.Cadence == d.Cadence && c.Replies == d.Replies
 }
 
 // A Result is the outcome on one channel. Nothing in it holds a secret.
@@ -98,6 +102,9 @@ func (c Channels) list() []channel {
 		if slices.ContainsFunc(channels, func(ch channel) bool { return ch.Key == key }) {
 			return
 		}
+		if c.Replies {
+			style = spool.Feed
+		}
 		if kinds[name]++; kinds[name] > 1 {
 			name = fmt.Sprintf("%s #%d", name, kinds[name])
 		}
@@ -106,8 +113,7 @@ func (c Channels) list() []channel {
 	for _, target := range c.Notify {
 		if target == "desktop" {
 			add(screen{}, target, spool.Digest, target)
-		} else {
-			service := serviceURL(inNotation(target))
+		} else if service := serviceURL(inNotation(target)); !c.Replies || !scheme.Pages(target) {
 			add(service, service.name(), service.style(), target)
 		}
 	}

@@ -67,8 +67,23 @@ func (o *Outbox) Open(agent string, subject spool.Subject) (a Alert, open bool) 
 	return a, false
 }
 
-// Troubled returns the agents for which [Outbox.Open] has a trouble.
-func (o *Outbox) Troubled() []string { return o.store.Troubled() }
+// Troubles returns all that [Outbox.Open] has for the named agents, or with no name for anyone.
+func (o *Outbox) Troubles(agents ...string) (open []Alert) {
+	for _, a := range o.store.Troubles(agents...) {
+		open = append(open, Alert(a))
+	}
+	return open
+}
+
+// PutReply queues the reply with a number, which must rise for each agent. One that has
+// been queued before is passed over. If there is no room, ask again later.
+func (o *Outbox) PutReply(seq int64, a Alert) (room bool, err error) {
+	err = o.update(a, func(q *spool.Queue, _ spool.Alert) { room = q.AddReply(seq, spool.Alert(a), o.now()) })
+	return room, err
+}
+
+// LastReply returns the number of the agent's last reply that was queued, or 0.
+func (o *Outbox) LastReply(agent string) int64 { return o.store.Cursor(agent) }
 
 func (o *Outbox) update(a Alert, change func(*spool.Queue, spool.Alert)) error {
 	if a.Detail = installed.Spell(a.Detail); a.Time.IsZero() {

@@ -23,7 +23,7 @@ const (
 
 // Body returns the detail, then who, what and when. It makes sense without the
 // title, and when a retry delivers it late.
-func (a Alert) Body() string { return a.body(maxNames) }
+func (a Alert) Body() string { return Message{Alerts: []Alert{a}}.Body() }
 
 func (a Alert) body(names int) string {
 	who := host()
@@ -45,6 +45,9 @@ func (a Alert) when() string   { return a.Time.In(clock.Local()).Format("2 Jan 1
 // Body is that of the one alert, or else names the agents, with a line for each
 // thing that is the matter.
 func (m Message) Body() string {
+	if m.Kind() == Reply {
+		return m.Alerts[0].replyBody(cmp.Or(m.size, maxReply))
+	}
 	names := maxNames
 	if m.size > 0 {
 		names = min(names, m.size/3)
@@ -62,12 +65,14 @@ func (m Message) Body() string {
 }
 
 // mention matches what chat services read as a call for everyone.
-var mention = regexp.MustCompile(`(@)(all|channel|everyone|here)\b|(<)(users/)`)
+var mention = regexp.MustCompile(`(?i)(@)(\*{0,2}(?:all|channel|everyone|here|room|stream|topic))\b|(<)(users/|@&|at\b)`)
+
+func unmention(text string) string { return mention.ReplaceAllString(text, "$1$3\u200b$2$4") }
 
 // text returns the title and the body, for a notification service. A detail may quote
 // the agent, so a mention in it is broken by a space of no width.
 func (m Message) text() string {
-	text := mention.ReplaceAllString(m.Title()+"\n"+m.Body(), "$1$3\u200b$2$4")
+	text := unmention(m.Title() + "\n" + m.Body())
 	if m.size > 0 && len(text) > m.size {
 		return cut(text, m.size-len(ellipsis))
 	}

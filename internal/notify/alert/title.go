@@ -12,8 +12,9 @@ import (
 
 // The reasons that only alerts have.
 const (
-	HomeGone tick.Reason = "home-gone"
-	Removed  tick.Reason = "removed"
+	HomeGone   tick.Reason = "home-gone"
+	Removed    tick.Reason = "removed"
+	JobRemoved tick.Reason = "job-removed"
 )
 
 // A predicate ends a sentence about one agent, and about several.
@@ -45,6 +46,8 @@ func (a Alert) predicate() predicate {
 		return is("no longer watched")
 	case a.Reason == Removed:
 		return has("been removed")
+	case a.Subject.IsWork():
+		return a.workPredicate()
 	case a.Kind == AllClear:
 		return has("recovered")
 	case a.Kind == Notice && slices.Contains([]tick.Reason{tick.OldGeneration, tick.WrongOwner, tick.Replay, tick.BadKey}, a.Reason):
@@ -70,6 +73,31 @@ func (a Alert) predicate() predicate {
 	return is(a.Verdict)
 }
 
+// workPredicate is [Alert.predicate] for an alert about a job or a message.
+func (a Alert) workPredicate() predicate {
+	job := "the job " + cmp.Or(a.Job, "with no name")
+	both := func(text string) predicate { return predicate{text, text} }
+	switch messages := !a.Subject.IsJob(); {
+	case messages && a.Kind == AllClear:
+		return has("no more messages held up")
+	case messages && a.Kind == Trouble:
+		return is("not getting messages")
+	case messages:
+		return both("did not answer a message")
+	case a.Reason == JobRemoved:
+		return has("had " + job + " removed")
+	case a.Kind == AllClear:
+		return has(job + " in order again")
+	case a.Reason == tick.JobMissed:
+		return both("missed " + job)
+	case a.Reason == tick.JobFailing:
+		return predicate{"keeps failing at " + job, "keep failing at " + job}
+	case a.Reason == tick.BadJob:
+		return both("cannot run " + job)
+	}
+	return both("did not finish " + job)
+}
+
 // Title returns a plain sentence about the alert's subject, which fits on a lock screen.
 func (a Alert) Title() string {
 	where := " on " + host()
@@ -92,9 +120,12 @@ func (a Alert) Title() string {
 		return about("config.toml", "cannot be used", "is in use again")
 	case spool.AgentsFolder:
 		return about("The folder of agents", "cannot be read", "can be read again")
-	case spool.Health, spool.AgentFile:
+	default:
 	}
 	name := cmp.Or(a.Agent, "Heartbeat")
+	if a.Kind == Reply {
+		return oneLine(a.replyTitle())
+	}
 	if a.Kind == Test {
 		return oneLine("Test alert for " + name + where)
 	}
@@ -119,7 +150,9 @@ func (m Message) Title() string {
 		return m.Alerts[0].Title()
 	}
 	if slices.ContainsFunc(m.Alerts, func(a Alert) bool { return a.predicate() != p }) {
-		p = needsAttention
+		if p = needsAttention; m.Kind() == AllClear {
+			p = has("troubles that are over")
+		}
 	}
 	if len(names) == 1 {
 		return oneLine(names[0] + " on " + host() + " " + p.one)

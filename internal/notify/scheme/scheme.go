@@ -30,3 +30,9 @@ func Of(url string) (service string, known bool) {
 	}
 	return service, true
 }
+
+// Pages reports whether a URL is that of a service which opens incidents.
+func Pages(url string) bool {
+	name, _ := Of(url)
+	return name == "pagerduty" || name == "opsgenie" || strings.Contains(url, ".pagerduty.com/integration/")
+}

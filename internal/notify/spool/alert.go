@@ -6,6 +6,7 @@ package spool
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/heartbeat/heartbeat/tick"
@@ -20,6 +21,7 @@ const (
 	AllClear Kind = "all-clear" // it no longer does
 	Notice   Kind = "notice"    // worth knowing, and no all-clear follows
 	Test     Kind = "test"      // the user asked for it, to try the channels
+	Reply    Kind = "message"   // the agent's own words, which wait in a folder of their own
 )
 
 // A Subject is what a trouble and its all-clear are about. Of the alerts on one
@@ -34,7 +36,17 @@ const (
 	Watchdog     Subject = "watchdog"    // the daemon
 	ConfigFile   Subject = "config-file" // which is bad, or has vanished
 	AgentsFolder Subject = "agents-folder"
+	Messages     Subject = "messages" // those in an agent's inbox
 )
+
+// JobSubject returns the subject that is one of an agent's jobs.
+func JobSubject(job string) Subject { return Subject("job:" + job) }
+
+// IsJob reports whether the subject is a job.
+func (s Subject) IsJob() bool { return strings.HasPrefix(string(s), "job:") }
+
+// IsWork reports whether the subject is a job, or [Messages].
+func (s Subject) IsWork() bool { return s == Messages || s.IsJob() }
 
 // An Alert is one piece of news for the human.
 type Alert struct {
@@ -45,6 +57,10 @@ type Alert struct {
 	Detail  string      `json:"detail"` // a sentence that ends with the next step
 	Time    time.Time   `json:"time"`
 	Subject Subject     `json:"subject,omitempty"`
+	// Job is the name of the job, or the ID of the message, that the alert is about.
+	Job string `json:"job,omitempty"`
+	// Source is what a [Reply] answers or is, such as "beat", "job" or "tell".
+	Source tick.Kind `json:"source,omitempty"`
 	// Agents are those whom an alert about the machine concerns. It goes once to
 	// each channel that any of them has. Here too, "" stands for the machine.
 	Agents []string `json:"agents,omitempty"`
@@ -60,6 +76,14 @@ func (a Alert) Queue() string {
 		return Shared
 	}
 	return a.Agent
+}
+
+// Noun returns "an alert" or "a reply".
+func (a Alert) Noun() string {
+	if a.Kind == Reply {
+		return "a reply"
+	}
+	return "an alert"
 }
 
 // stateful reports whether the alert says how its subject stands.

@@ -6,8 +6,8 @@ import (
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// A lane is what one channel has yet to take on one subject, or one notice. It
-// has one try at a time, so that nothing overtakes what is under way.
+// A lane is what one channel has yet to take: the alerts on one subject, one notice, or
+// one agent's replies. It has one try at a time, so that nothing overtakes what is under way.
 type lane struct {
 	queue  *Queue
 	target target

@@ -79,7 +79,7 @@ func (p *planner) add(q *Queue, it *Item, t target) {
 		if l.queue != q {
 			break
 		}
-		if it.sameSubject(l.head()) {
+		if it.sameSubject(l.head()) || it.Alert.Kind == Reply {
 			l.items, l.target = append(l.items, it), t
 			return
 		}

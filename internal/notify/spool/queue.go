@@ -3,6 +3,7 @@ package spool
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/heartbeat/heartbeat/tick"
@@ -38,6 +39,9 @@ type Queue struct {
 	// zero time for one that was finished without that.
 	Delivered map[string]time.Time  `json:"delivered,omitempty"`
 	Subjects  map[Subject]*Standing `json:"subjects,omitempty"`
+	// Cursor is the number of the last reply that was queued. It takes the place of
+	// Finished, which would grow with each one.
+	Cursor int64 `json:"cursor,omitempty"`
 }
 
 // A Standing is the last word on a subject.
@@ -60,6 +64,7 @@ type Heard struct {
 // An Item is an alert that some channel has yet to take.
 type Item struct {
 	ID         string              `json:"id"`
+	Seq        int64               `json:"seq,omitempty"` // of a reply
 	Queued     time.Time           `json:"queued"`
 	Alert      Alert               `json:"alert"`
 	Deliveries map[string]Delivery `json:"deliveries,omitempty"` // by channel
@@ -117,6 +122,17 @@ func (q *Queue) Add(id string, a Alert, now time.Time) {
 	if standing.Open = nil; a.Kind == Trouble {
 		standing.Open = new(it.Alert)
 	}
+}
+
+// maxReplies bounds a queue whose channel is down. The rest wait in the agent's log.
+const maxReplies = 50
+
+// AddReply queues a reply unless it has been before, and reports whether there was room.
+func (q *Queue) AddReply(seq int64, a Alert, now time.Time) bool {
+	if seq > q.Cursor && len(q.Pending) < maxReplies {
+		q.Cursor, q.Pending = seq, append(q.Pending, &Item{ID: strconv.FormatInt(seq, 10), Seq: seq, Queued: now, Alert: a})
+	}
+	return seq <= q.Cursor
 }
 
 // Open returns the trouble on a subject that has had no all-clear, or nil.
@@ -177,13 +193,14 @@ func (q *Queue) settle(routes *routeCache, now time.Time) (unroutable []Alert) {
 		if !it.doneWith(targets) {
 			return false
 		}
-		if _, known := q.Delivered[it.ID]; !known {
-			put(&q.Delivered, it.ID, q.delivered(it))
-		}
-		if len(targets) == 0 && q.Delivered[it.ID].IsZero() {
+		delivered := q.delivered(it)
+		if len(targets) == 0 && delivered.IsZero() {
 			unroutable = append(unroutable, it.Alert)
 		}
-		put(&q.Finished, it.ID, now)
+		if delete(q.Delivered, it.ID); it.Alert.Kind != Reply {
+			put(&q.Delivered, it.ID, delivered)
+			put(&q.Finished, it.ID, now)
+		}
 		return true
 	})
 	if len(q.Pending) == waiting {

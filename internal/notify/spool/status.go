@@ -16,6 +16,9 @@ import (
 // Failed is the reason of the journal's warning that a channel did not take an alert.
 const Failed = "alert-failed"
 
+// ReplyFailed is [Failed] for a reply.
+const ReplyFailed = "reply-failed"
+
 // GivenUp ends the detail of such a warning if there will be no further try.
 const GivenUp = "given up"
 
@@ -72,7 +75,7 @@ func stuck(dir, name string, now time.Time) error {
 		}
 		if now.Sub(it.Queued) > patience {
 			slices.Sort(causes)
-			return fmt.Errorf("an alert from %s is not delivered yet (%s)",
+			return fmt.Errorf("%s from %s is not delivered yet (%s)", it.Alert.Noun(),
 				it.Queued.In(clock.Local()).Format("2 Jan 15:04"), cmp.Or(strings.Join(causes, "; "), "it has not been tried"))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -66,8 +67,8 @@ func (s *Store) read(name string) file {
 	q, f := load(s.dir, name)
 	if kept := s.queues[name]; s.unsaved[name] || kept != nil && f.err != nil {
 		for _, it := range q.Pending {
-			if !kept.has(it.ID) {
-				kept.Pending = append(kept.Pending, it)
+			if !kept.has(it.ID) && (it.Seq == 0 || it.Seq > kept.Cursor) {
+				kept.Pending, kept.Cursor = append(kept.Pending, it), max(kept.Cursor, it.Seq)
 			}
 		}
 		return f
@@ -135,16 +136,34 @@ func (s *Store) Open(name string, subject Subject) *Alert {
 	return nil
 }
 
-// Troubled returns the agents whose last word is a trouble, as last read.
-func (s *Store) Troubled() (agents []string) {
+// Troubles returns those of the named queues, or with no name of all, that have had no
+// all-clear, as last read.
+func (s *Store) Troubles(names ...string) (open []Alert) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for name, q := range s.queues {
-		if name != "" && q.Open(Health) != nil {
-			agents = append(agents, name)
+	if len(names) == 0 {
+		names = slices.Sorted(maps.Keys(s.queues))
+	}
+	for _, name := range names {
+		if q := s.queues[name]; q != nil {
+			for _, subject := range slices.Sorted(maps.Keys(q.Subjects)) {
+				if trouble := q.Open(subject); trouble != nil {
+					open = append(open, *trouble)
+				}
+			}
 		}
 	}
-	return agents
+	return open
+}
+
+// Cursor returns [Queue.Cursor], as last read.
+func (s *Store) Cursor(name string) int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if q := s.queues[name]; q != nil {
+		return q.Cursor
+	}
+	return 0
 }
 
 // Delivered is [Delivered] for a queue as last read.

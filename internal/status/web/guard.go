@@ -27,7 +27,7 @@ func (e endpoint) guard(next http.Handler) http.Handler {
 		switch {
 		case !addressedTo(names, r):
 			http.Error(w, "this is not the watchdog's host name; use its IP address, or the name in its listen setting", http.StatusForbidden)
-		case !e.authorized(r):
+		case e.token != "" && !carries(r, e.token):
 			w.Header().Set("WWW-Authenticate", `Basic realm="heartbeat: the password is the token in config.toml"`)
 			http.Error(w, "the token is missing or wrong", http.StatusUnauthorized)
 		default:
@@ -59,12 +59,12 @@ func addressedTo(names []string, r *http.Request) bool {
 	return slices.Contains(names, host) || ip.IsLoopback() || local != nil && ip.Equal(local.IP)
 }
 
-// authorized takes the token as a bearer token or, for browsers, as a password.
-func (e endpoint) authorized(r *http.Request) bool {
+// carries takes the token as a bearer token or, for browsers, as a password.
+func carries(r *http.Request, token string) bool {
 	_, given, _ := r.BasicAuth()
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		given = token
+	if scheme, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		given = bearer
 	}
-	got, want := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(e.token))
-	return e.token == "" || subtle.ConstantTimeCompare(got[:], want[:]) == 1
+	got, want := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(token))
+	return subtle.ConstantTimeCompare(got[:], want[:]) == 1
 }

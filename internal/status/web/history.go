@@ -55,7 +55,7 @@ func readHistory(log journal.Log, a *status.Agent, now time.Time, w window) *his
 		h.began = e.Time
 		h.sessions.Add(e.Session)
 		switch e.Event {
-		case journal.Answer, journal.Failed:
+		case journal.Answer, journal.Failed, journal.Ended:
 			if e.Tokens != nil {
 				h.days.add(e.Time, *e.Tokens)
 			}
@@ -90,7 +90,7 @@ func alertKind(e journal.Entry) alert.Kind {
 func eventName(e journal.Entry) string {
 	switch kind := alertKind(e); {
 	case e.Event != journal.Alert:
-		return string(e.Event)
+		return strings.Join(strings.Fields(e.Job+" "+cmp.Or(string(e.Outcome), string(e.Event))), " ")
 	case kind == alert.AllClear, kind == alert.Notice:
 		return string(kind) + " raised"
 	}

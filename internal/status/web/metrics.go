@@ -67,7 +67,7 @@ func (e *exposition) agent(a *status.Agent) {
 	gauge := func(name, help string, value float64) { e.add("agent_"+name, help, value, "agent", a.Name) }
 	timestamp := func(name, help string, t status.Time) {
 		if !t.IsZero() {
-			gauge(name+"_timestamp_seconds", help, float64(t.UnixMilli())/1000)
+			gauge(name+"_timestamp_seconds", help, seconds(t))
 		}
 	}
 	e.add("agent_verdict", "Always 1. The labels give the agent's verdict and its cause.", 1,
@@ -88,6 +88,35 @@ func (e *exposition) agent(a *status.Agent) {
 	gauge("strays", "Kinds of stray seen within the last cadence plus grace.", float64(len(a.RecentStrays())))
 	gauge("warnings", "Warnings about the agent.", float64(len(a.Warnings)))
 	if a.TokensToday != nil {
-		gauge("tokens_today", "Tokens that beats have used since midnight.", float64(a.TokensToday.Total()))
+		gauge("tokens_today", "Tokens that beats, jobs and messages have used since midnight.", float64(a.TokensToday.Total()))
+	}
+	gauge("inbox_waiting", "Runs and messages that are due, and have not left.", float64(a.Inbox.Waiting))
+	gauge("inbox_reminders", "Reminders that are not yet due.", float64(a.Inbox.Reminders))
+	gauge("inbox_running", "Runs and messages that have left, and have not ended.", float64(a.Inbox.Running))
+	timestamp("inbox_oldest", "When the run or message that has waited longest fell due.", a.Inbox.Oldest)
+	if spent := a.Inbox.TokensToday; spent != nil {
+		gauge("message_tokens_today", "Tokens that messages have used since midnight.", float64(spent.Total()))
+	}
+	for _, j := range a.Jobs {
+		e.job(a.Name, j)
 	}
 }
+
+// job names its label "name", because Prometheus has its own use for "job".
+func (e *exposition) job(agent string, j status.Job) {
+	gauge := func(name, help string, value float64, labels ...string) {
+		e.add("job_"+name, help, value, append([]string{"agent", agent, "name", j.Name}, labels...)...)
+	}
+	gauge("trouble", "Whether the job is bad, was missed or keeps failing.", flag(j.Trouble != ""))
+	if !j.Next.IsZero() {
+		gauge("next_timestamp_seconds", "When the job is next due.", seconds(j.Next))
+	}
+	if j.Last != nil {
+		gauge("last_timestamp_seconds", "When the job's last run ended. The label gives how.", seconds(j.Last.Time), "outcome", string(j.Last.Outcome))
+	}
+	if j.TokensToday != nil {
+		gauge("tokens_today", "Tokens that the job has used since midnight.", float64(j.TokensToday.Total()))
+	}
+}
+
+func seconds(t status.Time) float64 { return float64(t.UnixMilli()) / 1000 }

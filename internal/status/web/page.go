@@ -46,6 +46,9 @@ type view struct {
 	Agent    *status.Agent
 	NextStep string
 	Events   []journal.Entry // of which the details, being outside text, are not shown
+	Runs     []run
+	// MoreRuns is set if the day had more than are shown.
+	MoreRuns, ShowReplies bool
 }
 
 type link struct {
@@ -187,6 +190,10 @@ func (s *site) serveAgent(w http.ResponseWriter, r *http.Request, report status.
 	}
 	v.Events, _ = journal.Log{Dir: s.registry.Home.State(a.Name)}.Last(lastEvents) // what can be read is shown
 	slices.Reverse(v.Events)
+	if files, err := s.registry.Bare(a.Name); err == nil {
+		v.ShowReplies = s.showReplies
+		v.Runs, v.MoreRuns = readRuns(files.Results(), v.Time.Time, s.showReplies)
+	}
 	s.addCard(v, a, nil)
 	for _, e := range v.Events { // which may be older than the charts
 		v.Cards[0].Sessions.Add(e.Session)

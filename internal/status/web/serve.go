@@ -1,4 +1,4 @@
-// Package web serves the watchdog's read-only page, metrics and health check.
+// Package web serves the watchdog's read-only page, metrics, health check and webhook.
 // Nothing that goes wrong here may stop the watchdog.
 package web
 
@@ -30,7 +30,10 @@ type Server struct {
 }
 
 // An endpoint is the part of the settings that concerns the server.
-type endpoint struct{ listen, token string }
+type endpoint struct {
+	listen, token, sendToken string
+	showReplies              bool
+}
 
 // NewServer returns a server that serves nothing until it is configured.
 func NewServer(registry *agent.Registry, log zerolog.Logger) *Server {
@@ -44,7 +47,7 @@ func (s *Server) Configure(m config.Machine) {
 	case <-s.changes:
 	default:
 	}
-	s.changes <- endpoint{m.Listen, m.Token}
+	s.changes <- endpoint{m.Listen, m.Token, m.SendToken, m.ShowReplies}
 }
 
 // Run starts, restarts and stops the server as the settings change, until ctx ends.
@@ -94,7 +97,7 @@ func (s *Server) start(ctx context.Context, e endpoint) (*http.Server, status.Pa
 		return nil, status.Page{Fault: "the page and metrics are off: " + fault.Sentence(err)}
 	}
 	server := &http.Server{
-		Handler:     e.guard(newSite(ctx, s.registry)),
+		Handler:     e.handler(ctx, s.registry),
 		ReadTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10,
 	}
 	go func() {
@@ -103,6 +106,13 @@ func (s *Server) start(ctx context.Context, e endpoint) (*http.Server, status.Pa
 		}
 	}()
 	return server, status.Page{URL: pageURL(listener.Addr().(*net.TCPAddr))}
+}
+
+func (e endpoint) handler(ctx context.Context, registry *agent.Registry) http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("POST /agents/{name}/send", &webhook{registry: registry, token: e.sendToken, calls: map[string][]time.Time{}})
+	mux.Handle("/", e.guard(newSite(ctx, registry, e.showReplies)))
+	return mux
 }
 
 func (e endpoint) open() (*net.TCPListener, error) {

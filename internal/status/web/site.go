@@ -25,8 +25,9 @@ var files embed.FS
 const cacheTime = time.Second
 
 type site struct {
-	registry *agent.Registry
-	page     *template.Template
+	registry    *agent.Registry
+	page        *template.Template
+	showReplies bool
 	// collect outlives any one request, since others may wait for its result.
 	collect func() (status.Report, error)
 
@@ -35,11 +36,12 @@ type site struct {
 	cachedAt time.Time
 }
 
-func newSite(ctx context.Context, registry *agent.Registry) http.Handler {
+func newSite(ctx context.Context, registry *agent.Registry, showReplies bool) http.Handler {
 	s := &site{
-		registry: registry,
-		page:     template.Must(template.New("page.html").Funcs(helpers()).ParseFS(files, "page.html")),
-		collect:  func() (status.Report, error) { return status.Collect(ctx, registry, "") },
+		showReplies: showReplies,
+		registry:    registry,
+		page:        template.Must(template.New("page.html").Funcs(helpers()).ParseFS(files, "page.html")),
+		collect:     func() (status.Report, error) { return status.Collect(ctx, registry, "") },
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", s.withReport(s.serveOverview))

@@ -8,7 +8,7 @@ import fs from "node:fs"
 import path from "node:path"
 import { isMainThread } from "node:worker_threads"
 
-const STAMP = /^.*\[(heartbeat|wake|test) \S+ \S+ gen=\d+ .*\]\s*(\n|$)/
+const STAMP = /^.*\[(heartbeat|wake|test|job) \S+ \S+ gen=\d+ .*\]\s*(\n|$)/
 const JUST_MADE = 60_000 // a long conversation takes a while to fork
 const START_LIMIT = 120_000 // the first turn of a process loads the provider
 const PROGRESS_STEP = 10_000
@@ -135,7 +135,7 @@ function notePart(s, part) {
   const { turn } = s
   if (!turn?.calls.has(part.messageID)) return
   if (!turn.unanswered) turn.replies.add(part.messageID)
-  if (part.type === "text" && part.sessionID === s.id && part.text.trim()) turn.spoke = true
+  if (part.type === "text" && part.sessionID === s.id && part.text.trim()) noteText(turn, part)
   if (part.type !== "tool" || part.state.status === "pending" || turn.tools.has(part.id)) return
   turn.tools.add(part.id)
   const input = createHash("sha256").update(JSON.stringify(part.state.input ?? null)).digest("hex").slice(0, 16)
@@ -144,11 +144,19 @@ function notePart(s, part) {
   if (turn.run.calls > (turn.longest?.calls ?? 0)) turn.longest = turn.run
 }
 
+// The final reply is the text of the last message that has any. A summary is no reply.
+function noteText(turn, { id, messageID, text }) {
+  if (messageID === turn.summary) return
+  if (turn.said?.messageID !== messageID) turn.said = { messageID, parts: new Map() }
+  turn.said.parts.set(id, text)
+}
+
 function noteReply(s, message) {
   if (!s.turn) return // a fork is being filled
   s.turn.calls.set(message.id, message.tokens)
   if (message.sessionID !== s.id) return
   if (message.parentID >= s.turn.unanswered) delete s.turn.unanswered
+  if (message.summary) s.turn.summary = message.id
   s.turn.finish = message.finish
   if (message.finish) {
     Object.assign(s.turn, { error: message.error, newest: message.tokens })
@@ -180,10 +188,10 @@ async function endTurn(s) {
   const { name, data } = turn.error ?? {}
   const error = name && { name, status: data?.statusCode, message: data?.message?.slice?.(0, MAX_TEXT) }
   const unanswered = !!turn.unanswered
-  const ending = { finish: turn.finish, error, empty: !turn.spoke, unanswered, refused: unanswered && !turn.stored }
+  const ending = { finish: turn.finish, error, empty: !turn.said && !turn.summary, unanswered, refused: unanswered && !turn.stored }
   facts.last = { ...describe(s), ...ending }
   s.turn = undefined
-  await hook("idle", s, { turn: turn.id, ...ending })
+  await hook("idle", s, { turn: turn.id, ...ending, reply: [...(turn.said?.parts.values() ?? [])].join("\n\n") })
 }
 
 function opened(s, { id, permission, patterns, questions }) {
