@@ -61,7 +61,7 @@ func (l Results) Append(records []Record, after int64, sync bool) error {
 	if err := files.MakeDir(l.Dir, 0o700); err != nil {
 		return err
 	}
-	return files.Explain(l.lines().AppendLines(lines, sync))
+	return files.Explain(l.lines().AppendLines(lines, records[len(records)-1].Time, sync))
 }
 
 // Backward yields the records, newest first. A line that was torn by a crash is left out.

@@ -30,25 +30,26 @@ func (l Log) Append(entries ...Entry) error {
 	if len(entries) == 0 {
 		return nil
 	}
-	now := time.Now()
 	var lines []byte
+	var last time.Time
 	for _, e := range entries {
 		if e.Time.IsZero() {
-			e.Time = now
+			e.Time = time.Now()
 		}
+		last = e.Time
 		line, err := e.MarshalJSON()
 		if err != nil {
 			return err
 		}
 		lines = append(append(lines, line...), '\n')
 	}
-	return l.AppendLines(lines, false)
+	return l.AppendLines(lines, last, false)
 }
 
 // AppendLines is [Log.Append] for a log of other objects, each with a format and a
-// time. With sync, they outlast a power cut.
-func (l Log) AppendLines(lines []byte, sync bool) error {
-	for now := time.Now(); ; {
+// time. Now is that of the last. With sync, they outlast a power cut.
+func (l Log) AppendLines(lines []byte, now time.Time, sync bool) error {
+	for {
 		if done, err := l.write(lines, sync, now); done || err != nil {
 			return err
 		}

@@ -1,6 +1,9 @@
 package schedule
 
-import "testing"
+import (
+	"reflect"
+	"testing"
+)
 
 func TestHoursAsPeopleWriteThem(t *testing.T) {
 	for want, texts := range map[string][]string{
@@ -46,7 +49,7 @@ func FuzzParseHours(f *testing.F) {
 			wantProblem(t, text, err, "", "")
 			return
 		}
-		if again, err := ParseHours(h.String()); err != nil || again != h {
+		if again, err := ParseHours(h.String()); err != nil || !reflect.DeepEqual(again, h) {
 			t.Errorf("%q is %v, which reads back as %v, %v", text, h, again, err)
 		}
 	})

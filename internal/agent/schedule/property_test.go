@@ -11,7 +11,7 @@ import (
 type model struct {
 	minuteStep, firstMinute int
 	firstHour, lastHour     int
-	hours                   Hours
+	hours                   window
 	loc                     *time.Location
 }
 
@@ -22,7 +22,7 @@ func randomModel(r *rand.Rand) model {
 	m.firstHour = (21 + r.IntN(7)) % 24 // clocks change at night
 	m.lastHour = (m.firstHour + []int{0, 1, 5, 23}[r.IntN(4)]) % 24
 	if r.IntN(2) == 0 {
-		m.hours = Hours{r.IntN(minutesPerDay), r.IntN(5 * 60)}
+		m.hours = window{r.IntN(minutesPerDay), r.IntN(5 * 60)}
 	}
 	return m
 }
@@ -75,7 +75,7 @@ func TestSchedulesAgreeWithAWalkThroughEveryMinute(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for checked := 0; checked < 2000; {
 		m := randomModel(r)
-		s, err := Cron(m.cron(), m.hours, m.loc)
+		s, err := Cron(m.cron(), Hours{[]window{m.hours}}, m.loc)
 		if err != nil {
 			wantProblem(t, m.cron(), err, "never fires inside the hours", "")
 			continue

@@ -57,6 +57,10 @@ func (d *driver) RefuseDialog() {
 	d.Interrupt()
 }
 
+func (d *driver) Chat(text string) { d.Say(text) }
+
+func (d *driver) Fork(session string) { d.Session = d.codex.Start("fork", session) }
+
 func (*driver) Guard() string { return conformance.GuardCommand }
 
 func (*driver) ReadCall(path string) model.Call {

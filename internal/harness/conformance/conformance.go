@@ -50,6 +50,11 @@ type Terminal interface {
 	// dialog, and does whatever else is needed for the conversation to take messages
 	// again.
 	RefuseDialog()
+	// Chat has the human say something, and waits for the answer.
+	Chat(text string)
+	// Fork opens a copy of a conversation in another terminal, which the driver operates
+	// from then on.
+	Fork(session string)
 }
 
 // Another tool's hook refuses every prompt while GuardFile exists in the agent's
@@ -111,6 +116,8 @@ func Run(t *testing.T, h harness.Harness, open func(*rig.Sandbox) Driver) {
 		{"a draft is kept", s.terminal != nil, func() { s.keepDraft(onlyTmux) }},
 		{"an open dialog is kept, and one beat follows it", s.terminal != nil, s.keepDialog},
 		{"the tmux route carries a long prompt, and keeps a draft", tmux && !onlyTmux, s.beatOverTmux},
+		{"a job and a message arrive once, and only news is forwarded", true, s.workAndReply},
+		{"a message leaves a draft and a dialog alone", s.terminal != nil, func() { s.sendPastObstacles(onlyTmux) }},
 		{"a hook that refuses every prompt is named, until it is mended", reader, s.refuseEveryPrompt},
 		{"a looping turn is reported while open, and the cap acts", reader, s.loopAndOverspend},
 		{"a model call that hangs is stuck", reader, s.hang},
@@ -118,6 +125,7 @@ func Run(t *testing.T, h harness.Harness, open func(*rig.Sandbox) Driver) {
 		{"a limit that names its reset is waited out", true, s.waitOutLimit},
 		{"a killed conversation is gone", true, s.kill},
 		{"revive brings the same conversation back", reviver, s.revive},
+		{"after a fork, only the owner gets jobs and messages", s.terminal != nil, s.workAfterFork},
 		{"remove leaves the harness's files as they were", true, s.remove},
 	} {
 		if !step.applies {

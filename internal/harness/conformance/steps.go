@@ -70,16 +70,23 @@ func (s *suite) failAndRecover() {
 // keepDraft checks that beats leave a draft alone: they bypass it, or wait if they
 // would be typed.
 func (s *suite) keepDraft(typed bool) {
+	s.withDraft(func() {
+		if typed {
+			s.staysBlocked("draft")
+		} else {
+			s.nextTick()
+			s.drain()
+		}
+	})
+}
+
+// withDraft types a draft, checks that it outlasts what is done meanwhile, and erases it.
+func (s *suite) withDraft(meanwhile func()) {
 	const draft = "Zq, half a thought"
 	p := s.terminal.Pane()
 	p.Type(draft)
 	p.WaitScreen(draft)
-	if typed {
-		s.staysBlocked("draft")
-	} else {
-		s.nextTick()
-		s.drain()
-	}
+	meanwhile()
 	p.WaitScreen(draft)
 	if len(s.model.Prompted(draft)) > 0 {
 		s.t.Fatal("the draft was sent to the model")

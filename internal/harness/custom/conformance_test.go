@@ -18,11 +18,11 @@ func TestMain(m *testing.M) { rig.Main(m) }
 
 const deliver = "cat >new.$$ && mv new.$$ inbox/"
 
-// askScript prints the model's response without JSON's quotes, and fails if that does.
+// askScript prints the model's response, and fails if that does.
 const askScript = `#!/bin/sh
 said=$(%s --silent --fail-with-body --data-binary @- %s)
 status=$?
-echo "$said" | tr -d '"'
+[ $status = 0 ] && printf '%%s\n' "$said" || echo "$said" | tr -d '"'
 exit $status
 `
 
@@ -75,7 +75,7 @@ func (plain) Decode(r *model.Request) error {
 }
 
 func (plain) Answer(w http.ResponseWriter, _ model.Request, reply model.Reply) {
-	model.WriteJSON(w, http.StatusOK, reply.Text)
+	fmt.Fprint(w, reply.Text)
 }
 
 func (plain) Fail(w http.ResponseWriter, status int) { w.WriteHeader(status) }

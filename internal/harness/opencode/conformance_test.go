@@ -64,6 +64,10 @@ func (d *driver) Kill() {
 	}
 }
 
+func (d *driver) Chat(text string) { d.Say(text) }
+
+func (d *driver) Fork(session string) { d.Terminal = d.opencode.Start("--session", session, "--fork") }
+
 func (*driver) Guard() string { return "plugins/a-guard.js" }
 
 func (*driver) ReadCall(path string) model.Call {

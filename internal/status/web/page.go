@@ -46,7 +46,7 @@ type view struct {
 	Agent    *status.Agent
 	NextStep string
 	Events   []journal.Entry // of which the details, being outside text, are not shown
-	Runs     []run
+	Runs     []runRow
 	// MoreRuns is set if the day had more than are shown.
 	MoreRuns, ShowReplies bool
 }

@@ -14,8 +14,8 @@ import (
 // These bound the table of an agent's day. `watchdog log --replies` has the rest.
 const maxRuns, maxShown = 100, 2000
 
-// A run is one row of that table. Its detail, being outside text, is not shown.
-type run struct {
+// A runRow is one row of that table. Its detail, being outside text, is not shown.
+type runRow struct {
 	Time    time.Time
 	Name    string
 	Outcome tick.RunOutcome
@@ -28,7 +28,7 @@ type run struct {
 
 // readRuns returns the runs of the last day, newest first, with the other replies
 // that are worth a row.
-func readRuns(results inbox.Results, now time.Time, showReplies bool) (runs []run, more bool) {
+func readRuns(results inbox.Results, now time.Time, showReplies bool) (runs []runRow, more bool) {
 	for r := range results.Backward() {
 		switch {
 		case now.Sub(r.Time) > 24*time.Hour:
@@ -43,8 +43,8 @@ func readRuns(results inbox.Results, now time.Time, showReplies bool) (runs []ru
 	return runs, false
 }
 
-func newRun(r inbox.Record, showReply bool) run {
-	row := run{Time: r.Time, Name: r.Source(), Outcome: r.Outcome, Reason: r.Reason, Tone: status.Neutral}
+func newRun(r inbox.Record, showReply bool) runRow {
+	row := runRow{Time: r.Time, Name: r.Source(), Outcome: r.Outcome, Reason: r.Reason, Tone: status.Neutral}
 	if r.IsSetback() {
 		row.Tone = status.Bad
 	} else if r.Outcome == tick.RunAnswered {

@@ -55,7 +55,7 @@ func TestTheGuardWantsOurHostNameAndTheToken(t *testing.T) {
 }
 
 func TestTheSiteOnlyReads(t *testing.T) {
-	site := newSite(t.Context(), statustest.New(t).Registry)
+	site := newSite(t.Context(), statustest.New(t).Registry, false)
 	for request, want := range map[string]int{
 		"GET /": 200, "GET /assets/style.css": 200, "POST /": 405, "DELETE /agents/ada": 405,
 		"GET /agents/ada": 404, "GET /agents/..%2Frun": 404, "GET /assets/": 404, "GET /config.toml": 404,
@@ -69,7 +69,7 @@ func TestTheSiteOnlyReads(t *testing.T) {
 
 func TestHealthComesFromTheWatchdogsLoop(t *testing.T) {
 	h := statustest.New(t)
-	site := newSite(t.Context(), h.Registry)
+	site := newSite(t.Context(), h.Registry, false)
 	expect := func(code int, text string) {
 		t.Helper()
 		if got, body := ask(site, "GET", "/healthz"); got != code || !strings.Contains(body, text) {
@@ -97,7 +97,7 @@ func TestAThousandAgentsComeTwentyAtATime(t *testing.T) {
 		h.Write(fmt.Sprintf("agents/a%03d.toml", i), "harness = 'command'\ndeliver = ['sh']")
 	}
 	h.Add("a500", "one", time.Hour).Beats(0)
-	site := newSite(t.Context(), h.Registry)
+	site := newSite(t.Context(), h.Registry, false)
 	for query, want := range map[string]struct {
 		cards int
 		text  string
@@ -129,7 +129,7 @@ func TestAFastHeartbeatWithManyBranchesMakesASmallPage(t *testing.T) {
 	if err := (journal.Log{Dir: h.Home.State("ada")}).Append(entries...); err != nil {
 		t.Fatal(err)
 	}
-	if _, body := ask(newSite(t.Context(), h.Registry), "GET", "/"); len(body) > 50_000 || !strings.Contains(body, "8000 beats arrived") {
+	if _, body := ask(newSite(t.Context(), h.Registry, false), "GET", "/"); len(body) > 50_000 || !strings.Contains(body, "8000 beats arrived") {
 		t.Errorf("a page of %d bytes:\n%.9000s", len(body), body)
 	}
 }
@@ -138,7 +138,7 @@ func TestMetricsLeaveOutWhatIsUnknown(t *testing.T) {
 	h := statustest.New(t)
 	h.Add("ada", "one", 5*time.Hour).Beats(3 * time.Hour).Loses(0)
 	h.Write("agents/\"a\\\nb.toml", "")
-	_, body := ask(newSite(t.Context(), h.Registry), "GET", "/metrics")
+	_, body := ask(newSite(t.Context(), h.Registry, false), "GET", "/metrics")
 	for line, want := range map[string]bool{
 		`heartbeat_agent_verdict{agent="ada",verdict="stale",reason="not-arrived"} 1`: true,
 		`heartbeat_agent_incident_open{agent="ada"} 1`:                                true,

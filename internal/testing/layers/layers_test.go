@@ -91,7 +91,7 @@ func TestOnlyTheWatchdogLinksPageAndNotificationCode(t *testing.T) {
 }
 
 func TestOnlyTickAssignsToItsState(t *testing.T) {
-	stateTypes := strings.Fields("State Lease Tick Ledger Request Deliveries Delivery Attempt Hold Turn Failure Spending Timer Stray Pause Terms Turns Watch Streak")
+	stateTypes := strings.Fields("State Lease Tick Ledger Request Deliveries Delivery Attempt Hold Turn Failure Spending Timer Stray Pause Terms Turns Watch Streak Inbox Run JobRecord Backoff Echo")
 	inTick := 0
 	for _, p := range product(t) {
 		isStateField := func(node ast.Node) bool {

@@ -51,7 +51,19 @@ func checks() map[string]check {
 		"alerts": is(func(w *world) []string { return take(&w.alerts) }),
 		// "heard ntfy ..." lists the alerts that a channel has accepted.
 		"heard": func(w *world, args []string) (string, bool) { return same(args[1:], take(&w.channels[args[0]].got)...) },
-		"pings": is(func(w *world) []string { return take(&w.pings) }),
+		// "ended triage:answered message:missed:dialog" lists how runs have ended.
+		"ended": is(func(w *world) (list []string) {
+			for _, r := range w.newResults() {
+				if r.Trigger.IsMessage() {
+					r.Job = "message"
+				}
+				list = append(list, strings.TrimSuffix(fmt.Sprintf("%s:%s:%s", r.Job, r.Outcome, r.Reason), ":"))
+			}
+			return list
+		}),
+		"forwarded": is(func(w *world) []string { return take(&w.forwarded) }),
+		"reported":  func(w *world, args []string) (string, bool) { return w.matches(&w.forwarded, args[0]) },
+		"pings":     is(func(w *world) []string { return take(&w.pings) }),
 		// "got A beat=1 wake=0" counts the messages that arrived, "sent" those
 		// handed over, and "turn" those that reached the model.
 		"got": func(w *world, args []string) (string, bool) {

@@ -8,5 +8,6 @@
 // The simulation plays the same words at random, for years on end, before an
 // oracle that shares no code with the product. The outbox is the real one too, and
 // the oracle reads its channels as the human would. "make simulate" runs 1,000
-// agent-years of it, and a failure prints the command that replays its seed.
+// agent-years of it, and a failure prints the command that replays its seed. A second
+// simulation, with an oracle of its own, does the same for jobs, messages and replies.
 package scenario

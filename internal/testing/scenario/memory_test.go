@@ -20,7 +20,8 @@ func (w watched) Update(ctx context.Context, change func(*tick.State) error) err
 	return w.Store.Update(ctx, func(s *tick.State) error {
 		before := clone(*s)
 		err := change(s)
-		if s.Tick != before.Tick || s.Turns != before.Turns || s.Deliveries != before.Deliveries || !reflect.DeepEqual(&s.Ledger, &before.Ledger) || !reflect.DeepEqual(&s.Lease, &before.Lease) {
+		if s.Tick != before.Tick || s.Turns != before.Turns || s.Deliveries != before.Deliveries || !reflect.DeepEqual(&s.Ledger, &before.Ledger) || !reflect.DeepEqual(&s.Lease, &before.Lease) ||
+			!reflect.DeepEqual(&s.Inbox, &before.Inbox) {
 			w.world.pokeAll()
 		}
 		return err
@@ -33,7 +34,11 @@ func (w watched) Rebuild(ctx context.Context, name string, change func(*tick.Sta
 }
 
 // memory is a store with no files, which makes a simulated year take a second.
-type memory struct{ state tick.State }
+type memory struct {
+	state tick.State
+	// dies has the next writer of a result die before it saves the state.
+	dies bool
+}
 
 func (m *memory) Load() (tick.State, error)  { return m.state, nil }
 func (m *memory) Lease() (tick.Lease, error) { return m.state.Lease, nil }
@@ -42,7 +47,9 @@ func (*memory) Touch()                       {}
 func (m *memory) Update(_ context.Context, change func(*tick.State) error) error {
 	s := clone(m.state)
 	err := change(&s)
-	if err == nil {
+	if m.dies && len(s.Inbox.Runs) < len(m.state.Inbox.Runs) {
+		m.dies = false
+	} else if err == nil {
 		m.state = s
 	}
 	return err

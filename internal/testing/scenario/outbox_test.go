@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/cli/digest"
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/notify/alert"
 	"github.com/heartbeat/heartbeat/internal/notify/spool"
@@ -40,8 +42,44 @@ func (w *world) Alert(id string, a alert.Alert) {
 	w.outboxDue = w.now.Awake
 }
 
-func (w *world) OpenTrouble(agent string) (alert.Alert, bool) {
-	return w.outbox.Open(agent, spool.Health)
+func (w *world) Report(a alert.Alert) {
+	w.alerts, w.told = append(w.alerts, label(a)), append(w.told, a.Detail)
+	w.observer.raised(a)
+	w.check(w.outbox.Report(a))
+	w.outboxDue = w.now.Awake
+}
+
+func (w *world) Troubles(agent string) []alert.Alert { return w.outbox.Troubles(agent) }
+
+func (w *world) Replies() *alert.Outbox {
+	w.repliesDue = w.now.Awake
+	return w.replies
+}
+
+func (*world) Digest(a *agent.Agent, v agent.View, since time.Time) string {
+	return digest.Write(a, v, since)
+}
+
+// sendReplies runs the outbox for replies, to one channel that never fails.
+func (w *world) sendReplies() {
+	channels := func(string) alert.Channels {
+		return alert.Channels{Notify: []string{"ntfy://localhost/phone"}, Replies: true}
+	}
+	for w.repliesDue > 0 && w.repliesDue <= w.now.Awake && w.daemons["watchdog"].step != nil {
+		plan := w.replies.Next(channels)
+		for _, m := range plan.Send {
+			for _, a := range m.Alerts {
+				w.forwarded = append(w.forwarded, a.Detail)
+			}
+			w.replies.Record(m, nil, channels)
+		}
+		if len(plan.Send) > 0 {
+			continue
+		}
+		if w.repliesDue = 0; !plan.Again.IsZero() {
+			w.repliesDue = w.now.Awake + max(plan.Again.Sub(w.now.Wall), time.Millisecond)
+		}
+	}
 }
 
 func label(a alert.Alert) string { return strings.TrimSuffix(string(a.Kind)+":"+string(a.Reason), ":") }

@@ -40,6 +40,11 @@ func plants() map[string]plant {
 		"each step tells it again":       {"wake/ladder.go", "s.Now.Place(told.At).Add(remindAfter)", "s.Now.Place(told.At).Add(time.Hour)", "a storm"},
 		"an arrival is a recovery":       {"internal/watchdog/escalation.go", "Ticked: s.Proven()", "Ticked: s.Tick.At", "all-clear"},
 		"a refused alert is not retried": {"internal/notify/spool/try.go", "d.Done = expired(it) && !q.corrects(it, channel)", "d.Done = true", "untrue last word"},
+		"a result is not replayed":       {"internal/agent/txn.go", "	t.replayResults()\n", "", "ended twice"},
+		"a retry hides its doubt":        {"tick/run.go", "r.Phase, r.Doubt, r.Cost = RunWaiting, true,", "r.Phase, r.Doubt, r.Cost = RunWaiting, false,", "run twice"},
+		"a lost run is not resent":       {"tick/run_tend.go", "seen.Activity == Idle && waited >= p.Settle()", "false", "lost"},
+		"a slot is served again":         {"tick/job.go", "record.Slot = now.Add(due.Sub(now.Wall))", "record.Slot = now.Add(due.Sub(now.Wall) - time.Duration(s.Inbox.Numbered%2)*time.Second)", "off schedule"},
+		"a lost message goes untold":     {"internal/watchdog/work.go", "	e.reportSetbacks(troubled)\n", "	_ = troubled\n", "untold"},
 		"deliveries overlap":             {"tick/delivery.go", "return d, !d.Started.IsZero() &&", "return d, false &&", "two at once"},
 	}
 }
@@ -75,6 +80,6 @@ func simulateWith(t *testing.T, path, source string) (string, error) {
 	if err = errors.Join(err, os.WriteFile(faulty, []byte(source), 0o600), os.WriteFile(overlay, replace, 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	out, err := exec.Command("go", "test", "-overlay", overlay, "-vet=off", "-run", "^TestSimulation$", ".", "-years", "30").CombinedOutput()
+	out, err := exec.Command("go", "test", "-overlay", overlay, "-vet=off", "-run", "Simulation$", "-failfast", ".", "-years", "30").CombinedOutput()
 	return string(out), err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -77,7 +76,7 @@ func newSimulation(t *testing.T, seed uint64) *simulation {
 		t.Fatal(err)
 	}
 	w := newWorld(t.TempDir(), func(format string, args ...any) {
-		t.Fatalf("%s\nat %s, with %q, after:\n%s\nand in the journal:\n%s\nreplay: go test ./internal/testing/scenario -run Simulation -seed %d -years 1",
+		t.Fatalf("%s\nat %s, with %q, after:\n%s\nand in the journal:\n%s\nreplay: go test ./internal/testing/scenario -run TestSimulation -seed %d -years 1",
 			fmt.Sprintf(format, args...), s.now.Wall, c.settings(), strings.Join(s.history, "\n"), s.lastEntries(), seed)
 	})
 	s.oracle = &oracle{world: w, calendar: c, store: &memory{}, generation: 1, purse: purse{atMost: map[string]int{}, atLeast: map[string]int{}}}
@@ -111,10 +110,7 @@ func (s *simulation) note(format string, args ...any) {
 	s.history = append(s.history[max(0, len(s.history)-15):], s.now.Wall.Format(historyTime)+fmt.Sprintf(format, args...))
 }
 
-// upTo draws a time that is as likely to be seconds as hours.
-func (s *simulation) upTo(most time.Duration) time.Duration {
-	return time.Duration(float64(time.Second) * math.Pow(most.Seconds(), s.rand.Float64()))
-}
+func (s *simulation) upTo(most time.Duration) time.Duration { return upTo(s.rand, most) }
 
 // nothingToDo is how a gate that is shut exits.
 type nothingToDo struct{}
@@ -373,11 +369,11 @@ func (s *simulation) newID() string {
 }
 
 // tidy keeps a long run from slowing down.
-func (s *simulation) tidy() {
-	s.conversations = slices.DeleteFunc(s.conversations, func(t *conversation) bool {
+func (w *world) tidy() {
+	w.conversations = slices.DeleteFunc(w.conversations, func(t *conversation) bool {
 		t.read, t.shown, t.copyOf = nil, nil, t.copyOf[max(0, len(t.copyOf)-8):]
 		if !t.live() {
-			s.past[t.Session] = t
+			w.past[t.Session] = t
 		}
 		return !t.live()
 	})

@@ -15,6 +15,7 @@ type turn struct {
 	stamp   tick.Stamp
 	speaker harness.Speaker
 	id      string
+	text    string // with what our hook added
 	// The oracle notes whether it was a current message, whether it moved the tick,
 	// and on which date it began.
 	ours, counts bool
@@ -65,7 +66,11 @@ func (t *conversation) prompt(text string, speaker harness.Speaker) {
 	}
 	t.turns++
 	u := &turn{stamp: stamp, speaker: speaker, id: fmt.Sprint(t.turns), began: w.now.Awake, ends: w.now.Awake}
-	stopped := t.emit(harness.Event{Kind: harness.Prompted, Text: text, Turn: u.id}, speaker).Stop
+	hooked := t.emit(harness.Event{Kind: harness.Prompted, Text: text, Turn: u.id}, speaker)
+	stopped := hooked.Stop
+	if stamp.Kind == tick.Job {
+		u.text = text + "\n" + hooked.Context
+	}
 	w.observer.arrived(t, u, stopped)
 	if stopped {
 		return
@@ -120,7 +125,7 @@ func (t *conversation) finish() {
 	u.ends = t.world.now.Awake
 	defer t.world.observer.ended(t, u)
 	for !t.unhooked {
-		end := harness.Event{Kind: harness.Answered, Turn: u.id, ListsTimers: true, Empty: t.empty}
+		end := harness.Event{Kind: harness.Answered, Turn: u.id, ListsTimers: true, Empty: t.empty, Reply: t.world.answer(u)}
 		for _, timer := range t.timers {
 			end.Timers = append(end.Timers, harness.Timer{Text: timer.text})
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/agent/inbox"
 	"github.com/heartbeat/heartbeat/internal/agent/schedule"
 	"github.com/heartbeat/heartbeat/internal/cli/manage"
 	"github.com/heartbeat/heartbeat/internal/harness"
@@ -71,6 +72,22 @@ func actions() map[string]action {
 		"unpause": func(w *world, _ []string) { _, _, err := manage.Resume(context.Background(), w.agent()); w.check(err) },
 		"start":   func(w *world, args []string) { w.start(args[0]) },
 		"crash":   (*world).crash,
+
+		// The inbox. "send TEXT 2h" is a reminder, and "cancel" takes back the last message.
+		"send":    func(w *world, args []string) { w.send(tick.BySend, args[0], w.duration(args[1:])) },
+		"webhook": func(w *world, args []string) { w.send(tick.ByWebhook, args[0], 0) },
+		"cancel": func(w *world, _ []string) {
+			_, err := w.agent().Cancel(context.Background(), w.lastMessage)
+			w.check(err)
+		},
+		"run": func(w *world, args []string) {
+			job, err := w.agent().Job(args[0])
+			w.check(err)
+			_, err = w.agent().RunJob(context.Background(), job)
+			w.check(err)
+		},
+		// "reply TEXT": what the model says from now on, to anyone.
+		"reply": func(w *world, args []string) { w.answer = func(*turn) string { return args[0] } },
 
 		// The clock. "clock" sets it before the story begins.
 		"clock":  func(w *world, args []string) { w.now.Wall = w.time(args) },
@@ -150,12 +167,11 @@ func actions() map[string]action {
 // edit writes the agent's file afresh, as its user would.
 func (w *world) edit(settings []string) {
 	text := "harness = \"simulated\"\nping = \"http://localhost/ping\"\ndir = '" + string(w.registry.Home) + "'\n"
-	for _, setting := range settings {
-		text += setting + "\n"
-	}
-	if !strings.Contains(text, "timezone") && !strings.Contains(text, "timer") {
+	own := strings.Join(settings, "\n") + "\n"
+	if !strings.Contains(own, "timezone") && !strings.Contains(own, "timer") {
 		text += "timezone = \"UTC\"\n"
 	}
+	text += own
 	w.check(w.registry.Home.Make())
 	w.check(textfile.Replace(w.registry.Home.AgentFile(name), text))
 	w.opened = nil
@@ -175,6 +191,25 @@ func (w *world) add(settings []string) {
 	w.open("A", "A", 0).begin(tick.Fresh)
 	w.start("scheduler")
 	w.start("watchdog")
+}
+
+func (w *world) send(by tick.Trigger, text string, after time.Duration) {
+	m := inbox.Message{Message: tick.Message{Trigger: by}, Text: text}
+	if after > 0 {
+		m.At = w.now.Wall.Add(after)
+	}
+	var err error
+	w.lastMessage, err = w.agent().Accept(context.Background(), m)
+	w.check(err)
+}
+
+// newResults returns those that have been put on record since the last call.
+func (w *world) newResults() []inbox.Record {
+	records := w.agent().Results().After(w.lastResult)
+	if len(records) > 0 {
+		w.lastResult = records[len(records)-1].Seq
+	}
+	return slices.DeleteFunc(records, func(r inbox.Record) bool { return r.Kind != tick.Job })
 }
 
 // crash kills a daemon or a conversation's process.

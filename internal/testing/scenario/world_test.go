@@ -49,12 +49,19 @@ type world struct {
 	outbox    *alert.Outbox
 	outboxDue time.Duration // on the awake clock; 0 if nothing waits
 	channels  map[string]*channel
+	// The same for replies.
+	replies    *alert.Outbox
+	repliesDue time.Duration
+	answer     func(*turn) string // the model's reply
 
 	// What has happened since a story last asked.
-	alerts  []string
-	told    []string // the alerts' details
-	pings   []string
-	entries []journal.Entry
+	alerts      []string
+	told        []string // the alerts' details
+	pings       []string
+	forwarded   []string // replies
+	lastResult  int64
+	lastMessage string // its ID
+	entries     []journal.Entry
 	// checked holds the texts to forget at the next action, so that several
 	// checks in a row see the same ones.
 	checked []*[]string
@@ -112,6 +119,7 @@ func newWorld(dir string, fatalf func(string, ...any)) *world {
 	w.zone = &clock.Zone{Location: time.UTC}
 	w.opening = func(a *agent.Agent) { a.Store = watched{a.Store, w} }
 	w.outbox, w.channels = alert.NewMemoryOutbox(func() time.Time { return w.now.Wall }), map[string]*channel{}
+	w.replies, w.answer = alert.NewMemoryOutbox(func() time.Time { return w.now.Wall }), func(*turn) string { return "" }
 	for _, name := range []string{phone, chat, program} {
 		w.channels[name] = &channel{last: map[spool.Subject]alert.Alert{}}
 	}
@@ -160,12 +168,12 @@ func (w *world) start(role string) {
 	}
 	w.pids++
 	w.daemons[role] = &loop{Session: tick.Session{PID: w.pids}, step: step, poked: true}
-	w.outboxDue = w.now.Awake
+	w.outboxDue, w.repliesDue = w.now.Awake, w.now.Awake
 }
 
 // settle lets everything happen that is due at this instant.
 func (w *world) settle() {
-	const spinning = 100
+	const spinning = 1000 // a full inbox is worked off in no time
 	for range spinning {
 		moved := false
 		for _, role := range []string{"scheduler", "watchdog"} {
@@ -176,6 +184,7 @@ func (w *world) settle() {
 		}
 		if !moved {
 			w.sendAlerts()
+			w.sendReplies()
 			w.observer.settled()
 			return
 		}
@@ -244,6 +253,7 @@ func (w *world) wait(d time.Duration) {
 			soonest(d.peerDue)
 		}
 		soonest(w.outboxDue)
+		soonest(w.repliesDue)
 		for _, t := range w.conversations {
 			if t.open != nil {
 				soonest(t.open.ends)

@@ -24,7 +24,7 @@ func TestConformance(t *testing.T) {
 		// Only a subscription has limits that name their reset.
 		s.Setenv("ANTHROPIC_API_KEY", "")
 		s.Setenv("CLAUDE_CODE_OAUTH_TOKEN", "made-up-token")
-		return driver{s, c, c.Start()}
+		return &driver{s, c, c.Start()}
 	})
 }
 
@@ -34,17 +34,17 @@ type driver struct {
 	session *claudetest.Session
 }
 
-var _ conformance.Terminal = driver{}
+var _ conformance.Terminal = (*driver)(nil)
 
-func (d driver) Model() *model.Model   { return d.claude.Model }
-func (d driver) AddArgs() []string     { return nil }
-func (d driver) Files() []string       { return []string{filepath.Join(d.sandbox.Work, ".claude")} }
-func (d driver) Connect(string) string { return d.session.SessionID() }
-func (d driver) Pane() *rig.Pane       { return d.session.Pane }
-func (d driver) WaitIdle()             { d.session.WaitState("idle") }
-func (d driver) OpenDialog() string    { return d.session.OpenDialog() }
+func (d *driver) Model() *model.Model   { return d.claude.Model }
+func (d *driver) AddArgs() []string     { return nil }
+func (d *driver) Files() []string       { return []string{filepath.Join(d.sandbox.Work, ".claude")} }
+func (d *driver) Connect(string) string { return d.session.SessionID() }
+func (d *driver) Pane() *rig.Pane       { return d.session.Pane }
+func (d *driver) WaitIdle()             { d.session.WaitState("idle") }
+func (d *driver) OpenDialog() string    { return d.session.OpenDialog() }
 
-func (d driver) RefuseDialog() {
+func (d *driver) RefuseDialog() {
 	if !strings.Contains(d.session.Screen(), claudetest.DialogText) {
 		d.sandbox.TB().Fatal("the dialog has been closed")
 	}
@@ -52,21 +52,27 @@ func (d driver) RefuseDialog() {
 	d.WaitIdle()
 }
 
-func (d driver) Kill() {
+func (d *driver) Chat(text string) { d.session.Say(text) }
+
+func (d *driver) Fork(session string) {
+	d.session = d.claude.Start("--resume", session, "--fork-session")
+}
+
+func (d *driver) Kill() {
 	if err := syscall.Kill(d.session.PID(), syscall.SIGKILL); err != nil {
 		d.sandbox.TB().Fatal(err)
 	}
 }
 
-func (driver) Guard() string { return conformance.GuardCommand }
+func (*driver) Guard() string { return conformance.GuardCommand }
 
-func (driver) ReadCall(path string) model.Call {
+func (*driver) ReadCall(path string) model.Call {
 	return model.Call{Tool: "Read", Input: map[string]any{"file_path": path}}
 }
 
-func (driver) LimitLength() time.Duration { return 10 * time.Second }
+func (*driver) LimitLength() time.Duration { return 10 * time.Second }
 
-func (driver) Limit(lifts time.Time) model.Failure {
+func (*driver) Limit(lifts time.Time) model.Failure {
 	const unified = "anthropic-ratelimit-unified-"
 	return model.Failure{Status: http.StatusTooManyRequests, Header: map[string]string{
 		unified + "status": "rejected", unified + "overage-status": "rejected", unified + "representative-claim": "five_hour",

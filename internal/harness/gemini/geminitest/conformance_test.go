@@ -65,6 +65,11 @@ func (d *driver) Kill() {
 	}
 }
 
+func (d *driver) Chat(text string) { d.Say(text) }
+
+// Gemini CLI has no fork, so the copy is a second process on the same conversation.
+func (d *driver) Fork(session string) { d.Session = d.gemini.Resume(session) }
+
 func (*driver) Guard() string { return conformance.GuardCommand }
 
 func (*driver) ReadCall(path string) model.Call {
