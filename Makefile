@@ -48,7 +48,7 @@ simulate:
 	@$(ISOLATED) GOGC=400 $(GO) test -count=1 -timeout=2h -v ./internal/testing/scenario -run Simulation -years 1000 -planted
 
 kills:
-	@$(MAKE) test PACKAGES='./internal/testing/survival -v -run SIGKILL -kills 10000'
+	@$(MAKE) test PACKAGES='./internal/testing/survival -v -run SIGKILL -kills 10000 -messages 1000'
 
 FUZZTIME ?= 10s
 fuzz:

@@ -2,27 +2,10 @@ package cmd
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
 	"strconv"
 	"testing"
 	"time"
 )
-
-// wakeUps counts how often the threads of a process have gone to sleep.
-func wakeUps(pid int) (total int) {
-	count := regexp.MustCompile(`(?m)^voluntary_ctxt_switches:\s+(\d+)`)
-	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/status", pid))
-	for _, thread := range threads {
-		status, _ := os.ReadFile(thread) // it may have just ended
-		if match := count.FindSubmatch(status); match != nil {
-			n, _ := strconv.Atoi(string(match[1]))
-			total += n
-		}
-	}
-	return total
-}
 
 func TestIdleDaemonsDoNotWakeUp(t *testing.T) {
 	t.Parallel()
@@ -30,6 +13,12 @@ func TestIdleDaemonsDoNotWakeUp(t *testing.T) {
 	owner := box.Start("sleep", "600")
 	box.Write("HEARTBEAT.md", "Water the plants.")
 	box.Must("heartbeat", "add", "brian", "--prompt", "HEARTBEAT.md", "--pid", strconv.Itoa(owner.PID), "--", "answer")
+	// Nor do jobs, a reminder and a report wake them before their time.
+	later := time.Now().UTC().Add(6 * time.Hour).Format("15:04")
+	box.Must("heartbeat", "add", "brian", "--report", later)
+	box.Must("heartbeat", "job", "add", "triage", "--every", "1d", "--text", "Sort the mail.")
+	box.Must("heartbeat", "job", "add", "mail", "--watch", "mail/", "--text", "File it.")
+	box.Must("heartbeat", "send", "Check in", "--at", later)
 	scheduler, watchdog := box.Start("heartbeat", "run"), box.Start("watchdog", "run")
 	box.WaitVerdict("brian", "alive")
 	box.Eventually("both daemons", func() bool { return box.Status().ExitStatus == 0 })
@@ -38,7 +27,7 @@ func TestIdleDaemonsDoNotWakeUp(t *testing.T) {
 	const quiet = 12 * time.Second
 	last, since := 0, time.Now()
 	box.Eventually(fmt.Sprintf("%v in which neither daemon wakes", quiet), func() bool {
-		if now := wakeUps(scheduler.PID) + wakeUps(watchdog.PID); now != last {
+		if now := scheduler.WakeUps() + watchdog.WakeUps(); now != last {
 			last, since = now, time.Now()
 		}
 		return time.Since(since) > quiet

@@ -169,8 +169,11 @@ func (s story) mock([]string) {
 		if err := appendLine(requests, fmt.Sprintf("%d %s %q", status, r.URL.Path, body)); err != nil {
 			s.box.TB().Error(err)
 		}
-		w.WriteHeader(status)
-		fmt.Fprintln(w, r.URL)
+		if w.WriteHeader(status); status == http.StatusOK {
+			fmt.Fprintln(w, "{}")
+		} else {
+			fmt.Fprintln(w, r.URL)
+		}
 	}))
 	s.Defer(server.Close)
 	s.Setenv("MOCK", server.Listener.Addr().String())

@@ -102,6 +102,7 @@ func (s *State) tendOut(r Run, p Policy, f Facts) (changed bool) {
 func (s *State) whyMissed(r Run, p Policy, f Facts) Problem {
 	why, _ := WhyWaits(*s, p, f, r)
 	switch {
+	case f.Now.Wall.Sub(r.Expires) > p.Settle() && r.Backoff.Count == 0: // nobody was there when it expired
 	case why.Reason != "":
 		return why
 	case r.Backoff.Count > 0:

@@ -158,7 +158,7 @@ func (m *machine) delivered(sent alert.Alert, r alert.Result) {
 		reason = spool.ReplyFailed
 	}
 	if r.Err == nil {
-		m.log.Info().Str("agent", sent.Agent).Str("channel", r.Channel).Msg(noun + " was delivered")
+		m.log.Info().Str("agent", sent.Agent).Str("channel", r.Channel).Msg("the " + noun + " was delivered")
 		return
 	}
 	detail := fmt.Sprintf("%s: %v; it will be tried again", r.Channel, r.Err)
@@ -169,5 +169,5 @@ func (m *machine) delivered(sent alert.Alert, r alert.Result) {
 		a.Log(journal.Entry{Event: journal.Warning, Reason: reason, Detail: detail})
 		return
 	}
-	m.log.Warn().Str("agent", sent.Agent).Msg(noun + " failed on " + detail)
+	m.log.Warn().Str("agent", sent.Agent).Msg("the " + noun + " failed on " + detail)
 }

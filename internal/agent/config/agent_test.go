@@ -40,6 +40,8 @@ ping = "https://checks.example/abc"
 repeat = "full"
 gate = ["./has-mail"]
 daily_tokens = 200_000
+forward = "unless-quiet"
+quiet = ["SILENCE"]
 room_budget = 4000
 room_brief = "always"
 room_files = ["NOTES.md"]
@@ -88,6 +90,8 @@ func TestOnlyTheHarnessIsRequired(t *testing.T) {
 		Route:   "auto",
 		Timeout: 30 * time.Second,
 		Repeat:  RepeatShort,
+		Forward: ForwardNever,
+		Quiet:   []string{"HEARTBEAT_OK", "NO_REPLY"},
 
 		Briefing: Briefing{Budget: 8800, When: BriefChanged, Timeout: time.Second},
 	}, "every 30m")
@@ -115,6 +119,8 @@ func TestEveryKeyIsRead(t *testing.T) {
 		Repeat:      RepeatFull,
 		Gate:        []string{"./has-mail"},
 		DailyTokens: 200_000,
+		Forward:     ForwardUnlessQuiet,
+		Quiet:       []string{"SILENCE"},
 		Room:        home + "/room",
 	}, "every 15m, 08:00-23:00 (Asia/Shanghai)")
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -11,7 +12,7 @@ func TestTheReferencePageHasEveryKey(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, s := range append(new(builder).settings(), new(Machine).settings()...) {
+	for _, s := range slices.Concat(new(builder).settings(), new(jobBuilder).settings(), new(Machine).settings()) {
 		if !strings.Contains(string(page), "\n| `"+s.key+"` |") {
 			t.Errorf("no row for %s", s.key)
 		}

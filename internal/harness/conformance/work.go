@@ -2,12 +2,7 @@ package conformance
 
 import (
 	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
-	"slices"
 	"strings"
-	"sync"
 
 	"github.com/heartbeat/heartbeat/internal/testing/rig"
 )
@@ -34,27 +29,6 @@ func (s *suite) withoutBeats() (restore func()) {
 	}
 }
 
-// ntfy returns the address of a mock of that service, and what has been posted to it.
-func (s *suite) ntfy() (url string, posts func() []string) {
-	var (
-		mu     sync.Mutex
-		bodies []string
-	)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		mu.Lock()
-		defer mu.Unlock()
-		bodies = append(bodies, string(body))
-		fmt.Fprint(w, "{}")
-	}))
-	s.t.Cleanup(server.Close)
-	return "ntfy://" + server.Listener.Addr().String() + "/topic?scheme=http", func() []string {
-		mu.Lock()
-		defer mu.Unlock()
-		return slices.Clone(bodies)
-	}
-}
-
 // ask sends a message, or waits for the one that has this text as its key, and returns the reply.
 func (s *suite) ask(text string) string {
 	s.t.Helper()
@@ -73,7 +47,7 @@ func (s *suite) arrivedOnce(texts ...string) {
 func (s *suite) workAndReply() {
 	const news, quiet, fixed = "Your flight is cancelled.", "HEARTBEAT_OK", "The build is fixed:\n- 日本語 & \"quotes\""
 	defer s.withoutBeats()()
-	url, posts := s.ntfy()
+	url, posts := s.Ntfy()
 	s.Must("heartbeat", "add", agent, "--notify", url, "--forward", "unless-quiet")
 
 	s.Must("heartbeat", "job", "add", agent, jobName, "--watch", "mail/", "--text", jobText)

@@ -78,12 +78,12 @@ func (a Alert) Queue() string {
 	return a.Agent
 }
 
-// Noun returns "an alert" or "a reply".
+// Noun returns "alert" or "reply".
 func (a Alert) Noun() string {
 	if a.Kind == Reply {
-		return "a reply"
+		return "reply"
 	}
-	return "an alert"
+	return "alert"
 }
 
 // stateful reports whether the alert says how its subject stands.

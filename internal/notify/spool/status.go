@@ -75,7 +75,7 @@ func stuck(dir, name string, now time.Time) error {
 		}
 		if now.Sub(it.Queued) > patience {
 			slices.Sort(causes)
-			return fmt.Errorf("%s from %s is not delivered yet (%s)", it.Alert.Noun(),
+			return fmt.Errorf("the %s from %s is not delivered yet (%s)", it.Alert.Noun(),
 				it.Queued.In(clock.Local()).Format("2 Jan 15:04"), cmp.Or(strings.Join(causes, "; "), "it has not been tried"))
 		}
 	}

@@ -31,7 +31,7 @@ func TestAStrayThatIsGivenTheHeartbeatIsShownAsTheOwner(t *testing.T) {
 	b.open(page+"/agents/ada", 320, "light")
 	b.check("the owner is no stray", `!/stop the timer|in session session-new/.test(document.body.innerText) && !document.querySelector("article.warn")`)
 	b.check("the lanes are told apart", `[...document.querySelectorAll(".session")].map(s => s.textContent).join() === "session-old,session-new"`)
-	b.check("so are the events", `["session-old", "session-new"].every(id => document.querySelector(".more section + section").innerText.includes(id))`)
+	b.check("so are the events", `["session-old", "session-new"].every(id => document.querySelector(".more section:last-child").innerText.includes(id))`)
 	b.check("it fits", `document.documentElement.scrollWidth <= innerWidth`)
 }
 

@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 	"syscall"
 )
@@ -150,4 +152,18 @@ func (p *Process) Kill() {
 	p.sandbox.tb.Helper()
 	p.Signal(os.Kill)
 	<-p.done
+}
+
+// WakeUps counts how often the process's threads have gone to sleep. It needs Linux.
+func (p *Process) WakeUps() (total int) {
+	count := regexp.MustCompile(`(?m)^voluntary_ctxt_switches:\s+(\d+)`)
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/status", p.PID))
+	for _, thread := range threads {
+		status, _ := os.ReadFile(thread) // it may have just ended
+		if match := count.FindSubmatch(status); match != nil {
+			n, _ := strconv.Atoi(string(match[1]))
+			total += n
+		}
+	}
+	return total
 }

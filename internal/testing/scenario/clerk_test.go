@@ -62,17 +62,23 @@ func orderKey(job string, n uint64) string {
 	return fmt.Sprint(job, " ", n)
 }
 
-// firstReading returns the first minute after t at which a day's clock has reached the job's time.
+// firstReading returns when the job is first due after t. A time that the clock repeats
+// counts the first time, and one that it skips is read as if it had not.
 func (c *clerk) firstReading(t time.Time) time.Time {
 	for day := 0; ; day++ {
 		local := t.In(c.zone)
 		noon := time.Date(local.Year(), local.Month(), local.Day()+day, 12, 0, 0, 0, c.zone)
-		wanted := fmt.Sprintf("%s %02d:%02d", noon.Format(time.DateOnly), c.hour, c.minute)
-		at := noon.Add(-14 * time.Hour)
-		for at.Format("2006-01-02 15:04") < wanted {
-			at = at.Add(15 * time.Minute)
+		wanted := time.Date(noon.Year(), noon.Month(), noon.Day(), c.hour, c.minute, 0, 0, time.UTC)
+		reading := func(at time.Time) time.Time {
+			_, offset := at.Zone()
+			return at.Add(time.Duration(offset) * time.Second)
 		}
-		if at.After(t) {
+		const step = 15 * time.Minute
+		at := noon.Add(-14 * time.Hour)
+		for reading(at.Add(step)).Before(wanted) {
+			at = at.Add(step)
+		}
+		if at = at.Add(wanted.Sub(reading(at))); at.After(t) {
 			return at
 		}
 	}
