@@ -66,7 +66,10 @@ func (d *driver) Kill() {
 
 func (d *driver) Chat(text string) { d.Say(text) }
 
-func (d *driver) Fork(session string) { d.Terminal = d.opencode.Start("--session", session, "--fork") }
+func (d *driver) Fork(session string) {
+	d.Terminal = d.opencode.Start("--session", session, "--fork")
+	d.WaitScreen("[job ") // until the history is shown, a prompt would start a new session
+}
 
 func (*driver) Guard() string { return "plugins/a-guard.js" }
 
