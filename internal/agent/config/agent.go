@@ -15,32 +15,33 @@ import (
 // Agent holds one agent's settings, checked and with defaults filled in.
 // Commands are argv arrays, and nil if unset.
 type Agent struct {
-	Harness     string
-	Dir         string // absolute
-	Schedule    schedule.Schedule
-	Grace       time.Duration
-	Prompt      string // an absolute path, or "" for the built-in text
-	Opening     string // one line
-	Timer       Timer
-	OnFork      OnFork
-	Route       string // "auto", or one of the harness's routes
-	Deliver     []string
-	Timeout     time.Duration
-	Revive      Revive
-	Notify      []string // nil if not set; empty for none
-	OnAlert     []string
-	Ping        string
-	Repeat      Repeat
-	Gate        []string
-	DailyTokens int64         // 0 for no limit
-	Stall       time.Duration // 0 for the default
-	LoopLimit   *int          // nil if not set; 0 for no limit
-	TurnLimit   time.Duration // 0 for no limit
-	Room        string        // an absolute path, or "" for none
-	Briefing    Briefing
-	Forward     Forward
-	Quiet       []string           // the first is the one that the agent is told
-	Report      *schedule.Schedule // nil for none
+	Harness      string
+	Dir          string // absolute
+	Schedule     schedule.Schedule
+	Grace        time.Duration
+	Prompt       string // an absolute path, or "" for the built-in text
+	Opening      string // one line
+	Timer        Timer
+	OnFork       OnFork
+	OnNewSession OnNewSession
+	Route        string // "auto", or one of the harness's routes
+	Deliver      []string
+	Timeout      time.Duration
+	Revive       Revive
+	Notify       []string // nil if not set; empty for none
+	OnAlert      []string
+	Ping         string
+	Repeat       Repeat
+	Gate         []string
+	DailyTokens  int64         // 0 for no limit
+	Stall        time.Duration // 0 for the default
+	LoopLimit    *int          // nil if not set; 0 for no limit
+	TurnLimit    time.Duration // 0 for no limit
+	Room         string        // an absolute path, or "" for none
+	Briefing     Briefing
+	Forward      Forward
+	Quiet        []string           // the first is the one that the agent is told
+	Report       *schedule.Schedule // nil for none
 
 	jobs func() []Job
 }
@@ -62,6 +63,16 @@ type OnFork string
 const (
 	Follow OnFork = "follow" // the copy
 	Stay   OnFork = "stay"   // the original
+)
+
+// OnNewSession says what becomes of the next conversation in the agent's folder,
+// once the owner has ended.
+type OnNewSession string
+
+// The values of the "on_new_session" setting.
+const (
+	Ask   OnNewSession = "ask"   // its human is told how to give it the heartbeat
+	Adopt OnNewSession = "adopt" // it takes over
 )
 
 // Repeat says which beats carry the whole prompt.

@@ -28,6 +28,7 @@ prompt = "HEARTBEAT.md"
 opening = "Café time."
 timer = "scheduler"
 on_fork = "stay"
+on_new_session = "adopt"
 route = "tmux"
 timeout = "1m"
 revive = ["~/bin/revive", "~/kept"]
@@ -81,17 +82,18 @@ func wantAgent(t *testing.T, got, want Agent, wantSchedule string) {
 
 func TestOnlyTheHarnessIsRequired(t *testing.T) {
 	wantAgent(t, parse(t, claude), Agent{
-		Harness: "claude-code",
-		Dir:     home,
-		Grace:   time.Hour,
-		Opening: "Nothing is required of this wake.",
-		Timer:   TimerScheduler,
-		OnFork:  Follow,
-		Route:   "auto",
-		Timeout: 30 * time.Second,
-		Repeat:  RepeatShort,
-		Forward: ForwardNever,
-		Quiet:   []string{"HEARTBEAT_OK", "NO_REPLY"},
+		Harness:      "claude-code",
+		Dir:          home,
+		Grace:        time.Hour,
+		Opening:      "Nothing is required of this wake.",
+		Timer:        TimerScheduler,
+		OnFork:       Follow,
+		OnNewSession: Ask,
+		Route:        "auto",
+		Timeout:      30 * time.Second,
+		Repeat:       RepeatShort,
+		Forward:      ForwardNever,
+		Quiet:        []string{"HEARTBEAT_OK", "NO_REPLY"},
 
 		Briefing: Briefing{Budget: 8800, When: BriefChanged, Timeout: time.Second},
 	}, "every 30m")
@@ -99,18 +101,19 @@ func TestOnlyTheHarnessIsRequired(t *testing.T) {
 
 func TestEveryKeyIsRead(t *testing.T) {
 	wantAgent(t, parse(t, everyKey), Agent{
-		Harness: "claude-code",
-		Dir:     "/work/brian",
-		Grace:   10 * time.Minute,
-		Prompt:  "/work/brian/HEARTBEAT.md",
-		Opening: "Café time.",
-		Timer:   TimerScheduler,
-		OnFork:  Stay,
-		Route:   "tmux",
-		Timeout: time.Minute,
-		Revive:  Revive{On: true, Command: []string{home + "/bin/revive", "~/kept"}},
-		Notify:  []string{"desktop", "telegram://12345:AAbb@telegram?chats=1"},
-		OnAlert: []string{"logger"},
+		Harness:      "claude-code",
+		Dir:          "/work/brian",
+		Grace:        10 * time.Minute,
+		Prompt:       "/work/brian/HEARTBEAT.md",
+		Opening:      "Café time.",
+		Timer:        TimerScheduler,
+		OnFork:       Stay,
+		OnNewSession: Adopt,
+		Route:        "tmux",
+		Timeout:      time.Minute,
+		Revive:       Revive{On: true, Command: []string{home + "/bin/revive", "~/kept"}},
+		Notify:       []string{"desktop", "telegram://12345:AAbb@telegram?chats=1"},
+		OnAlert:      []string{"logger"},
 		Briefing: Briefing{
 			Budget: 4000, When: BriefAlways, Files: []string{"/work/brian/NOTES.md"},
 			Commands: [][]string{{"search", "--top"}, {"date"}}, Timeout: 500 * time.Millisecond,
