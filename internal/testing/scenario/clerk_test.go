@@ -27,6 +27,7 @@ type clerk struct {
 	orders   map[string]*order // by job and number, or by a message's ID
 	news     map[string]int    // how often each reply that is news has been forwarded
 	untold   map[spool.Subject]bool
+	troubled map[spool.Subject]bool // by the last alert
 	paused   bool
 	occupied bool
 	// well is since when nothing has been wrong, on the awake clock. It is 0 during a fault.
@@ -169,9 +170,11 @@ func (c *clerk) ended(in *conversation, u *turn) {
 func (*clerk) swallowed(*conversation, *turn) {}
 
 func (c *clerk) raised(a alert.Alert) {
-	if a.Kind != alert.AllClear {
-		c.readResults()
+	if c.readResults(); a.Kind != alert.AllClear {
 		delete(c.untold, a.Subject)
+	}
+	if a.Kind != alert.Notice {
+		c.troubled[a.Subject] = a.Kind == alert.Trouble
 	}
 }
 
@@ -199,7 +202,7 @@ func (c *clerk) readResults() {
 		// The alert on a job that keeps failing, or is missed again, may stand for this run too.
 		if subject := spool.JobSubject(r.Job); r.Trigger.IsMessage() && r.IsSetback() {
 			c.untold[spool.Messages] = true
-		} else if r.Job == dailyJob && r.IsSetback() && c.channels[program].last[subject].Kind != alert.Trouble && c.channels[program].last[spool.Health].Kind != alert.Trouble {
+		} else if r.Job == dailyJob && r.IsSetback() && !c.troubled[subject] && (r.Outcome == tick.RunMissed || !c.troubled[spool.Health]) {
 			c.untold[subject] = true
 		}
 	}

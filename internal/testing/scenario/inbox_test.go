@@ -82,7 +82,7 @@ func newOffice(t *testing.T, seed uint64) *office {
 	})
 	s.clerk = &clerk{
 		world: w, zone: zone, hour: hour, minute: pick(s.rand, 0, 15, 30, 45),
-		orders: map[string]*order{}, news: map[string]int{}, untold: map[spool.Subject]bool{},
+		orders: map[string]*order{}, news: map[string]int{}, untold: map[spool.Subject]bool{}, troubled: map[spool.Subject]bool{},
 	}
 	w.now.Wall = w.time([]string{start + "T17:07Z"})
 	w.add([]string{
