@@ -40,7 +40,12 @@ func (s Spending) On(t time.Time) Spending {
 	return s
 }
 
-// SpentToday returns what beats have cost since midnight in the policy's zone.
+// Beyond returns by how much each count exceeds that of u.
+func (t Tokens) Beyond(u Tokens) Tokens {
+	return Tokens{max(t.Input-u.Input, 0), max(t.Cached-u.Cached, 0), max(t.Output-u.Output, 0)}
+}
+
+// SpentToday returns what our turns have cost since midnight in the policy's zone.
 func (s *State) SpentToday(p Policy, now Instant) Spending {
 	return s.Ledger.Spent.On(now.Wall.In(cmp.Or(p.Zone, time.UTC)))
 }

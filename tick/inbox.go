@@ -102,6 +102,8 @@ type Run struct {
 	// Doubt is set if an earlier try may have reached the model. The next says so.
 	Doubt   bool    `json:"doubt,omitempty"`
 	Backoff Backoff `json:"backoff,omitzero"`
+	// Timeouts counts the deliveries that were stopped for taking too long.
+	Timeouts int `json:"timeouts,omitempty"`
 	// Cost is that of the tries which a limit cut short.
 	Cost Tokens `json:"cost,omitzero"`
 	// Forward and TurnLimit are its job's, so that the hook need not read the jobs.

@@ -223,7 +223,8 @@ func (s *State) MessageTrouble(p Policy, now Instant) (Problem, bool) {
 func (s *State) undeliverable(matches func(Run) bool, p Policy, now Instant) (Problem, bool) {
 	r, found := s.Inbox.Find(func(r Run) bool {
 		b := r.Backoff
-		return b.Count >= triesToTrouble && b.At.Age(b.Since) >= min(p.Grace, firstRetry) && matches(r)
+		lasts := b.Count >= triesToTrouble && b.At.Age(b.Since) >= min(p.Grace, firstRetry)
+		return (lasts || b.Count > 0 && r.Timeouts >= timeoutsToTrouble) && matches(r)
 	})
 	return Problem{JobFailing, fmt.Sprintf("%s could not be delivered for %s, and is tried until %s: %s",
 		r.Name(), Span(now.Age(r.Backoff.Since)), p.clock(r.Expires), r.Backoff.Detail)}, found

@@ -197,7 +197,7 @@ func (s *State) held(p Policy, f Facts) (Plan, bool) {
 
 // needsModel reports whether a beat must reach the model although the gate is shut.
 func (s *State) needsModel(now Instant) bool {
-	return len(s.news())+len(s.Inbox.Unfinished) > 0 || s.unanswered() || now.Age(s.modelUnprovenSince()) >= proveModel
+	return len(s.news())+len(s.Inbox.Unfinished) > 0 || s.unanswered() || s.Crashed(now) || now.Age(s.modelUnprovenSince()) >= proveModel
 }
 
 func (s *State) modelUnprovenSince() Instant { return cmp.Or(s.Ledger.Real, s.Lease.Restarted) }

@@ -26,11 +26,12 @@ type Result struct {
 	N    uint64    `json:"n,omitempty"`
 
 	// These are a run's own.
-	Job     string    `json:"job,omitempty"`
-	Trigger Trigger   `json:"trigger,omitempty"`
-	Due     time.Time `json:"due,omitzero"`
-	Merged  int       `json:"merged,omitempty"`
-	Key     string    `json:"key,omitempty"`
+	Job      string    `json:"job,omitempty"`
+	Trigger  Trigger   `json:"trigger,omitempty"`
+	Due      time.Time `json:"due,omitzero"`
+	Reminder bool      `json:"reminder,omitempty"`
+	Merged   int       `json:"merged,omitempty"`
+	Key      string    `json:"key,omitempty"`
 
 	Outcome RunOutcome `json:"outcome"`
 	Reason  Reason     `json:"reason,omitempty"`
@@ -117,7 +118,7 @@ func (s *State) TakeUnfinished() (names []string) {
 
 func (s *State) endRun(r Run, outcome RunOutcome, why Problem, end Ending, p Policy, now Instant) {
 	result := Result{
-		Time: now.Wall, Kind: Job, N: r.N, Job: r.Job, Trigger: r.Trigger, Due: r.Due, Merged: r.Merged, Key: r.Key,
+		Time: now.Wall, Kind: Job, N: r.N, Job: r.Job, Trigger: r.Trigger, Due: r.Due, Reminder: r.Reminder, Merged: r.Merged, Key: r.Key,
 		Outcome: outcome, Reason: why.Reason, Detail: why.Detail, Reply: end.Reply, Forward: r.Forward,
 	}
 	if end.Cost != nil || r.Cost != (Tokens{}) {

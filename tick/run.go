@@ -2,11 +2,16 @@ package tick
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"time"
 )
 
 // This file takes a run from leaving to the end of its turn.
+
+// A delivery that times out may have been running the turn, and each try then does a part of the work again.
+const timeoutsToTrouble, timeoutsToFail = 2, 4
 
 // A Backoff is a run of failures, and the wait after the last.
 type Backoff struct {
@@ -96,8 +101,13 @@ func (s *State) endRunDelivery(stamp Stamp, result error, now Instant) {
 		r.Phase, r.Seen = RunSent, now
 		in.put(r)
 	default:
-		why := Problem{SendFailed, result.Error()}
-		s.resend(r, why, r.Backoff.doubled(firstResend, longestResend), in.Route.doubled(firstResend, longestHold), now)
+		why, wait := Problem{SendFailed, result.Error()}, r.Backoff.doubled(firstResend, longestResend)
+		if errors.Is(result, context.DeadlineExceeded) {
+			if r.Timeouts++; r.Timeouts >= timeoutsToTrouble {
+				wait = longestResend
+			}
+		}
+		s.resend(r, why, wait, in.Route.doubled(firstResend, longestHold), now)
 	}
 }
 

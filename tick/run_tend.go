@@ -68,6 +68,8 @@ func (s *State) tendRun(r Run, paused bool, p Policy, f Facts) (changed bool) {
 		return s.tendOut(r, p, f)
 	case !wanted && !r.Trigger.IsMessage():
 		s.Cancel(r, Problem{ByUser, "the job was removed"}, p, now)
+	case f.Detached && r.Timeouts >= timeoutsToFail:
+		s.endRun(r, RunFailed, r.Backoff.Problem, Ending{}, p, now)
 	case now.Wall.Before(r.Expires):
 		return false
 	case r.Trigger == BySchedule && (paused || !r.Expires.After(now.Place(s.Inbox.Resumed))):

@@ -5,6 +5,8 @@ type Terms struct {
 	// Host names the program that the owner runs in. It is only compared.
 	Host     string `json:"host"`
 	OwnTimer bool   `json:"own_timer,omitempty"`
+	// Headless is set if the conversation has no process between its turns.
+	Headless bool `json:"headless,omitempty"`
 	// Schedule identifies when beats are due. It is only compared.
 	Schedule string `json:"schedule"`
 }
@@ -16,6 +18,9 @@ func (s *State) Agree(terms Terms, p Policy, now Instant) (void bool) {
 	old := lease.Terms
 	if lease.Terms = terms; old == terms || old == (Terms{}) {
 		return false
+	}
+	if terms.Headless && !old.Headless { // the conversation stays, and outlives its process from now on
+		lease.Owner.PID, lease.Owner.Started, lease.Former, lease.Quit = 0, "", nil, false
 	}
 	if old.Host == terms.Host && old.OwnTimer == terms.OwnTimer {
 		// Beats that the new schedule would have sent before now were never due.

@@ -21,6 +21,10 @@ type Turns struct {
 	Lifts  time.Time `json:"lifts,omitzero"`
 	// Cut is the time of the last tick whose turn went with its process, before any reply.
 	Cut time.Time `json:"cut,omitzero"`
+	// Remark is the last thing about a turn that the human should hear, short of its failure.
+	Remark Remark `json:"remark,omitzero"`
+	// Revived is when the conversation was last started again after a crash.
+	Revived Instant `json:"revived,omitzero"`
 	// Tested is what became of the last test. Its problem is empty if the model answered.
 	Tested TestResult `json:"tested,omitzero"`
 }

@@ -144,8 +144,7 @@ func (s *State) ranAway(why Problem) {
 // charge raises the turn's cost to total. The hook and the log both report it.
 func (s *State) charge(total Tokens, p Policy, now Instant) {
 	charged := &s.Turns.Watch.Charged
-	more := Tokens{max(total.Input-charged.Input, 0), max(total.Cached-charged.Cached, 0), max(total.Output-charged.Output, 0)}
-	if more != (Tokens{}) {
+	if more := total.Beyond(*charged); more != (Tokens{}) {
 		*charged = charged.Plus(more)
 		s.spend(&more, p, now)
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -87,7 +88,10 @@ func resumeCommand(app *cli.App) *cobra.Command {
 }
 
 func armCommand(app *cli.App) *cobra.Command {
-	var claim manage.Claim
+	var (
+		claim manage.Claim
+		renew bool
+	)
 	cmd := &cobra.Command{
 		Use:   "arm [NAME]",
 		Short: "Start a new generation",
@@ -100,7 +104,11 @@ the agent's timer.`,
 		Example: "  heartbeat arm brian\n  heartbeat arm brian --session de5b56e9",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: app.WithAgent(func(cmd *cobra.Command, a *agent.Agent) error {
-			state, err := manage.Arm(cmd.Context(), a, claim)
+			arm := func(ctx context.Context, a *agent.Agent) (tick.State, error) { return manage.Arm(ctx, a, claim) }
+			if renew {
+				arm = manage.Renew
+			}
+			state, err := arm(cmd.Context(), a)
 			if err != nil {
 				return err
 			}
@@ -119,5 +127,7 @@ the agent's timer.`,
 		}),
 	}
 	claimFlags(cmd, &claim, "that is to own the heartbeat")
+	cmd.Flags().BoolVar(&renew, "new", false, "have a headless agent's next turn start a new conversation")
+	cmd.MarkFlagsMutuallyExclusive("new", "session")
 	return cmd
 }

@@ -36,13 +36,12 @@ func settingOf(flag *pflag.Flag) any {
 		}
 		text = items[0]
 	}
-	switch kind := flag.Value.Type(); {
+	switch n, err := strconv.ParseInt(text, 10, 64); {
 	case text == "":
 		return nil
-	case kind == "bool":
+	case flag.Value.Type() == "bool":
 		return text == "true"
-	case kind == "int64":
-		n, _ := strconv.ParseInt(text, 10, 64) // pflag has written it
+	case flag.Name == "daily-tokens" && err == nil:
 		return n
 	}
 	return text

@@ -16,6 +16,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/status"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/installed"
 	"github.com/heartbeat/heartbeat/internal/sys/plain"
 	"github.com/heartbeat/heartbeat/service/unit"
@@ -70,7 +71,7 @@ Run again, it changes only the settings that you name. "" removes one.`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		edits := changes(cmd, "cron", "every", "watch", "prompt", "text", "hours", "expires", "forward", "turn-limit", "daily-tokens")
+		edits := changes(cmd, "cron", "every", "watch", "prompt", "text", "hours", "expires", "forward", "turn-limit", "daily-tokens", "fresh", "model")
 		if dash := cmd.ArgsLenAtDash(); dash >= 0 && dash < len(args) {
 			args, edits = args[:dash], append(edits, config.Change{Key: "gate", Value: args[dash:]})
 		}
@@ -88,8 +89,10 @@ Run again, it changes only the settings that you name. "" removes one.`,
 	flags.String("hours", "", "run only within these `windows`, such as 08:00-18:00")
 	flags.String("expires", "", "count a run as missed after this much `time` (default: at the next run)")
 	flags.String("forward", "", "`which` replies reach you: never, unless-quiet or always (default: the agent's)")
-	flags.String("turn-limit", "", "alert if a run takes more than this much `time`")
-	flags.Int64("daily-tokens", 0, "hold runs back once they have used this `number` of tokens in a day")
+	flags.String("turn-limit", "", "the longest `time` for a run; a headless one is then stopped")
+	flags.String("daily-tokens", "", "hold runs back once they have used this `number` of tokens in a day")
+	flags.Bool("fresh", false, "for a headless agent: give each run a new conversation, which is thrown away")
+	flags.String("model", "", "the `name` of the model for those conversations")
 	return cmd
 }
 
@@ -113,6 +116,12 @@ func addJob(cmd *cobra.Command, a *agent.Agent, name string, edits []config.Chan
 			fmt.Fprintf(out, "It runs next %s, on %s.\n", status.Relative(j.Next, v.Now.Wall), j.Next.In(localTime(a).Location()).Format("Mon 2 Jan at 15:04 MST"))
 		}
 	}
+	job, _ := a.Job(name) // it has just been added
+	for _, path := range job.Watch {
+		if !files.Exists(path) && !strings.ContainsAny(path, "*?[") {
+			fmt.Fprintf(out, "There is no %s yet.\n", plain.Line(path))
+		}
+	}
 	printWarnings(cmd, warnings)
 	if state := daemon.AskInbox(cmd.Context(), a.Home, unit.Heartbeat); state != daemon.Running {
 		fmt.Fprintln(out, messages.Unserved(state, "jobs run"))
@@ -122,7 +131,7 @@ func addJob(cmd *cobra.Command, a *agent.Agent, name string, edits []config.Chan
 
 func printWarnings(cmd *cobra.Command, warnings []tick.Problem) {
 	for _, w := range warnings {
-		fmt.Fprintf(cmd.OutOrStdout(), "Warning: %s.\n", plain.Line(installed.Spell(w.Detail)))
+		fmt.Fprintf(cmd.OutOrStdout(), "warning (%s): %s\n", w.Reason, plain.Line(installed.Spell(w.Detail)))
 	}
 }
 
@@ -134,6 +143,9 @@ func listJobs(cmd *cobra.Command, agents []*agent.Agent) error {
 	for _, a := range agents {
 		v := a.Observe(cmd.Context())
 		jobs, wrong := status.Jobs(a, v)
+		if a.Fault != nil { // what is wrong with its last good jobs may have been mended since
+			wrong = []tick.Problem{{Reason: tick.BadSettings, Detail: fault.Sentence(a.Fault) + "; the jobs of the last good settings are in use"}}
+		}
 		warnings = append(warnings, wrong...)
 		for _, j := range jobs {
 			last, next := "-", "-"

@@ -95,9 +95,11 @@ unless it has to wait. With - as TEXT, it reads standard input.`,
 			return cobra.MinimumNArgs(1)(cmd, args)
 		},
 		RunE: withOperand(app, func(cmd *cobra.Command, a *agent.Agent, text string) (err error) {
-			m := inbox.Message{Message: tick.Message{Trigger: tick.BySend, Key: key}}
-			if m.At, err = parseAt(at, localTime(a)); err != nil {
-				return err
+			m := inbox.Message{Message: tick.Message{ID: inbox.NewID(), Trigger: tick.BySend, Key: key}}
+			if cmd.Flag("at").Changed {
+				if m.At, err = parseAt(at, localTime(a)); err != nil {
+					return err
+				}
 			}
 			if err := w.check(cmd, a); err != nil {
 				return err
@@ -110,7 +112,11 @@ unless it has to wait. With - as TEXT, it reads standard input.`,
 				if err != nil {
 					return err
 				}
-				return w.finish(cmd, messages.Receipt{Agent: a, Job: id}, id)
+				saved := messages.Receipt{Agent: a, Job: id}
+				if id != m.ID {
+					fmt.Fprintf(cmd.ErrOrStderr(), "Nothing new is sent: that key stands for %s, which is %s.\n", id, saved.Fate())
+				}
+				return w.finish(cmd, saved, id)
 			})(cmd, nil)
 		}),
 	})
@@ -121,9 +127,6 @@ unless it has to wait. With - as TEXT, it reads standard input.`,
 }
 
 func parseAt(text string, now time.Time) (time.Time, error) {
-	if text == "" {
-		return time.Time{}, nil
-	}
 	at, err := schedule.ParseWhen(text, now, schedule.Ahead)
 	if err != nil {
 		return at, fault.Usage("--at %q: %w", text, err)
@@ -170,6 +173,8 @@ func cancelCommand(app *cli.App) *cobra.Command {
 				return err
 			case r.N == 0:
 				fmt.Fprintf(cmd.OutOrStdout(), "Dismissed the warning about %s.\n", id)
+			case r.Doubt:
+				fmt.Fprintf(cmd.OutOrStdout(), "Cancelled %s, though an earlier try may have reached the agent.\n", r.Name())
 			default:
 				fmt.Fprintf(cmd.OutOrStdout(), "Cancelled %s.\n", r.Name())
 			}
@@ -188,6 +193,9 @@ func tellCommand(app *cli.App) *cobra.Command {
 		Example: `  heartbeat tell "Your flight is cancelled"`,
 		Args:    cobra.MinimumNArgs(1),
 		RunE: app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) error {
+			if names, _ := registry.Home.Names(); len(args) == 2 && slices.Contains(names, args[0]) { // Calling reports the error
+				return fault.Usage("tell takes only a text").Try("name the agent with --agent %s", args[0])
+			}
 			a, err := manage.Calling(registry, name)
 			if err != nil {
 				return err

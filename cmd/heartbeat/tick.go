@@ -13,11 +13,11 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent/inbox"
 	"github.com/heartbeat/heartbeat/internal/cli"
 	"github.com/heartbeat/heartbeat/internal/cli/manage"
-	"github.com/heartbeat/heartbeat/internal/hook"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/plain"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	"github.com/heartbeat/heartbeat/tick"
+	"github.com/heartbeat/heartbeat/tick/client"
 )
 
 func tickCommand(app *cli.App) *cobra.Command {
@@ -36,19 +36,24 @@ test or a job. Otherwise it exits 1 and says why. Standard output is text for th
   heartbeat tick loop --failed rate-limit --retry-at 2026-12-25T15:45:00Z < message.txt`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: app.WithAnyAgent(func(cmd *cobra.Command, a *agent.Agent) (err error) {
-			report := hook.Report{Failed: failed}
-			if report.RetryAt, err = parseRetryAt(retryAt, failed); err != nil {
+			outcome := client.Outcome{Failed: failed}
+			if outcome.RetryAt, err = parseRetryAt(retryAt, failed); err != nil {
+				return err
+			}
+			c, err := client.Open(string(a.Home), a.Name)
+			if err != nil {
 				return err
 			}
 			claim.Session = cmp.Or(claim.Session, manage.InheritedSession(a))
-			if report.From, err = claim.Identify(); err != nil {
+			if c.Session, err = claim.Identify(); err != nil {
 				return err
 			}
-			if report.Message, err = readStart(cmd.InOrStdin(), 64<<10); err != nil { // the stamp is in the first line
+			var m client.Message
+			if m.Text, err = readStart(cmd.InOrStdin(), 64<<10); err != nil { // the stamp is in the first line
 				return err
 			}
-			report.Reply = readReply(reply, cmd.ErrOrStderr())
-			say, err := hook.Accept(cmd.Context(), a, report)
+			outcome.Reply = readReply(reply, cmd.ErrOrStderr())
+			say, err := c.Report(cmd.Context(), m, outcome)
 			if say != "" {
 				fmt.Fprintln(cmd.OutOrStdout(), say)
 			}

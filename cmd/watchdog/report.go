@@ -50,7 +50,7 @@ func reportCommand(app *cli.App) *cobra.Command {
 	return cmd
 }
 
-// The commands below are run by heartbeat, which links no notification code.
+// The commands below are for our own programs to run.
 
 func peerStates() []string {
 	return []string{string(daemon.Running), string(daemon.Down), string(daemon.Frozen), string(daemon.NotStarted)}
@@ -81,5 +81,17 @@ func relayCommand(app *cli.App) *cobra.Command {
 		Hidden: true,
 		Args:   cobra.ExactArgs(1),
 		RunE:   app.WithAnyAgent(func(cmd *cobra.Command, a *agent.Agent) error { return watchdog.Relay(cmd.Context(), a) }),
+	}
+}
+
+func maskCommand(app *cli.App) *cobra.Command {
+	return &cobra.Command{
+		Use:    "mask NAME",
+		Short:  "Keep the values of an agent's env_file out of its revive log",
+		Hidden: true,
+		Args:   cobra.ExactArgs(1),
+		RunE: app.WithAnyAgent(func(cmd *cobra.Command, a *agent.Agent) error {
+			return watchdog.Mask(a, cmd.InOrStdin(), cmd.OutOrStdout())
+		}),
 	}
 }

@@ -8,6 +8,10 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
+
+	"github.com/heartbeat/heartbeat/internal/sys/installed"
+	"github.com/heartbeat/heartbeat/service/unit"
 
 	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
@@ -57,6 +61,15 @@ func (a *Agent) Hosted() bool {
 	return finds
 }
 
+// Headless reports whether we run each of the agent's turns ourselves.
+func (a *Agent) Headless() bool { return a.Settings.Headless }
+
+// Metered reports whether the harness says what turns cost.
+func (a *Agent) Metered() bool {
+	_, meters := a.Harness.(harness.Meter)
+	return meters || a.Headless()
+}
+
 // OwnTimer reports whether the beats come from a timer inside the conversation.
 func (a *Agent) OwnTimer() bool { return a.Settings.Timer == config.TimerAgent }
 
@@ -67,6 +80,9 @@ func (a *Agent) Policy() tick.Policy {
 		Schedule: s.Schedule, Grace: s.Grace, OwnTimer: a.OwnTimer(), DailyTokens: s.DailyTokens, Zone: s.Schedule.Location(),
 		Stall: s.Stall, LoopLimit: config.DefaultLoopLimit, TurnLimit: s.TurnLimit,
 	}
+	if s.Headless { // the runner stops the turn, and says so
+		p.TurnLimit = 0
+	}
 	if s.LoopLimit != nil {
 		p.LoopLimit = *s.LoopLimit
 	}
@@ -75,13 +91,22 @@ func (a *Agent) Policy() tick.Policy {
 
 // Facts returns what a view and the harness tell the planner.
 func (a *Agent) Facts(v View) tick.Facts {
-	return tick.Facts{Now: v.Now, Presence: v.Presence, Queues: a.Harness.Traits().Queues, Detached: !a.Hosted(), Jobs: a.jobPolicies()}
+	return tick.Facts{Now: v.Now, Presence: v.Presence, Queues: a.Harness.Traits().Queues, Detached: !a.Hosted() && !a.Headless(), Jobs: a.jobPolicies()}
 }
 
 // Site returns what the harness needs to know of the agent.
 func (a *Agent) Site() harness.Site {
 	s := a.Settings
-	return harness.Site{Agent: a.Name, Home: string(a.Home), State: a.Folder, Dir: s.Dir, Route: s.Route, Deliver: s.Deliver}
+	site := harness.Site{Agent: a.Name, Home: string(a.Home), State: a.Folder, Dir: s.Dir, Route: s.Route, Deliver: s.Deliver}
+	if !s.Headless {
+		return site
+	}
+	if s.Command == nil {
+		s.Command = []string{a.Harness.Traits().Program}
+	}
+	site.Command, site.Mode, site.EnvFile = slices.Concat(s.Command, s.Args), s.Mode, s.EnvFile
+	site.Runner = []string{installed.Path(unit.Heartbeat), "turn", a.Name, "--home", site.Home}
+	return site
 }
 
 // Env returns the variables for a command that is run on the agent's behalf.
@@ -92,7 +117,7 @@ func (a *Agent) Env(lease tick.Lease, kind tick.Kind) []string {
 // Revives reports whether the agent may be revived, and there is a way to.
 func (a *Agent) Revives() bool {
 	_, builtIn := a.Harness.(harness.Reviver)
-	return a.Settings.Revive.On && (builtIn || a.Settings.Revive.Command != nil)
+	return a.Settings.Revive.On && !a.Headless() && (builtIn || a.Settings.Revive.Command != nil)
 }
 
 // Prompts returns the saved versions of the agent's prompt.
@@ -103,7 +128,7 @@ func (a *Agent) Writer() message.Writer { return a.WriterFor("") }
 
 // WriterFor is [Agent.Writer] for a job that may have a forward setting of its own.
 func (a *Agent) WriterFor(forward config.Forward) message.Writer {
-	w := message.Writer{Agent: a.Name, Opening: a.Settings.Opening, Zone: a.Settings.Schedule.Location(), Supervised: a.Hosted()}
+	w := message.Writer{Agent: a.Name, Opening: a.Settings.Opening, Zone: a.Settings.Schedule.Location(), Supervised: a.Hosted() || a.Headless()}
 	if !a.Home.IsDefault() {
 		w.Home = string(a.Home)
 	}

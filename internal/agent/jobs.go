@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -30,7 +31,8 @@ func JobText(j config.Job) (string, error) {
 	}
 	text, err := prompt.Source(j.Prompt)
 	if err != nil {
-		return "", fault.New("the prompt of the job %s cannot be used: %w", j.Name, err).Try("write that file, or correct prompt in the job")
+		return "", fault.New("the prompt of the job %s cannot be used: %w", j.Name, err).
+			Try("%s", cmp.Or(fault.Hint(err), "write that file, correct prompt in the job, or give the words as its text"))
 	}
 	return text, nil
 }
@@ -47,6 +49,9 @@ func (a *Agent) JobTrouble(j config.Job, v View) (tick.Problem, bool) {
 func (a *Agent) JobPolicy(j config.Job) tick.JobPolicy {
 	if j.Name == "" || j.Fault != nil {
 		return tick.JobPolicy{Name: j.Name}
+	}
+	if a.Headless() { // as in [Agent.Policy]
+		j.TurnLimit = 0
 	}
 	timing := a.onMachine(j.Schedule)
 	return tick.JobPolicy{

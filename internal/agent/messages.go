@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -33,7 +34,7 @@ func CheckText(text string) (string, error) {
 // Texts returns the texts of the messages that wait for the agent.
 func (a *Agent) Texts() inbox.Texts { return inbox.Texts{Dir: a.File("inbox")} }
 
-// Accept saves a message, which gets its ID here. For a key that was seen in the last
+// Accept saves a message, which gets an ID unless it has one. For a key that was seen in the last
 // day, it returns the ID of that message instead.
 func (a *Agent) Accept(ctx context.Context, m inbox.Message) (id string, err error) {
 	if m.Text, err = CheckText(m.Text); err != nil {
@@ -42,7 +43,7 @@ func (a *Agent) Accept(ctx context.Context, m inbox.Message) (id string, err err
 	if _, err := a.Load(ctx); err != nil {
 		return "", err
 	}
-	m.ID, m.Key = inbox.NewID(), inbox.KeyDigest(m.Key)
+	m.ID, m.Key = cmp.Or(m.ID, inbox.NewID()), inbox.KeyDigest(m.Key)
 	_, err = a.Update(ctx, func(t *Txn) error {
 		if id = t.keyed(m.Key); id != "" {
 			return nil
@@ -81,7 +82,7 @@ func (a *Agent) Cancel(ctx context.Context, id string) (r tick.Run, err error) {
 		case r.N == 0 && t.Dismiss(id):
 		case r.N == 0:
 			return t.notWaiting(id)
-		case r.Phase == tick.RunArrived, r.Phase == tick.RunSending, r.Phase == tick.RunSent && !a.Hosted():
+		case r.Phase == tick.RunArrived, r.Phase == tick.RunSending, r.Phase == tick.RunSent && a.Settings.Deliver != nil:
 			return fault.New("%s has been handed over, so it is too late", r.Name()).Try("stop it in the conversation, if need be")
 		default:
 			t.Cancel(r, tick.Problem{Reason: tick.ByUser, Detail: "it was taken back"}, a.Policy(), t.Now)

@@ -116,7 +116,7 @@ func (a *Agent) record(result tick.Result) inbox.Record {
 	case forward == config.ForwardAlways:
 		r.ForHuman = true
 	case forward == config.ForwardUnlessQuiet && !r.Quiet:
-		r.Repeat = a.repeats(r, news)
+		r.Repeat = !r.Reminder && a.repeats(r, news) // the human asked to hear a reminder
 		r.ForHuman = !r.Repeat
 	}
 	return r

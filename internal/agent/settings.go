@@ -25,18 +25,25 @@ func parseSettings(a *Agent, path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	known := make([]config.Harness, len(a.Harnesses))
-	for i, h := range a.Harnesses {
-		_, hosts := h.(harness.Finder)
+	var known []config.Harness
+	for _, h := range a.Harnesses {
 		_, timers := h.(harness.TimerHost)
-		known[i] = config.Harness{Name: h.Traits().Name, Routes: h.Traits().Routes, NeedsDeliver: !hosts, Timers: timers}
+		_, headless := h.(harness.Headless)
+		t := h.Traits()
+		known = append(known, config.Harness{
+			Name: t.Name, Routes: t.Routes, NeedsDeliver: t.Delivers, Timers: timers, CanBeHeadless: headless, OnlyHeadless: t.Headless,
+		})
 	}
 	settings, err := config.ParseAgent(path, file.Text, known)
-	if err == nil {
-		settings.Schedule = a.localSchedule(settings)
-		a.Settings, a.Harness, a.text, a.Warning = settings, a.Named(settings.Harness), file.Text, file.Warning
+	if err != nil {
+		return err
 	}
-	return err
+	settings.Schedule = a.localSchedule(settings)
+	a.Settings, a.Harness, a.text, a.Warning = settings, a.Named(settings.Harness), file.Text, file.Warning
+	if h, ok := a.Harness.(harness.Headless); ok && settings.Headless {
+		a.Harness = h.Headless()
+	}
+	return nil
 }
 
 func saveLastGood(a *Agent) {
@@ -49,7 +56,7 @@ func saveLastGood(a *Agent) {
 
 // Terms returns the settings that the lease depends on.
 func (a *Agent) Terms() tick.Terms {
-	return tick.Terms{Host: a.Settings.Harness, OwnTimer: a.OwnTimer(), Schedule: a.Settings.Schedule.ID()}
+	return tick.Terms{Host: a.Settings.Harness, OwnTimer: a.OwnTimer(), Headless: a.Headless(), Schedule: a.Settings.Schedule.ID()}
 }
 
 // agree is [tick.State.Agree] to the agent's settings.

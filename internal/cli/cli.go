@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"sync"
 	"syscall"
 	"time"
 
@@ -24,9 +23,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/installed"
 	"github.com/heartbeat/heartbeat/internal/sys/plain"
-	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/service/unit"
-	"github.com/heartbeat/heartbeat/tick"
 )
 
 // The exit statuses.
@@ -91,13 +88,10 @@ func OpenRegistry(flag string) (*agent.Registry, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &agent.Registry{Home: h, Harnesses: all.Harnesses(), Now: daemon.Clock(h), Zone: daemon.Zone(h), Find: proc.Find, Self: self}, nil
+	registry := daemon.Registry(h)
+	registry.Harnesses = all.Harnesses()
+	return registry, nil
 }
-
-var self = sync.OnceValue(func() tick.Session {
-	info, _ := proc.Lookup(os.Getpid()) // without it, our deliveries lapse only at their timeouts
-	return tick.Session{PID: info.PID, Started: info.Started}
-})
 
 // A Run is the body of a command.
 type Run = func(cmd *cobra.Command, args []string) error

@@ -23,6 +23,12 @@ type Site struct {
 	Dir     string   // the agent's working folder
 	Route   string   // AutoRoute, or one of Traits.Routes
 	Deliver []string // the "deliver" setting
+
+	// The rest is for a headless agent.
+	Command []string // the program, with all the user's arguments
+	Mode    string   // the "mode" setting
+	EnvFile string
+	Runner  []string // the command that runs one turn
 }
 
 // AutoRoute leaves the choice of a route to the harness.
@@ -60,6 +66,10 @@ type Traits struct {
 	// Places names the variables that say where the program keeps its files.
 	// They are written into the services' units, so none may hold a secret.
 	Places []string
+	// Delivers is set if messages go to the "deliver" command.
+	Delivers bool
+	// Headless is set if we run each turn ourselves.
+	Headless bool
 	// Queues is set if a message can wait inside the harness, so that sending
 	// again may pile messages up.
 	Queues bool

@@ -36,7 +36,7 @@ func (c *call) receive(t *agent.Txn) {
 		}
 		return
 	}
-	ruling, say := Admit(t, c.stamp, e.From, t.Now)
+	ruling, say := t.Receive(c.stamp, e.From, t.Now)
 	if !e.Headless || c.inOwner(t.Lease) {
 		c.reply.Context = say
 	}
@@ -81,7 +81,7 @@ func (c *call) endTurn(t *agent.Txn, change tick.Change) {
 		case stamp.Generation != t.Lease.Generation:
 			t.Note(journal.Entry{Event: journal.Overtaken, Generation: stamp.Generation, Prompt: stamp.Prompt, Session: e.From.ID})
 		default:
-			Admit(t, stamp, e.From, arrived)
+			t.Receive(stamp, e.From, arrived)
 		}
 	}
 

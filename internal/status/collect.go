@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/heartbeat/heartbeat/internal/harness/pane"
+
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/agent/home"
@@ -139,6 +141,7 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 
 	r.Verdict, r.Problem = j.Verdict, j.Problem
 	r.Harness, r.Schedule, r.Zone = a.Settings.Harness, a.Settings.Schedule.String(), a.Settings.Schedule.Location()
+	r.Headless, r.Revived, r.place = a.Headless(), place(v.State.Turns.Revived), whereItRuns(a, v)
 	r.Generation, r.Prompt = lease.Generation, lease.Prompt
 	r.LastTick, r.LastAnswer = place(v.State.Tick.At), place(ledger.Answered)
 	if r.StaleAt = (Time{j.Line}); v.Err == nil {
@@ -164,8 +167,26 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 // tokensToday returns the day's cost, or nil if it is unknown.
 func tokensToday(a *agent.Agent, v agent.View) *tick.Tokens {
 	spent := v.State.SpentToday(a.Policy(), v.Now.Instant)
-	if _, metered := a.Harness.(harness.Meter); !metered || v.Err != nil || spent.Untold > 0 && spent.Total() == 0 {
+	if !a.Metered() || v.Err != nil || spent.Untold > 0 && spent.Total() == 0 {
 		return nil
 	}
 	return &spent.Tokens
+}
+
+// whereItRuns says where a conversation is that the user did not open in a terminal, or "".
+func whereItRuns(a *agent.Agent, v agent.View) string {
+	owner := v.State.Lease.Owner
+	if a.Headless() {
+		return "with no terminal, a turn at a time"
+	}
+	if v.State.Turns.Revived.IsZero() || v.Activity == tick.Absent {
+		return ""
+	}
+	if h, ok := a.Harness.(harness.Backgrounder); ok && h.AttachCommand(owner) != nil {
+		return "in the background"
+	}
+	if pane.Attach(owner.Address) != nil {
+		return "in tmux"
+	}
+	return ""
 }

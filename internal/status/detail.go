@@ -38,6 +38,12 @@ func (a *Agent) Facts(now time.Time) (facts []Fact) {
 	} else {
 		add("owner", "no session is named")
 	}
+	if a.place != "" {
+		add("runs", "%s; %s", a.place, installed.Spell("`heartbeat attach "+a.Name+"` opens it"))
+	}
+	if !a.Revived.IsZero() {
+		when("revived", a.Revived)
+	}
 	when("last tick", a.LastTick)
 	when("last answer", a.LastAnswer)
 	if !a.NextBeat.IsZero() {
@@ -88,6 +94,10 @@ func (r Report) nextStep(a *Agent) string {
 		return fmt.Sprintf("`heartbeat resume %s` carries on", a.Name)
 	case a.Verdict == tick.Paused:
 		return "resume the conversation to carry on"
+	case a.Headless && a.Verdict == tick.Gone:
+		return fmt.Sprintf("put the conversation's files back and run `heartbeat arm %s`, or start afresh with `heartbeat arm %[1]s --new`", a.Name)
+	case a.Headless && a.turnInTrouble():
+		return fmt.Sprintf("`heartbeat interrupt %s` stops the turn, and `heartbeat attach %[1]s` then shows it", a.Name)
 	case a.Verdict == tick.Gone && a.revives && a.Incident != nil && !a.Incident.GaveUp && r.Daemons.Watchdog.State == daemon.Running:
 		return fmt.Sprintf("the watchdog is reviving it; `watchdog log %s` shows each try", a.Name)
 	case a.Verdict == tick.Gone:
@@ -98,6 +108,8 @@ func (r Report) nextStep(a *Agent) string {
 		return fmt.Sprintf("wait; a beat follows when the limit lifts, %s, or sooner with `heartbeat now %s`", Relative(a.RetryAt, r.Time.Time), a.Name)
 	case a.Verdict == tick.Failing:
 		return fmt.Sprintf("fix the cause, then try a beat with `heartbeat now %s`", a.Name)
+	case a.place != "" && !a.Headless && (a.Verdict == tick.Blocked || a.turnInTrouble()):
+		return fmt.Sprintf("it runs %s, and `heartbeat attach %s` opens it; nothing is sent until it is free", a.place, a.Name)
 	case a.Verdict == tick.Blocked, a.turnInTrouble():
 		return "look at the conversation; nothing is sent until it is free"
 	case a.Verdict != tick.Unknown && len(missing) > 0:

@@ -50,6 +50,7 @@ type Agent struct {
 	// Attention is set if the agent makes status exit 1.
 	Attention  bool            `json:"attention"`
 	Harness    string          `json:"harness"`
+	Headless   bool            `json:"headless"`
 	Schedule   string          `json:"schedule"`
 	Generation tick.Generation `json:"generation"`
 	Prompt     string          `json:"prompt"`
@@ -68,10 +69,13 @@ type Agent struct {
 	Incident    *Incident      `json:"incident"`
 	Strays      []Stray        `json:"strays"`
 	Warnings    []tick.Problem `json:"warnings"`
+	// Revived is when the watchdog last started the conversation again.
+	Revived Time `json:"revived"`
 	// Zone is where the agent's days begin. It is nil if the settings are unusable.
 	Zone *time.Location `json:"-"`
 
 	needsHeartbeat, needsWatchdog, revives bool
+	place                                  string // where the conversation can be seen, or ""
 	claims                                 []claim
 }
 

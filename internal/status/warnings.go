@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/heartbeat/heartbeat/internal/harness/headless"
+	"github.com/heartbeat/heartbeat/internal/sys/envfile"
+
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/harness"
@@ -41,7 +44,7 @@ func (c collector) warnings(a *agent.Agent, v agent.View) []tick.Problem {
 		warn(LegacyText, "%s", fault.Sentence(a.Warning))
 	}
 	if info, err := os.Stat(a.Settings.Dir); err != nil || !info.IsDir() {
-		warn(NoFolder, "the agent's folder %q is missing or out of reach; put it back, or correct dir in %q", a.Settings.Dir, a.Home.AgentFile(a.Name))
+		warn(NoFolder, "the agent's folder %q is missing or out of reach; put it back, or run `heartbeat add %s --dir FOLDER`", a.Settings.Dir, a.Name)
 	}
 	checklist, err := a.CheckPrompt()
 	if found = append(found, checklist...); errors.Is(err, textfile.ErrLegacy) {
@@ -54,7 +57,13 @@ func (c collector) warnings(a *agent.Agent, v agent.View) []tick.Problem {
 			warn(tick.CannotWrite, "%s", fault.Sentence(err))
 		}
 	}
-	if wirer, ok := a.Harness.(harness.Wirer); ok {
+	if _, err := envfile.Read(a.Settings.EnvFile); err != nil && v.Reason != headless.BadEnv {
+		warn(headless.BadEnv, "%s", fault.Sentence(err))
+	}
+	if remark, recent := v.State.RecentRemark(v.Now.Instant); recent && remark.Reason != v.Judgement.Reason {
+		warn(remark.Reason, "%s ago, %s", tick.Span(v.Now.Age(remark.At)), remark.Detail)
+	}
+	if wirer, ok := a.Harness.(harness.Wirer); ok && !has(found, NoFolder) { // its hooks have gone with it
 		found = append(found, wirer.Check(a.Site())...)
 	}
 	if a.OwnTimer() {
@@ -80,7 +89,7 @@ func (c collector) warnings(a *agent.Agent, v agent.View) []tick.Problem {
 // idleSettings describes each of the user's settings that can do nothing for this agent.
 func idleSettings(a *agent.Agent) (found []string) {
 	s := a.Settings
-	_, metered := a.Harness.(harness.Meter)
+	metered := a.Metered()
 	_, readsTurns := a.Harness.(harness.TurnReader)
 	harnessLacks := func(lacks bool, what string) {
 		if lacks {
@@ -92,12 +101,15 @@ func idleSettings(a *agent.Agent) (found []string) {
 	} else {
 		harnessLacks(s.DailyTokens > 0 && !metered, "reports no tokens, so daily_tokens is never reached; remove it")
 	}
+	if s.EnvFile != "" && !s.Headless && !s.Revive.On {
+		found = append(found, "env_file is only for headless turns and revives; remove it, or set revive")
+	}
 	for _, j := range s.Jobs() {
 		harnessLacks(j.DailyTokens > 0 && !metered, "reports no tokens, so daily_tokens of the job "+j.Name+" is never reached; remove it")
 	}
-	harnessLacks(s.Revive.On && !a.Revives(), "has no way of its own to revive an agent; set revive to a command")
+	harnessLacks(s.Revive.On && !a.Revives() && !s.Headless, "has no way of its own to revive an agent; set revive to a command")
 	harnessLacks(s.LoopLimit != nil && *s.LoopLimit > 0 && !readsTurns, "shows no tool calls, so loop_limit is never reached; remove it")
 	harnessLacks(s.TurnLimit > 0 && !readsTurns && s.Deliver == nil, "does not show how long a turn lasts, so turn_limit is never reached; remove it")
-	harnessLacks(s.Stall > 0 && !a.Hosted(), "shows no open turn, so stall is never reached; remove it, or set turn_limit")
+	harnessLacks(s.Stall > 0 && !readsTurns, "shows no open turn, so stall is never reached; remove it, or set turn_limit")
 	return found
 }

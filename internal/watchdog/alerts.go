@@ -64,7 +64,7 @@ func (e *escalation) reportCap() {
 	s, policy, now := &e.view.State, e.agent.Policy(), e.view.Now.Instant
 	capped, ok := s.Capped(policy, now)
 	if spent := s.Ledger.Spent; ok && !spent.Reported && e.CapReported != spent.Day {
-		if e.CapReported = spent.Day; s.Watching() && !s.Turns.Watch.Ended {
+		if e.CapReported = spent.Day; s.Watching() && !s.Turns.Watch.Ended && !e.agent.Headless() {
 			capped.Detail += ", but the open turn goes on until you interrupt it"
 		}
 		e.raise(spent.Day+"-cap", alert.Alert{Kind: alert.Notice, Reason: capped.Reason, Detail: capped.Detail})

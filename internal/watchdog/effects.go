@@ -3,7 +3,6 @@ package watchdog
 import (
 	"errors"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -15,21 +14,16 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
-	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/notify"
 	"github.com/heartbeat/heartbeat/internal/notify/alert"
 	"github.com/heartbeat/heartbeat/internal/notify/desktop"
 	"github.com/heartbeat/heartbeat/internal/notify/ping"
 	"github.com/heartbeat/heartbeat/internal/notify/spool"
-	"github.com/heartbeat/heartbeat/internal/sys/command"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	"github.com/heartbeat/heartbeat/tick"
 )
-
-// reviveLog is the file, in the agent's state folder, for a revived agent's output.
-const reviveLog = "revive.log"
 
 // machine is the real [Effects].
 type machine struct {
@@ -84,35 +78,6 @@ func (m *machine) Ping(url string, ok bool, body string) { m.pinger.Send(url, ok
 
 func (m *machine) Await(agent string, process tick.Session) {
 	m.exits.Watch(agent, process.PID, process.Started)
-}
-
-func (*machine) Revive(a *agent.Agent, lease tick.Lease) (tick.Session, error) {
-	cmd, err := ReviveCommand(a, lease)
-	if err != nil {
-		return tick.Session{}, err
-	}
-	pid, err := command.Detach(cmd, a.File(reviveLog))
-	if err != nil {
-		return tick.Session{}, err
-	}
-	info, _ := proc.Lookup(pid) // a launcher may be done already
-	return tick.Session{PID: pid, Started: info.Started}, nil
-}
-
-// ReviveCommand returns the command that would bring the agent back.
-func ReviveCommand(a *agent.Agent, lease tick.Lease) (*exec.Cmd, error) {
-	if argv := a.Settings.Revive.Command; argv != nil {
-		cmd := exec.Command(argv[0], argv[1:]...)
-		cmd.Dir = a.Settings.Dir
-		cmd.Env = append(cmd.Environ(), a.Env(lease, tick.Wake)...)
-		return cmd, cmd.Err
-	}
-	reviver, ok := a.Harness.(harness.Reviver)
-	if !ok {
-		return nil, fault.New("the %s harness has no way of its own to revive an agent", a.Settings.Harness).
-			Try("set revive to a command, as an array")
-	}
-	return reviver.Revive(a.Site(), lease.Owner)
 }
 
 // Channels returns the ways to reach an agent's human.

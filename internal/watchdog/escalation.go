@@ -126,7 +126,7 @@ func (e *escalation) revive(ctx context.Context) {
 	}
 	e.save()
 	e.note(journal.Revive, e.view.Judgement.Reason, fmt.Sprintf("started process %d; its output is in %s", e.Revived.PID, e.agent.File(reviveLog)))
-	if _, err := e.agent.Update(ctx, func(t *agent.Txn) error { t.Restart(t.Now); return nil }); err != nil {
+	if _, err := e.agent.Update(ctx, func(t *agent.Txn) error { t.Revive(t.Now); return nil }); err != nil {
 		e.err = err
 	}
 }

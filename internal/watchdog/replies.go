@@ -3,7 +3,6 @@ package watchdog
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -68,8 +67,8 @@ func Relay(ctx context.Context, a *agent.Agent) error {
 	_ = m.replies.Load() // status names a file that cannot be used
 	_, err := relay(a, m.replies)
 	m.replies.Flush(ctx, m.replyChannels, func(sent alert.Alert, r alert.Result) {
-		if m.delivered(sent, r); r.Err != nil && sent.Agent == a.Name {
-			err = errors.Join(err, fmt.Errorf("%s: %w", r.Channel, r.Err))
+		if m.delivered(sent, r); err == nil && r.Err != nil && sent.Agent == a.Name {
+			err = fmt.Errorf("%s: %w", r.Channel, r.Err)
 		}
 	})
 	return err

@@ -3,6 +3,7 @@ package watchdog
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,6 +24,8 @@ const toldFile = "told.json"
 type told struct {
 	// Setback is the number of the last result that was looked at for a setback.
 	Setback int64 `json:"setback,omitempty"`
+	// Remark is when the last remark that was told was made.
+	Remark time.Time `json:"remark,omitzero"`
 	// Report is when the daily report was last due or first asked for, by Schedule.
 	Report   tick.Instant `json:"report,omitzero"`
 	Schedule string       `json:"schedule,omitempty"`
@@ -48,6 +51,7 @@ func (e *escalation) reportWork(ctx context.Context) (next time.Time) {
 	before := w.told
 	troubled, next := e.reportJobs()
 	e.reportSetbacks(troubled)
+	e.reportRemark()
 	next = soonest(next, e.fileReport(ctx), tick.InboxReview(v.State, a.Policy(), a.Facts(v)))
 	if w.told != before {
 		if err := tick.WriteFile(a.File(toldFile), w.told); err != nil {
@@ -169,4 +173,16 @@ func (e *escalation) runsSoon(name string) bool {
 	job, _ := a.Job(name) // one that has been removed is never due
 	due := tick.NextDue(v.State, a.JobPolicy(job), a.Facts(v))
 	return !due.IsZero() && due.Sub(v.Now.Wall) <= soon
+}
+
+// reportRemark tells of a refused permission or a turn that was stopped. The same
+// words go once a day.
+func (e *escalation) reportRemark() {
+	r, recent := e.view.State.RecentRemark(e.view.Now.Instant)
+	if !recent || r.At.Wall.Equal(e.work.Remark) {
+		return
+	}
+	id := fmt.Sprintf("%d-remark-%.4x", r.At.Wall.Truncate(alert.Reminder).Unix(), sha256.Sum256([]byte(r.Detail)))
+	e.Alert(id, e.aboutWork(alert.Alert{Kind: alert.Notice, Reason: r.Reason, Detail: r.Detail}))
+	e.work.Remark = r.At.Wall
 }

@@ -26,6 +26,11 @@ type Agent struct {
 	OnNewSession OnNewSession
 	Route        string // "auto", or one of the harness's routes
 	Deliver      []string
+	Headless     bool
+	Command      []string // nil for the harness's own program
+	Args         []string
+	Mode         string
+	EnvFile      string // an absolute path, or "" for none
 	Timeout      time.Duration
 	Revive       Revive
 	Notify       []string // nil if not set; empty for none
@@ -96,10 +101,12 @@ type Harness struct {
 	Routes       []string // what "route" may name, besides "auto"
 	NeedsDeliver bool     // "deliver" is required; otherwise it is refused
 	Timers       bool     // timer = "agent" needs a schedule that cron can say
+	// CanBeHeadless allows headless = true. OnlyHeadless implies it, and requires "command".
+	CanBeHeadless, OnlyHeadless bool
 }
 
 // ParseAgent reads the text of an agent's file. The path is only for errors,
-// which are of type [*Error].
+// which are of type [*Error]. With no harnesses, any harness and route will do.
 func ParseAgent(path, text string, harnesses []Harness) (Agent, error) {
 	doc, err := parseDocument(path, text)
 	if err != nil {

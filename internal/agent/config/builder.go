@@ -51,7 +51,7 @@ func newBuilder(harnesses []Harness) *builder {
 // settings is the table of an agent's keys. A row may use the rows above it.
 func (b *builder) settings() []setting {
 	return []setting{
-		{"harness", into(&b.Harness, oneOf(b.harnessNames()...))},
+		{"harness", into(&b.Harness, b.parseHarness)},
 		{"dir", into(&b.Dir, fromText(b.parsePath))},
 		{"every", into(&b.every, parseDuration)},
 		{"cron", into(&b.cron, parseCron)},
@@ -65,6 +65,11 @@ func (b *builder) settings() []setting {
 		{"on_new_session", into(&b.OnNewSession, oneOf(Ask, Adopt))},
 		{"route", into(&b.Route, b.parseRoute)},
 		{"deliver", into(&b.Deliver, parseCommand)},
+		{"headless", into(&b.Headless, parseBool)},
+		{"command", into(&b.Command, parseCommand)},
+		{"args", into(&b.Args, parseArgs)},
+		{"mode", into(&b.Mode, parseText)},
+		{"env_file", into(&b.EnvFile, fromText(b.parsePath))},
 		{"timeout", into(&b.Timeout, parseDuration)},
 		{"revive", into(&b.Revive, parseRevive)},
 		{"notify", into(&b.Notify, parseNotify)},
@@ -104,9 +109,16 @@ func (b *builder) harness() Harness {
 	return Harness{}
 }
 
+func (b *builder) parseHarness(value any) (string, error) {
+	if b.harnesses == nil {
+		return parseText(value)
+	}
+	return oneOf(b.harnessNames()...)(value)
+}
+
 func (b *builder) parseRoute(value any) (string, error) {
-	if b.Harness == "" {
-		return autoRoute, nil // the missing harness is the fault to report
+	if b.Harness == "" || b.harnesses == nil {
+		return autoRoute, nil // a missing harness is the fault to report
 	}
 	return oneOf(append([]string{autoRoute}, b.harness().Routes...)...)(value)
 }
@@ -125,10 +137,15 @@ func (b *builder) finish(doc *document) (err error) {
 	switch {
 	case b.Harness == "":
 		return doc.errorAt(0, "harness is not set", `add harness = "NAME", with one of: `+strings.Join(b.harnessNames(), ", "))
+	case b.harnesses == nil:
 	case h.NeedsDeliver && b.Deliver == nil:
 		return doc.errorFor("harness", newError("needs a deliver command", `add one that takes each message on its standard input, such as deliver = ["my-program", "--stdin"]`))
 	case !h.NeedsDeliver && b.Deliver != nil:
 		return doc.errorFor("deliver", newError(h.Name+" has its own routes, and would not run it", "remove the line, or change the harness"))
+	}
+
+	if err := b.checkHeadless(doc, h); err != nil && b.harnesses != nil {
+		return err
 	}
 
 	if b.Dir == "" {

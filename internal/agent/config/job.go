@@ -31,6 +31,9 @@ type Job struct {
 	Forward      Forward       // "" for the agent's
 	TurnLimit    time.Duration // 0 for the agent's
 	DailyTokens  int64         // 0 for no cap of its own
+	// Fresh is set if each run has a conversation of its own, and Model is its model, or "".
+	Fresh bool
+	Model string
 }
 
 // Trigger describes what sets the job off. Paths are given from dir.
@@ -102,6 +105,8 @@ func (j *jobBuilder) settings() []setting {
 		{"forward", into(&j.Forward, parseForward)},
 		{"turn_limit", into(&j.TurnLimit, parseDuration)},
 		{"daily_tokens", into(&j.DailyTokens, parseCount)},
+		{"fresh", into(&j.Fresh, parseBool)},
+		{"model", into(&j.Model, parseText)},
 	}
 }
 
@@ -124,7 +129,7 @@ func (j *jobBuilder) read(doc *document) (err error) {
 		return doc.errorFor("prompt", newError("is empty", "name a file"))
 	}
 	j.Schedule, err = j.schedule(doc)
-	return err
+	return cmp.Or(err, j.checkFresh(doc))
 }
 
 func (d *document) exactlyOne(fix string, keys ...string) error {
@@ -175,8 +180,8 @@ func (j *jobBuilder) parseWatch(value any) ([]string, error) {
 	}
 	for i, path := range paths {
 		dir, last := filepath.Split(strings.TrimSuffix(path, "/"))
-		if _, err := filepath.Match(last, ""); err != nil || strings.ContainsAny(dir, "*?") || strings.Contains(last, "**") {
-			return nil, newError("only the last part of a path can be a pattern, and a folder is watched with all that is below it", example)
+		if _, err := filepath.Match(last, ""); err != nil || strings.ContainsAny(dir, "*?") || strings.Contains(last, "**") || strings.Contains(last, "{") && strings.Contains(last, ",") {
+			return nil, newError("only the last part of a path can be a pattern, with *, ? and [] alone, and a folder is watched with all that is below it", example)
 		}
 		var err error
 		if paths[i], err = fromText(j.agent.parsePath)(path); err != nil {

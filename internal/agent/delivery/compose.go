@@ -32,7 +32,11 @@ func Beat(ctx context.Context, a *agent.Agent, v agent.View, probe bool, takeSlo
 
 		note := journal.Entry{Event: journal.Beat, N: stamp.N, Session: t.Lease.Owner.ID, Reason: tick.Reason(form), Detail: requests}
 		var text string
-		switch writer := a.Writer(); form {
+		writer := a.Writer()
+		if t.Crashed(t.Now) {
+			writer = writer.AfterCrash()
+		}
+		switch form {
 		case tick.Probe:
 			text = writer.Probe(stamp, t.Now.Wall)
 		case tick.Short:

@@ -79,7 +79,9 @@ func (d *Delivery) Run(ctx context.Context) {
 	if err == nil {
 		err = route.Send(ctx, d.Message)
 	}
-	d.result = err
+	if d.result = err; errors.Is(err, context.DeadlineExceeded) && d.Stamp.Kind == tick.Job && a.Settings.Deliver != nil {
+		d.result = fmt.Errorf("%w; if deliver runs the turn, raise timeout, which is %s", err, tick.Span(a.Settings.Timeout))
+	}
 }
 
 // Task is Run, and then Finish for a daemon to call in the agent's next step.

@@ -35,6 +35,12 @@ type Writer struct {
 	Quiet string
 }
 
+// AfterCrash returns the writer of beats for a conversation that has been revived.
+func (w Writer) AfterCrash() Writer {
+	w.Opening = "This conversation crashed, and was started again. If that cut your work short, check what was done, and finish it if that is safe."
+	return w
+}
+
 // Beat returns a beat with the whole prompt. Missed counts the beats that were
 // due while nothing could be sent.
 func (w Writer) Beat(stamp tick.Stamp, now time.Time, missed int, prompt string) string {
@@ -104,11 +110,16 @@ func (w Writer) Wake(stamp tick.Stamp, now, lastTick time.Time, cause tick.Reaso
 	}
 	what := fmt.Sprintf("A regular message, your heartbeat, keeps this conversation awake, and a watchdog sent this "+
 		"because it has stopped. %s The cause (%s): %s.", since, cause, explain(cause))
+	opening := "Your heartbeat has stopped."
+	if lastTick.IsZero() && cause == tick.TimerLost {
+		opening = "Your heartbeat needs a timer."
+		what = "Your human wants a regular message, your heartbeat, to keep this conversation awake. It has no timer for that yet."
+	}
 	if steps == "" {
 		steps = "You have nothing to repair, and should not set a timer of your own. A beat should follow this message. " +
 			"If none does, your human is alerted. Carry on with anything that was yours to finish, or end your turn."
 	}
-	return paragraphs(w.head("Your heartbeat has stopped.", stamp, now), what, w.check(), w.forwarded(), steps)
+	return paragraphs(w.head(opening, stamp, now), what, w.check(), w.forwarded(), steps)
 }
 
 // explain gives the cause of a wake. The verdict's own detail is advice for the human.

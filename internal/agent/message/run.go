@@ -58,6 +58,11 @@ func (w Writer) forwarded() string {
 	return "Your final reply is sent to your human. If there is nothing that they need to hear, reply only " + w.Quiet + "."
 }
 
+// Aside is added to a run in a conversation of its own.
+func (Writer) Aside() string {
+	return "This conversation is for this run alone, and is thrown away afterwards. Write down whatever must be remembered."
+}
+
 // RunOver is for an owner that got a run which it has had before, or which has ended.
 func (Writer) RunOver(stamp tick.Stamp) string {
 	return fmt.Sprintf("This message (n=%d) has reached you before, or has been withdrawn. Do no work for it, and end your turn.", stamp.N)

@@ -29,7 +29,7 @@ func ParseWhen(text string, now time.Time, dir Direction) (time.Time, error) {
 	clock, days, named := strings.ToLower(text), 0, false
 	for i, word := range []string{"yesterday", "today", "tomorrow"} {
 		if rest, ok := strings.CutPrefix(clock, word); ok {
-			clock, days, named = rest, i-1, true
+			clock, days, named = strings.TrimPrefix(rest, " at "), i-1, true
 		}
 	}
 	// A bare number could be an hour as well as a length.
@@ -44,7 +44,8 @@ func ParseWhen(text string, now time.Time, dir Direction) (time.Time, error) {
 	}
 	d, err := ParseDuration(strings.TrimPrefix(strings.TrimPrefix(text, "in "), "+"))
 	if err != nil {
-		return time.Time{}, fault.New("%v", err).Try(`write a length of time such as "2h", or a time such as "09:30" or "2026-12-25 09:30"`)
+		return time.Time{}, fault.New("not a time or a length of time that can be read").
+			Try(`write a length of time such as "2h", or a time such as "09:30", "tomorrow 9:00" or "2026-12-25 09:30"`)
 	}
 	return now.Add(time.Duration(dir) * d), nil
 }

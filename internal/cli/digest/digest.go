@@ -38,7 +38,7 @@ func Write(a *agent.Agent, v agent.View, since time.Time) string {
 	d.section("Failed", d.lines(d.failed), "watchdog log "+a.Name)
 	d.section("Said", d.lines(d.said), "watchdog log "+a.Name+" --replies")
 	d.section("Ran", d.ran(), "watchdog log "+a.Name)
-	d.section("Next", d.lines(d.next()), "heartbeat inbox "+a.Name)
+	d.section("Next", d.lines(d.next()), "heartbeat status "+a.Name)
 	fmt.Fprintf(&d.text, "\nCost: %s.", d.cost())
 	return d.text.String()
 }
@@ -87,6 +87,8 @@ func (d *digest) readJournal() {
 			d.count(beats, tick.RunAnswered, e.Tokens)
 		case e.Event == journal.Failed:
 			d.count(beats, tick.RunFailed, e.Tokens)
+		case e.Event == journal.Warning && e.Tokens != nil:
+			d.count(beats, "stopped", e.Tokens)
 		case e.Event == journal.Recovered:
 			recovered = "until " + d.clock(e.Time) + ", "
 		case e.Event == journal.Incident:
@@ -130,6 +132,9 @@ func (d *digest) waitsOnYou() (lines []string) {
 		if why, bad := a.JobTrouble(j, v); bad {
 			lines = append(lines, installed.Spell(why.Detail))
 		}
+	}
+	if remark := v.State.Turns.Remark; v.Now.Place(remark.At).After(d.since) {
+		lines = append(lines, installed.Spell(remark.Detail))
 	}
 	if a.Settings.Room != "" {
 		lines = append(lines, room.Room(a.Settings.Room).Awaiting()...)

@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/heartbeat/heartbeat/internal/harness/headless"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
+
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/harness"
@@ -24,12 +27,13 @@ func (c *checker) agent(ctx context.Context, report status.Agent) {
 		c.fail("settings", "%s", fault.Sentence(err))
 		return
 	}
-	c.check("settings", a.Fault, "%s in %s, %s", a.Settings.Harness, a.Settings.Dir, a.Settings.Schedule)
+	c.check("settings", a.Fault, "%s in %s, %s", a.Settings.Kind(), a.Settings.Dir, a.Settings.Schedule)
 	c.failOn("folder", report.Warnings, status.NoFolder)
 
 	// What the links below say for themselves is not said again as a warning.
-	said := []tick.Reason{tick.BadSettings, status.NoFolder, notify.NoChannel}
-	if wirer, ok := a.Harness.(harness.Wirer); ok {
+	said := []tick.Reason{tick.BadSettings, status.NoFolder, notify.NoChannel, headless.BadEnv}
+	c.failOn("env_file", report.Warnings, headless.BadEnv)
+	if wirer, ok := a.Harness.(harness.Wirer); ok && files.Exists(a.Settings.Dir) {
 		problems := wirer.Check(a.Site())
 		for _, p := range problems {
 			said = append(said, p.Reason)
@@ -85,7 +89,7 @@ func (c *checker) reach(ctx context.Context, a *agent.Agent, v agent.View) {
 	}
 
 	switch why, blocked := a.Facts(v).Obstacle(); {
-	case why.Reason == tick.Dialog, why.Reason == tick.Draft:
+	case why.Reason == tick.Dialog, why.Reason == tick.Draft, why.Reason == headless.Attached:
 		c.warn("route", "%s", why.Detail) // the human is at work, and this passes
 	case blocked:
 		c.fail("route", "%s", why.Detail)
@@ -99,7 +103,7 @@ func (c *checker) reach(ctx context.Context, a *agent.Agent, v agent.View) {
 }
 
 func (c *checker) revive(a *agent.Agent, lease tick.Lease) {
-	if !a.Settings.Revive.On || !lease.Owned() && a.Settings.Revive.Command == nil {
+	if !a.Settings.Revive.On || a.Headless() || !lease.Owned() && a.Settings.Revive.Command == nil {
 		return
 	}
 	cmd, err := watchdog.ReviveCommand(a, lease)

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/agent/incident"
-	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/installed"
 	"github.com/heartbeat/heartbeat/internal/sys/plain"
@@ -27,7 +27,9 @@ type Addition struct {
 	Name                string
 	Harness, Dir, Every string
 	Prompt, Timer       string
-	Deliver             []string
+	// Command delivers each message, or is a headless agent's program.
+	Command  []string
+	Headless bool
 	// Changes are those of any further keys.
 	Changes []config.Change
 	Claim   Claim
@@ -57,7 +59,7 @@ func Add(ctx context.Context, registry *agent.Registry, add Addition, out io.Wri
 	rehosted := lease.Terms.Host != "" && lease.Terms.Host != a.Settings.Harness
 	fresh := isNew || leavesItsFolder(a)
 	owner, err := add.Claim.resolve(ctx, a)
-	if err == nil && owner == nil && (fresh || rehosted || !lease.Owned()) {
+	if err == nil && owner == nil && (fresh || rehosted || !lease.Owned() || lease.Quit || a.Ended(lease.Owner.Session)) {
 		owner, err = obviousOwner(ctx, a)
 	}
 	if err != nil {
@@ -102,10 +104,8 @@ func isSound(registry *agent.Registry, name string) bool {
 // since no file holds it.
 func (add Addition) refusal(registry *agent.Registry, bad *config.Error) error {
 	fix := bad.Fix
-	if h := registry.Named(add.Harness); h != nil && len(add.Deliver) == 0 {
-		if _, hosts := h.(harness.Finder); !hosts {
-			fix = "write `heartbeat add NAME -- COMMAND`"
-		}
+	if h := registry.Named(add.Harness); h != nil && len(add.Command) == 0 && strings.Contains(bad.Cause, "command") {
+		fix = "write `heartbeat add NAME --harness " + h.Traits().Name + " -- COMMAND`"
 	}
 	return fault.Usage("%s", bad.Cause).Try("%s", fix)
 }

@@ -38,7 +38,9 @@ func (add Addition) settings(ctx context.Context, registry *agent.Registry) (tex
 		if add.Harness == "" {
 			add.Harness = add.recognise(ctx, registry)
 		}
-		text = config.NewAgentFile(add.Harness, add.Dir, add.Every, add.Deliver)
+		text = config.NewAgentFile(add.Harness, add.Dir, add.Every, add.deliver(registry))
+	} else if old, err := registry.Open(add.Name); err == nil && add.Harness == "" {
+		add.Harness, add.Headless = old.Settings.Harness, old.Headless() || add.Headless
 	}
 
 	set := func(key string, value any, given bool) {
@@ -57,11 +59,23 @@ func (add Addition) settings(ctx context.Context, registry *agent.Registry) (tex
 	}
 	set("prompt", add.Prompt, add.Prompt != "")
 	set("timer", add.Timer, add.Timer != "")
-	set("deliver", add.Deliver, len(add.Deliver) > 0)
+	if deliver := add.deliver(registry); deliver != nil {
+		set("deliver", deliver, true)
+	} else {
+		set("command", add.Command, len(add.Command) > 0)
+	}
 	if err != nil {
 		return "", false, fault.Usage("%s: %w", registry.Home.AgentFile(add.Name), err)
 	}
 	return text, isNew, nil
+}
+
+// deliver returns the command, unless it is the program of a headless agent.
+func (add Addition) deliver(registry *agent.Registry) []string {
+	if h := registry.Named(add.Harness); len(add.Command) == 0 || add.Headless || h != nil && h.Traits().Headless {
+		return nil
+	}
+	return add.Command
 }
 
 // checkNeighbours refuses an addition that would harm another agent. A new folder
@@ -102,7 +116,9 @@ func (add Addition) recognise(ctx context.Context, registry *agent.Registry) str
 	for _, sign := range signs {
 		for _, h := range registry.Harnesses {
 			finder, hosts := h.(harness.Finder)
-			if len(add.Deliver) > 0 && !hosts || len(add.Deliver) == 0 && hosts && sign(h, finder) {
+			_, headless := h.(harness.Headless)
+			switch given := len(add.Command) > 0; {
+			case add.Headless && headless, !add.Headless && given && h.Traits().Delivers, !add.Headless && !given && hosts && sign(h, finder):
 				return h.Traits().Name
 			}
 		}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/heartbeat/heartbeat/internal/harness/headless"
+
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/delivery"
 	"github.com/heartbeat/heartbeat/internal/harness"
@@ -113,6 +115,9 @@ func Arm(ctx context.Context, a *agent.Agent, claim Claim) (tick.State, error) {
 	if err != nil {
 		return tick.State{}, err
 	}
+	if err := headless.Retry(a.Folder); err != nil {
+		return tick.State{}, err
+	}
 	req := agent.Arming{Owner: owner}
 	if claim.Session == "" {
 		req.Caller = caller(ctx, a)
@@ -120,10 +125,18 @@ func Arm(ctx context.Context, a *agent.Agent, claim Claim) (tick.State, error) {
 	return a.Arm(ctx, req)
 }
 
+// Renew has a headless agent's next turn start a new conversation.
+func Renew(ctx context.Context, a *agent.Agent) (tick.State, error) {
+	if !a.Headless() {
+		return tick.State{}, fault.Usage("--new is only for a headless agent").Try("start a conversation, and name it with --session")
+	}
+	return a.Arm(ctx, agent.Arming{Owner: &tick.Owner{}})
+}
+
 // InOwnTurn reports whether we were run by a turn of the agent's, which no message can
 // pass until we end.
 func InOwnTurn(ctx context.Context, a *agent.Agent) bool {
-	if delivery.WarnOfWait(a, io.Discard) != nil {
+	if delivery.WarnOfWait(a, io.Discard) != nil || headless.ReadRecord(a.Folder).IsCaller() {
 		return true
 	}
 	inside := caller(ctx, a)

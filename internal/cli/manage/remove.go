@@ -30,6 +30,9 @@ func Remove(ctx context.Context, registry *agent.Registry, name string, purge bo
 	if err := files.SyncDir(registry.Home.Agents()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
+	if _, err := Interrupt(ctx, state); err != nil {
+		return err
+	}
 	if !purge {
 		return retire(ctx, registry, name)
 	}

@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"strings"
 
+	"github.com/heartbeat/heartbeat/internal/sys/envfile"
+
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/harness"
@@ -24,7 +26,7 @@ func summary(a *agent.Agent, isNew bool, notes []string) []string {
 		verb = "Added"
 	}
 	return append([]string{
-		fmt.Sprintf("%s %s: %s in %s, %s.", verb, a.Name, a.Settings.Harness, a.Settings.Dir, a.Settings.Schedule),
+		fmt.Sprintf("%s %s: %s in %s, %s.", verb, a.Name, a.Settings.Kind(), a.Settings.Dir, a.Settings.Schedule),
 		fmt.Sprintf("Its settings are in %s.", a.Home.AgentFile(a.Name)),
 	}, notes...)
 }
@@ -33,13 +35,25 @@ func nextSteps(ctx context.Context, a *agent.Agent, lease tick.Lease) []string {
 	var lines []string
 	say := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	hosted := a.Hosted()
+	v := a.Observe(ctx)
 	switch {
+	case lease.Quit, hosted && v.Activity == tick.Absent:
+		say("Its conversation, session %s, has ended. Resume it, or open another there and run this again.", lease.Owner.ID)
 	case lease.Owned():
 		say("Session %s has the heartbeat.", lease.Owner.Session)
+	case a.Headless():
+		say("The first beat starts its conversation, and `heartbeat attach %s` opens it.", a.Name)
 	case hosted:
 		say("No conversation is open there. The next one to start gets the heartbeat.")
 	}
-	if !hosted {
+	if a.Headless() {
+		say("Nobody is there to approve anything, so it can do only what its program's settings, or --args, allow without asking.")
+		if a.Settings.EnvFile == "" {
+			say("A service has none of this shell's variables. If the program needs an API key, name a file of them with --env-file.")
+		}
+	} else if !hosted && a.Settings.Deliver == nil {
+		say("Its program takes messages with the Go package tick/client.")
+	} else if !hosted {
 		var flags []string
 		if id := lease.Owner.ID; id != "" {
 			flags = []string{"--session", id}
@@ -52,8 +66,10 @@ func nextSteps(ctx context.Context, a *agent.Agent, lease tick.Lease) []string {
 		say("For the text of its timer, run: %s", a.Writer().Command("arm"))
 	}
 
-	if v := a.Observe(ctx); v.Reason == tick.NoProgram {
+	if v.Reason == tick.NoProgram || a.Headless() && v.Reason != "" {
 		say("Warning: %s.", v.Detail)
+	} else if _, err := envfile.Read(a.Settings.EnvFile); err != nil {
+		say("Warning: %s.", fault.Sentence(err))
 	}
 	checklist, err := a.CheckPrompt()
 	for _, warning := range checklist {

@@ -21,12 +21,12 @@ type wiring struct {
 func Wire(a *agent.Agent, program string) ([]string, error) {
 	var old wiring
 	now := wiring{a.Settings.Harness, a.Settings.Dir}
-	if tick.ReadFile(a.File(wiringFile), &old) == nil && old != now {
+	wirer, ok := a.Harness.(harness.Wirer)
+	if tick.ReadFile(a.File(wiringFile), &old) == nil && (old != now || !ok) {
 		if err := unwire(a.Registry, a.Name); err != nil {
 			return nil, err
 		}
 	}
-	wirer, ok := a.Harness.(harness.Wirer)
 	if !ok {
 		return nil, nil
 	}

@@ -91,6 +91,9 @@ func (l List) Write(out io.Writer, now time.Time) error {
 	fmt.Fprintln(table, "AGENT\tID\tDUE\tSTATE\tTEXT")
 	for _, it := range l.Items {
 		state, text := string(it.State), ansi.Truncate(plain.Line(it.Text), shownText, "…")
+		if it.Reason == tick.ByUser {
+			it.Reason = "paused"
+		}
 		if it.Reason != "" {
 			state += " (" + plain.Line(string(it.Reason)) + ")"
 		}

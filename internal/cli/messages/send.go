@@ -39,6 +39,18 @@ func (r Receipt) isWaiting(s tick.State) bool {
 	return open && run.Phase == tick.RunWaiting
 }
 
+// Fate says how the run has ended, or that it has not.
+func (r Receipt) Fate() string {
+	if ended, found := r.result(); found {
+		return "on record as " + string(ended.Outcome)
+	}
+	return "in the inbox"
+}
+
+func (r Receipt) result() (inbox.Record, bool) {
+	return r.Agent.Results().Find(time.Time{}, func(e inbox.Record) bool { return r.is(e.Job, e.N) })
+}
+
 // Dispatch delivers what is due, up to this run, if no scheduler is there to do so.
 // If the run will not leave soon, it writes why to notes. The run is saved, so nothing
 // here is an error, which would have the caller send it again.
@@ -117,7 +129,7 @@ func (r Receipt) Await(ctx context.Context, timeout time.Duration, notes io.Writ
 	} else if !over {
 		return "", r.unfinished(context.WithoutCancel(ctx))
 	}
-	switch ended, found := a.Results().Find(time.Time{}, func(e inbox.Record) bool { return r.is(e.Job, e.N) }); {
+	switch ended, found := r.result(); {
 	case !found:
 		return "", fault.New("%s has ended, and its result is no longer kept", r.Job)
 	case ended.Outcome != tick.RunAnswered:

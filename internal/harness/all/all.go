@@ -4,6 +4,7 @@ package all
 
 import (
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/harness/acp"
 	"github.com/heartbeat/heartbeat/internal/harness/claude"
 	"github.com/heartbeat/heartbeat/internal/harness/codex"
 	"github.com/heartbeat/heartbeat/internal/harness/custom"
@@ -19,5 +20,7 @@ func Harnesses() []harness.Harness {
 		opencode.Harness{},
 		gemini.Harness{},
 		custom.Harness{},
+		custom.Client{},
+		acp.Harness(),
 	}
 }

@@ -18,12 +18,7 @@ type turnRecord struct {
 		Model   string               `json:"model"`
 		Stop    string               `json:"stop_reason"`
 		Content harness.Parts[block] `json:"content"`
-		Usage   struct {
-			Input   int64 `json:"input_tokens"`
-			Written int64 `json:"cache_creation_input_tokens"`
-			Cached  int64 `json:"cache_read_input_tokens"`
-			Output  int64 `json:"output_tokens"`
-		} `json:"usage"`
+		Usage   usage                `json:"usage"`
 	} `json:"message"`
 
 	Failed    bool            `json:"isApiErrorMessage"`
@@ -62,9 +57,17 @@ func (r turnRecord) isReply() bool {
 	return r.Type == "assistant" && !r.Failed && r.Message.Model != "<synthetic>"
 }
 
+func (r turnRecord) tokens() tick.Tokens { return r.Message.Usage.tokens() }
+
+type usage struct {
+	Input   int64 `json:"input_tokens"`
+	Written int64 `json:"cache_creation_input_tokens"`
+	Cached  int64 `json:"cache_read_input_tokens"`
+	Output  int64 `json:"output_tokens"`
+}
+
 // tokens counts what was written to the cache as input, since it is paid in full.
-func (r turnRecord) tokens() tick.Tokens {
-	u := r.Message.Usage
+func (u usage) tokens() tick.Tokens {
 	return tick.Tokens{Input: u.Input + u.Written, Cached: u.Cached, Output: u.Output}
 }
 

@@ -70,3 +70,6 @@ func (h home) daemonListens() bool {
 func environment(h home, codex string) []string {
 	return []string{homeVar + "=" + string(h), "PATH=" + os.Getenv("PATH") + string(filepath.ListSeparator) + filepath.Dir(codex)}
 }
+
+// ResumeArgs implements [harness.Resumer].
+func (Harness) ResumeArgs(owner tick.Owner) []string { return []string{"resume", owner.ID} }

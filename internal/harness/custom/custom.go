@@ -17,7 +17,7 @@ type Harness struct{}
 
 // Traits implements [harness.Harness].
 func (Harness) Traits() harness.Traits {
-	return harness.Traits{Name: "command", Routes: []string{"command"}}
+	return harness.Traits{Name: "command", Routes: []string{"command"}, Delivers: true}
 }
 
 // Look can see only whether the command is there to be run.

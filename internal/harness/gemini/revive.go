@@ -54,3 +54,6 @@ func resume(owner tick.Owner) (*exec.Cmd, error) {
 	cmd.Env = env
 	return cmd, nil
 }
+
+// ResumeArgs implements [harness.Resumer].
+func (Harness) ResumeArgs(owner tick.Owner) []string { return []string{"--resume", owner.ID} }

@@ -57,3 +57,6 @@ func resume(site harness.Site, owner tick.Owner) (*exec.Cmd, error) {
 	}
 	return cmd, nil
 }
+
+// ResumeArgs implements [harness.Resumer].
+func (Harness) ResumeArgs(owner tick.Owner) []string { return []string{"--session", owner.ID} }

@@ -77,6 +77,16 @@ func program(a tick.Address) string {
 	return "tmux"
 }
 
+// Attach returns the command that shows the pane at an address, or nil if there is none.
+func Attach(a tick.Address) *exec.Cmd {
+	if a[keySocket] == "" {
+		return nil
+	}
+	cmd := exec.Command(program(a), "-S", a[keySocket], "attach-session", "-t", a[keyPane])
+	cmd.Env = launch.Env(cmd.Environ()).Without("TMUX") // the caller may be in another server
+	return cmd
+}
+
 // IsPlaceholder reports whether an input box holds nothing but one bracketed
 // placeholder for a paste, which starts with prefix.
 func IsPlaceholder(input, prefix string) bool {

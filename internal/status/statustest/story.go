@@ -7,7 +7,6 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent/incident"
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
 	"github.com/heartbeat/heartbeat/internal/cli/manage"
-	"github.com/heartbeat/heartbeat/internal/hook"
 	"github.com/heartbeat/heartbeat/tick"
 	"github.com/heartbeat/heartbeat/wake"
 )
@@ -68,7 +67,7 @@ func (s *Story) send(t *agent.Txn) {
 func (s *Story) beat(failure *tick.Problem) *Story {
 	return s.update(func(t *agent.Txn) {
 		s.send(t)
-		hook.Admit(t, s.last, t.Lease.Owner, t.Now)
+		t.Receive(s.last, t.Lease.Owner, t.Now)
 		var cost *tick.Tokens
 		if size := int64(s.agent.Name[0]%7+2) * int64(3+s.last.N/40*5%7); failure == nil {
 			cost = &tick.Tokens{Input: 3 * size, Cached: 40 * size, Output: size}
@@ -102,7 +101,7 @@ func (s *Story) AnswersNothing() *Story {
 	for s.due(0) {
 		s.update(func(t *agent.Txn) {
 			s.send(t)
-			hook.Admit(t, s.last, t.Lease.Owner, t.Now)
+			t.Receive(s.last, t.Lease.Owner, t.Now)
 			t.EndTurn(tick.Ending{Empty: true})
 		})
 	}
@@ -163,7 +162,7 @@ func (s *Story) Forks(session string) *Story {
 // Strays is [Story.Beats], while another session gets a beat of the last generation.
 func (s *Story) Strays(session string, until time.Duration) *Story {
 	for old := s.last; s.due(until); {
-		s.beat(nil).update(func(t *agent.Txn) { hook.Admit(t, old, *owner(session), t.Now) })
+		s.beat(nil).update(func(t *agent.Txn) { t.Receive(old, *owner(session), t.Now) })
 	}
 	return s
 }

@@ -54,11 +54,10 @@ func readHistory(log journal.Log, a *status.Agent, now time.Time, w window) *his
 		read(e)
 		h.began = e.Time
 		h.sessions.Add(e.Session)
+		if e.Tokens != nil {
+			h.days.add(e.Time, *e.Tokens)
+		}
 		switch e.Event {
-		case journal.Answer, journal.Failed, journal.Ended:
-			if e.Tokens != nil {
-				h.days.add(e.Time, *e.Tokens)
-			}
 		case journal.Tick:
 			if !named {
 				h.events = append(h.events, e)

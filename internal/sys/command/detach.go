@@ -50,6 +50,25 @@ func Detach(cmd *exec.Cmd, logPath string) (pid int, err error) {
 	if cmd.Stderr == nil {
 		cmd.Stderr = w
 	}
+	return detach(cmd)
+}
+
+// Spawn is [Detach] for a program whose standard output we read, for as long as we like.
+func Spawn(cmd *exec.Cmd) (stdout *os.File, err error) {
+	stdout, w, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer w.Close()
+	cmd.Stdout = w
+	if _, err := detach(cmd); err != nil {
+		stdout.Close()
+		return nil, err
+	}
+	return stdout, nil
+}
+
+func detach(cmd *exec.Cmd) (pid int, err error) {
 	cmd.Env = withoutServiceVariables(cmd.Environ())
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = new(syscall.SysProcAttr)

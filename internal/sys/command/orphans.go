@@ -29,10 +29,12 @@ var orphans orphanGuard
 func (g *orphanGuard) start(cmd *exec.Cmd) (pid int, err error) {
 	g.tell("\n")
 	if pid, err = start(cmd); err == nil {
-		g.tell(fmt.Sprintf("group_%d=1\n", pid))
+		g.guard(pid)
 	}
 	return pid, err
 }
+
+func (g *orphanGuard) guard(pid int) { g.tell(fmt.Sprintf("group_%d=1\n", pid)) }
 
 func (g *orphanGuard) release(pid int) { g.tell(fmt.Sprintf("unset group_%d\n", pid)) }
 

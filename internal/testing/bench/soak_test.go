@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
-	"github.com/heartbeat/heartbeat/internal/hook"
 	"github.com/heartbeat/heartbeat/internal/testing/rig"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -35,7 +34,7 @@ func BenchmarkSoak(b *testing.B) {
 		f.must(err)
 		message, err := os.ReadFile(inbox)
 		f.must(err)
-		_, err = hook.Accept(b.Context(), a, hook.Report{Message: string(message)})
+		_, err = a.Report(b.Context(), agent.Report{Message: string(message)})
 		f.must(err)
 
 		if n == beats/4 || n == beats {

@@ -37,7 +37,7 @@ func TestTheChiefOfStaffRecipeWorksAsWritten(t *testing.T) {
 			t.Errorf("no %s in:\n%s", want, out)
 		}
 	}
-	for _, text := range []string{"Go through the new mail", "What is on today?", "inbox/landlord.txt", "CI failed on main"} {
+	for _, text := range []string{"Go through the new mail", "What is on today?", "papers/landlord.txt", "CI failed on main"} {
 		c.Model.WaitPrompt(text)
 	}
 	s.Eventually("the news on the phone", func() bool { return strings.Contains(strings.Join(posts(), ""), "Your flight is cancelled.") })

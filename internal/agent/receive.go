@@ -1,14 +1,13 @@
-package hook
+package agent
 
 import (
-	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// Admit is [tick.State.Admit] with the ruling in the journal. It also returns
+// Receive is [tick.State.Admit] with the ruling in the journal. It also returns
 // what to tell the agent.
-func Admit(t *agent.Txn, stamp tick.Stamp, from tick.Owner, at tick.Instant) (tick.Ruling, string) {
+func (t *Txn) Receive(stamp tick.Stamp, from tick.Owner, at tick.Instant) (tick.Ruling, string) {
 	owned := t.Lease.Owned()
 	ruling := t.Admit(stamp, from, at)
 	note := journal.Entry{

@@ -1,4 +1,4 @@
-package hook
+package agent
 
 import (
 	"context"
@@ -7,7 +7,6 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -35,9 +34,9 @@ func (r Report) failure() *tick.TurnError {
 	return &tick.TurnError{Problem: p, RetryAt: r.RetryAt}
 }
 
-// Accept records a report, and returns text for the agent. The error says why
+// Report records a report, and returns text for the agent. The error says why
 // the message earned neither a tick nor a receipt.
-func Accept(ctx context.Context, a *agent.Agent, r Report) (say string, err error) {
+func (a *Agent) Report(ctx context.Context, r Report) (say string, err error) {
 	stamp, ok := tick.FindStamp(r.Message)
 	if !ok {
 		return "", fault.New("not counted: the message's first line does not end in a stamp").
@@ -49,7 +48,7 @@ func Accept(ctx context.Context, a *agent.Agent, r Report) (say string, err erro
 
 	var ruling tick.Ruling
 	from := tick.Owner{Session: r.From}
-	_, err = a.Update(ctx, func(t *agent.Txn) error {
+	_, err = a.Update(ctx, func(t *Txn) error {
 		owner := t.Lease.Owner.Session
 		if from.ID == "" && owner.SharesProcess(from.Session) {
 			from.ID = owner.ID
@@ -58,7 +57,7 @@ func Accept(ctx context.Context, a *agent.Agent, r Report) (say string, err erro
 		if a.Ended(owner) && t.Rule(stamp, owner).Reason == "" {
 			t.Meet(tick.Meeting{From: from, OwnerEnded: true})
 		}
-		if ruling, say = Admit(t, stamp, from, t.Now); ruling.Outcome == tick.Ticked || ruling.Outcome == tick.Received {
+		if ruling, say = t.Receive(stamp, from, t.Now); ruling.Outcome == tick.Ticked || ruling.Outcome == tick.Received {
 			t.EndReported(stamp, tick.Ending{Error: r.failure(), Reply: strings.TrimSpace(r.Reply)})
 		}
 		return nil
