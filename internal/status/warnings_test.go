@@ -54,7 +54,7 @@ func TestOneConversationWithTwoHeartbeatsAndLimitsThatItsHarnessCannotShow(t *te
 	h := statustest.New(t)
 	h.Harnesses = []harness.Harness{hosted{}}
 	for name, session := range map[string]string{"ada": "one", "bob": "one", "eve": "one", "zed": "two"} {
-		h.Write("agents/"+name+".toml", "harness = 'command'\nturn_limit = '1h'\nloop_limit = 0\nstall = '1h'\ndir = '"+h.Home.Agents()+"'")
+		h.Write("agents/"+name+".toml", "harness = 'command'\ndeliver = ['true']\nturn_limit = '1h'\nloop_limit = 0\nstall = '1h'\ndir = '"+h.Home.Agents()+"'")
 		a, err := h.Open(name)
 		if err == nil {
 			_, err = a.Arm(t.Context(), agent.Arming{Owner: &tick.Owner{Session: tick.Session{ID: session}}, Fresh: true})

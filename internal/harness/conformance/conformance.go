@@ -14,7 +14,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/testing/rig/model"
 )
 
-// A Driver operates one open conversation, in the sandbox's Work folder. Its
+// A Driver operates one conversation, in the sandbox's Work folder. Its
 // methods end the test when they fail.
 type Driver interface {
 	// Model returns the mock that the conversation talks to, with its own answers.
@@ -22,23 +22,33 @@ type Driver interface {
 	// AddArgs returns what must follow `heartbeat add NAME`. It is nil for a
 	// harness that is recognised by its open conversation.
 	AddArgs() []string
+}
+
+// Standing is the Driver of a conversation that the user has opened, and that stays open.
+type Standing interface {
+	Driver
 	// Files lists the files and folders that `add` may change, existing or not.
 	// The program itself must not write to them.
 	Files() []string
 	// Connect does what the output of `add` has told the user to do, if
 	// anything, and returns the conversation's id.
 	Connect(addOutput string) (session string)
-	// Limit returns the provider's response under a limit that lifts at a time, and
-	// LimitLength how long one must last for the program to report it.
-	Limit(lifts time.Time) model.Failure
-	LimitLength() time.Duration
 	// Kill ends the conversation as a crash would.
 	Kill()
 }
 
+// Limited is the Driver of a program that says when a limit lifts.
+type Limited interface {
+	// Limit returns the provider's response under a limit that lifts at a time, and
+	// LimitLength how long one must last for the program to report it.
+	Limit(lifts time.Time) model.Failure
+	LimitLength() time.Duration
+}
+
 // A Terminal is a Driver whose conversation has an input box and dialogs.
 type Terminal interface {
-	Driver
+	Standing
+	Limited
 	// Pane returns the pane that shows the conversation now.
 	Pane() *rig.Pane
 	// WaitIdle waits until no turn is open.
@@ -80,6 +90,22 @@ type Watched interface {
 	ReadCall(path string) model.Call
 }
 
+// Headless is the Driver of a program that we start for each turn.
+type Headless interface {
+	Watched
+	// ShellCall returns a call that runs a command, and needs approval.
+	ShellCall(command string) model.Call
+	// AllowShell returns the key and value, in the agent's file, with which it needs none.
+	AllowShell() (key string, value any)
+	// Attend waits for the program's terminal in a pane. There the human chooses a wider
+	// permission mode, says something and gets the answer. It returns how to quit.
+	Attend(p *rig.Pane, text string) (quit func())
+	// OtherModel returns a model to ask for, whose last part is its name in a request.
+	OtherModel() string
+	// Storage returns the folder in which the program keeps conversations.
+	Storage() string
+}
+
 // Run takes a harness through every step that applies to it. The function open
 // installs the program in the sandbox and starts a conversation. The package's
 // TestMain must call [rig.Main].
@@ -89,7 +115,12 @@ func Run(t *testing.T, h harness.Harness, open func(*rig.Sandbox) Driver) {
 	sandbox.Binary("heartbeat")
 	driver := open(sandbox)
 	s := &suite{Sandbox: sandbox, t: t, traits: h.Traits(), driver: driver, model: driver.Model()}
+	s.standing, _ = driver.(Standing)
+	s.limited, _ = driver.(Limited)
 	s.terminal, _ = driver.(Terminal)
+	if s.headless, _ = driver.(Headless); s.traits.Headless == (s.headless == nil) || s.traits.Headless == (s.standing != nil) {
+		t.Fatal("the driver of a headless harness must be Headless, and any other Standing")
+	}
 	_, s.finder = h.(harness.Finder)
 	_, s.wirer = h.(harness.Wirer)
 	_, reader := h.(harness.TurnReader)
@@ -98,6 +129,7 @@ func Run(t *testing.T, h harness.Harness, open func(*rig.Sandbox) Driver) {
 	}
 	_, reviver := h.(harness.Reviver)
 	_, metered := h.(harness.Meter)
+	headless := s.traits.Headless
 	tmux := slices.Contains(s.traits.Routes, pane.RouteName)
 	onlyTmux := tmux && len(s.traits.Routes) == 1
 
@@ -111,7 +143,7 @@ func Run(t *testing.T, h harness.Harness, open func(*rig.Sandbox) Driver) {
 		{"add recognises the harness and adopts the conversation", true, s.adopt},
 		{"a long prompt reaches the model whole, and ticks", true, s.tickOnLongPrompt},
 		{"a test wake gets a receipt", true, s.testWake},
-		{"status counts the tokens of beats", metered, s.countTokens},
+		{"status counts the tokens of beats", metered || headless, s.countTokens},
 		{"API errors read as failing, until they stop", true, s.failAndRecover},
 		{"a draft is kept", s.terminal != nil, func() { s.keepDraft(onlyTmux) }},
 		{"an open dialog is kept, and one beat follows it", s.terminal != nil, s.keepDialog},
@@ -119,11 +151,19 @@ func Run(t *testing.T, h harness.Harness, open func(*rig.Sandbox) Driver) {
 		{"a job and a message arrive once, and only news is forwarded", true, s.workAndReply},
 		{"a message leaves a draft and a dialog alone", s.terminal != nil, func() { s.sendPastObstacles(onlyTmux) }},
 		{"a hook that refuses every prompt is named, until it is mended", reader, s.refuseEveryPrompt},
-		{"a looping turn is reported while open, and the cap acts", reader, s.loopAndOverspend},
+		{"a looping turn is reported while open, and the cap acts", reader && !headless, s.loopAndOverspend},
 		{"a model call that hangs is stuck", reader, s.hang},
 		{"empty replies are warned of", reader, s.answerNothing},
-		{"a limit that names its reset is waited out", true, s.waitOutLimit},
-		{"a killed conversation is gone", true, s.kill},
+		{"a limit that names its reset is waited out", s.limited != nil, s.waitOutLimit},
+		{"a turn outlasts both daemons, and none runs beside it", headless, s.outlastDaemons},
+		{"history outlasts a killed turn", headless, s.killTurn},
+		{"the human's turn and ours are both in the history", headless, s.attach},
+		{"a permission is refused, and the human is told", headless, s.refusePermission},
+		{"a fresh job has its own model, and no history", headless, s.runFresh},
+		{"turn_limit stops a turn, and leaves no process", headless, s.stopAtTurnLimit},
+		{"daily_tokens stops a loop within two calls", headless, s.stopAtCap},
+		{"a lost conversation is reported, and never replaced", headless, s.loseConversation},
+		{"a killed conversation is gone", !headless, s.kill},
 		{"revive brings the same conversation back", reviver, s.revive},
 		{"after a fork, only the owner gets jobs and messages", s.terminal != nil, s.workAfterFork},
 		{"remove leaves the harness's files as they were", true, s.remove},

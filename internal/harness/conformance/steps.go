@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
 	"github.com/heartbeat/heartbeat/internal/testing/rig"
 )
@@ -16,19 +17,19 @@ func (s *suite) adopt() {
 	s.before = s.files()
 	s.Write(promptFile, longPrompt("The first prompt"))
 	output := s.Must("heartbeat", append([]string{"add", agent, "--every", cadence.String(), "--prompt", promptFile}, s.driver.AddArgs()...)...)
-	if !strings.Contains(output, "Added "+agent+": "+s.traits.Name+" in ") {
+	if !strings.Contains(output, "Added "+agent+": "+config.Agent{Harness: s.traits.Name, Headless: s.traits.Headless}.Kind()+" in ") {
 		s.t.Fatalf("add did not recognise %s:\n%s", s.traits.Name, output)
 	}
 	if s.wirer && maps.Equal(s.files(), s.before) {
-		s.t.Fatalf("add changed none of %q", s.driver.Files())
+		s.t.Fatalf("add changed none of %q", s.standing.Files())
 	}
 	s.set("timezone", rig.Midday())
 	s.set("grace", "1h") // a slow machine must not cause wakes
 	s.set("on_alert", []string{"sh", "-c", "cat >>" + s.alertFile()})
 	s.pause()
-	s.Start("heartbeat", "run")
-	s.Start("watchdog", "run")
-	s.session = s.driver.Connect(output)
+	if s.startDaemons(); s.standing != nil {
+		s.session = s.standing.Connect(output)
+	}
 	if s.finder {
 		s.WaitStatus(agent, "the owner "+s.session, func(a rig.AgentStatus) bool { return a.Owner.Session == s.session })
 	}
@@ -130,7 +131,7 @@ func (s *suite) beatOverTmux() {
 }
 
 func (s *suite) kill() {
-	s.driver.Kill()
+	s.standing.Kill()
 	s.resume()
 	s.WaitVerdict(agent, "gone")
 }

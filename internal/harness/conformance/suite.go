@@ -31,15 +31,20 @@ const (
 // the keys that the test presses.
 type suite struct {
 	*rig.Sandbox
-	t        *testing.T
-	traits   harness.Traits
-	finder   bool // the harness is a harness.Finder
-	wirer    bool // the harness is a harness.Wirer
-	driver   Driver
-	terminal Terminal // nil if the driver is not a Terminal
-	watched  Watched  // nil if the driver is not Watched
-	model    *model.Model
+	t      *testing.T
+	traits harness.Traits
+	finder bool // the harness is a harness.Finder
+	wirer  bool // the harness is a harness.Wirer
+	driver Driver
+	model  *model.Model
+	// Each of these is the driver, or nil.
+	standing Standing
+	limited  Limited
+	terminal Terminal
+	watched  Watched
+	headless Headless
 
+	daemons []*rig.Process
 	session string
 	before  map[string]string // the driver's files, as they were before add
 }
@@ -118,9 +123,16 @@ func (s *suite) waitAlert(reason string) (detail string) {
 }
 
 func (s *suite) waitIdle() {
-	if s.terminal != nil {
+	switch {
+	case s.terminal != nil:
 		s.terminal.WaitIdle()
+	case s.headless != nil:
+		s.Eventually("the turn's processes to end", func() bool { return len(s.others()) == 0 })
 	}
+}
+
+func (s *suite) startDaemons() {
+	s.daemons = []*rig.Process{s.Start("heartbeat", "run"), s.Start("watchdog", "run")}
 }
 
 // nextTick lets beats flow until one more has ticked in the conversation.
@@ -129,6 +141,9 @@ func (s *suite) nextTick() rig.AgentStatus {
 	last := s.StatusOf(agent).LastTick
 	s.resume()
 	a := s.WaitStatus(agent, "a new tick", func(a rig.AgentStatus) bool { return a.Verdict == "alive" && a.LastTick.After(last) })
+	if s.session == "" { // the first beat has started it
+		s.session = a.Owner.Session
+	}
 	if a.Owner.Session != s.session || len(a.Strays) > 0 {
 		s.t.Fatalf("want session %q as the owner and no stray, got %+v", s.session, a)
 	}
@@ -194,7 +209,10 @@ func longPrompt(title string) string {
 func (s *suite) files() map[string]string {
 	s.t.Helper()
 	found := map[string]string{}
-	for _, root := range s.driver.Files() {
+	if s.standing == nil {
+		return found
+	}
+	for _, root := range s.standing.Files() {
 		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 			if err != nil {
 				return err

@@ -107,10 +107,10 @@ func (s *suite) answerNothing() {
 
 func (s *suite) waitOutLimit() {
 	// The limit counts from the first call that meets it, however late that comes.
-	lifts := sync.OnceValue(func() time.Time { return time.Now().Add(s.driver.LimitLength()).Truncate(time.Second) })
+	lifts := sync.OnceValue(func() time.Time { return time.Now().Add(s.limited.LimitLength()).Truncate(time.Second) })
 	s.model.FailBy(func() model.Failure {
 		if time.Now().Before(lifts()) {
-			return s.driver.Limit(lifts())
+			return s.limited.Limit(lifts())
 		}
 		return model.Failure{}
 	})

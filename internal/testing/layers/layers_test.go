@@ -17,23 +17,24 @@ import (
 const module = "github.com/heartbeat/heartbeat/"
 
 // mayImport lists, for each folder, the others that its packages may import.
-// The folders of internal go by their own names.
+// The folders of internal go by their own names, and a package may have an entry of its own.
 var mayImport = map[string]string{
-	"tick":      "",
-	"sys":       "tick service/unit",
-	"wake":      "tick sys",
-	"service":   "sys",
-	"harness":   "tick sys wake",
-	"agent":     "tick sys wake harness service/unit",
-	"daemon":    "tick sys agent service/unit",
-	"notify":    "tick sys agent",
-	"room":      "tick sys agent harness",
-	"scheduler": "tick sys agent harness daemon service/unit",
-	"watchdog":  "tick sys agent harness daemon service/unit wake notify",
-	"hook":      "tick sys agent harness room/briefing",
-	"status":    "tick sys agent harness daemon service/unit notify",
-	"cli":       "tick sys agent harness daemon service notify room scheduler watchdog hook status",
-	"cmd":       "tick sys agent harness daemon service room scheduler watchdog hook status cli",
+	"tick":        "",
+	"sys":         "tick service/unit",
+	"wake":        "tick sys",
+	"service":     "sys",
+	"harness":     "tick sys wake",
+	"agent":       "tick sys wake harness service/unit",
+	"daemon":      "tick sys agent service/unit",
+	"notify":      "tick sys agent",
+	"room":        "tick sys agent harness",
+	"scheduler":   "tick sys agent harness daemon service/unit",
+	"watchdog":    "tick sys agent harness daemon service/unit wake notify",
+	"hook":        "tick sys agent harness wake room/briefing",
+	"tick/client": "tick sys agent daemon",
+	"status":      "tick sys agent harness daemon service/unit notify",
+	"cli":         "tick sys agent harness daemon service notify room scheduler watchdog hook status",
+	"cmd":         "tick sys agent harness daemon service room scheduler watchdog hook status cli",
 }
 
 var load = sync.OnceValues(func() ([]*packages.Package, error) {
@@ -61,6 +62,9 @@ func within(name, folder string) bool { return strings.HasPrefix(name+"/", folde
 func TestEachFolderImportsOnlyThoseBelowIt(t *testing.T) {
 	for _, p := range product(t) {
 		folder, _, _ := strings.Cut(short(p.PkgPath), "/")
+		if _, own := mayImport[short(p.PkgPath)]; own {
+			folder = short(p.PkgPath)
+		}
 		allowed, known := mayImport[folder]
 		if !known {
 			t.Errorf("%s has no place among the layers", p.PkgPath)
@@ -74,17 +78,28 @@ func TestEachFolderImportsOnlyThoseBelowIt(t *testing.T) {
 	}
 }
 
-func TestOnlyTheWatchdogLinksPageAndNotificationCode(t *testing.T) {
-	links := func(program, heavy string) (found bool) {
-		roots, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedImports | packages.NeedDeps}, module+"cmd/"+program)
-		if err != nil {
-			t.Fatal(err)
-		}
-		packages.Visit(roots, nil, func(p *packages.Package) { found = found || short(p.PkgPath) == heavy })
-		return found
+func TestTheClientLinksNoHarness(t *testing.T) {
+	isHarness := func(name string) bool { return strings.HasPrefix(name, "harness/") }
+	if !slices.ContainsFunc(linked(t, "cmd/heartbeat"), isHarness) || slices.ContainsFunc(linked(t, "tick/client"), isHarness) {
+		t.Error(linked(t, "tick/client"))
 	}
+}
+
+// linked returns every package that one of ours depends on.
+func linked(t *testing.T, name string) (names []string) {
+	t.Helper()
+	roots, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedImports | packages.NeedDeps}, module+name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	packages.Visit(roots, nil, func(p *packages.Package) { names = append(names, short(p.PkgPath)) })
+	return names
+}
+
+func TestOnlyTheWatchdogLinksPageAndNotificationCode(t *testing.T) {
+	heartbeat, watchdog := linked(t, "cmd/heartbeat"), linked(t, "cmd/watchdog")
 	for _, heavy := range []string{"net/http", "html/template", "status/web", "notify/alert", "notify/ping"} {
-		if inHook, inWatchdog := links("heartbeat", heavy), links("watchdog", heavy); inHook || !inWatchdog {
+		if inHook, inWatchdog := slices.Contains(heartbeat, heavy), slices.Contains(watchdog, heavy); inHook || !inWatchdog {
 			t.Errorf("%s: in heartbeat %v, in watchdog %v", heavy, inHook, inWatchdog)
 		}
 	}

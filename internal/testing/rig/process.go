@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -166,4 +167,26 @@ func (p *Process) WakeUps() (total int) {
 		}
 	}
 	return total
+}
+
+// Running is a process that is found by looking.
+type Running struct {
+	PID     int
+	Command string
+}
+
+// Processes returns every process that has the sandbox's home, whoever started it. It needs Linux.
+func (s *Sandbox) Processes() (found []Running) {
+	folders, _ := filepath.Glob("/proc/[0-9]*")
+	for _, folder := range folders {
+		words := func(file string) []string {
+			data, _ := os.ReadFile(filepath.Join(folder, file)) // it may have just ended
+			return strings.Split(strings.TrimSuffix(string(data), "\x00"), "\x00")
+		}
+		if slices.Contains(words("environ"), "HOME="+s.Home) {
+			pid, _ := strconv.Atoi(filepath.Base(folder))
+			found = append(found, Running{pid, strings.Join(words("cmdline"), " ")})
+		}
+	}
+	return found
 }

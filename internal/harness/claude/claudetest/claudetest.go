@@ -59,3 +59,9 @@ func (c *Claude) Settings(settings map[string]any) {
 	maps.Copy(all, settings)
 	c.sandbox.WriteJSON(filepath.Join(c.Config, "settings.json"), all)
 }
+
+// In waits for the prompt of a conversation that a pane's own process shows.
+func (c *Claude) In(pane *rig.Pane) *Session {
+	c.sandbox.TB().Helper()
+	return c.await(pane, pane.PID())
+}

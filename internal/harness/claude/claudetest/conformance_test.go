@@ -17,26 +17,34 @@ import (
 )
 
 func TestConformance(t *testing.T) {
+	t.Parallel()
 	conformance.Run(t, claude.Harness{}, func(s *rig.Sandbox) conformance.Driver {
 		s.Write(".claude/settings.local.json", "{\n\t\"env\": {\"MINE\": \"kept\"}\n}\n")
-		c := claudetest.New(s)
-		c.Settings(map[string]any{"hooks": conformance.GuardHooks("UserPromptSubmit")})
-		// Only a subscription has limits that name their reset.
-		s.Setenv("ANTHROPIC_API_KEY", "")
-		s.Setenv("CLAUDE_CODE_OAUTH_TOKEN", "made-up-token")
-		return &driver{s, c, c.Start()}
+		p := install(s)
+		return &driver{p, s, p.claude.Start()}
 	})
 }
 
+// A program is what the drivers with and without a terminal share.
+type program struct{ claude *claudetest.Claude }
+
+func install(s *rig.Sandbox) program {
+	c := claudetest.New(s)
+	c.Settings(map[string]any{"hooks": conformance.GuardHooks("UserPromptSubmit")})
+	// Only a subscription has limits that name their reset.
+	s.Setenv("ANTHROPIC_API_KEY", "")
+	s.Setenv("CLAUDE_CODE_OAUTH_TOKEN", "made-up-token")
+	return program{c}
+}
+
 type driver struct {
+	program
 	sandbox *rig.Sandbox
-	claude  *claudetest.Claude
 	session *claudetest.Session
 }
 
 var _ conformance.Terminal = (*driver)(nil)
 
-func (d *driver) Model() *model.Model   { return d.claude.Model }
 func (d *driver) AddArgs() []string     { return nil }
 func (d *driver) Files() []string       { return []string{filepath.Join(d.sandbox.Work, ".claude")} }
 func (d *driver) Connect(string) string { return d.session.SessionID() }
@@ -64,15 +72,16 @@ func (d *driver) Kill() {
 	}
 }
 
-func (*driver) Guard() string { return conformance.GuardCommand }
+func (p program) Model() *model.Model { return p.claude.Model }
+func (program) Guard() string         { return conformance.GuardCommand }
 
-func (*driver) ReadCall(path string) model.Call {
+func (program) ReadCall(path string) model.Call {
 	return model.Call{Tool: "Read", Input: map[string]any{"file_path": path}}
 }
 
-func (*driver) LimitLength() time.Duration { return 10 * time.Second }
+func (program) LimitLength() time.Duration { return 10 * time.Second }
 
-func (*driver) Limit(lifts time.Time) model.Failure {
+func (program) Limit(lifts time.Time) model.Failure {
 	const unified = "anthropic-ratelimit-unified-"
 	return model.Failure{Status: http.StatusTooManyRequests, Header: map[string]string{
 		unified + "status": "rejected", unified + "overage-status": "rejected", unified + "representative-claim": "five_hour",

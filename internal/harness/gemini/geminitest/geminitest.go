@@ -59,7 +59,7 @@ type Session struct {
 // Start opens a conversation in the sandbox's Work folder, and waits for its prompt.
 func (g *Gemini) Start(args ...string) *Session {
 	g.sandbox.TB().Helper()
-	return g.open(args, EmptyBox)
+	return g.await(g.sandbox.Pane("gemini", args...), EmptyBox)
 }
 
 // Resume opens the conversation with that id, or the latest for "", and waits
@@ -69,12 +69,18 @@ func (g *Gemini) Start(args ...string) *Session {
 // drops the keys that come meanwhile. Only an old answer shows that this is over.
 func (g *Gemini) Resume(id string, args ...string) *Session {
 	g.sandbox.TB().Helper()
-	return g.open(append(strings.Fields("--resume "+id), args...), answerMark)
+	return g.In(g.sandbox.Pane("gemini", append(strings.Fields("--resume "+id), args...)...))
 }
 
-func (g *Gemini) open(args []string, loaded string) *Session {
+// In is [Gemini.Resume] for a pane that has been started.
+func (g *Gemini) In(pane *rig.Pane) *Session {
 	g.sandbox.TB().Helper()
-	s := &Session{Pane: g.sandbox.Pane("gemini", args...), gemini: g}
+	return g.await(pane, answerMark)
+}
+
+func (g *Gemini) await(pane *rig.Pane, loaded string) *Session {
+	g.sandbox.TB().Helper()
+	s := &Session{Pane: pane, gemini: g}
 	s.WaitScreen(loaded)
 	s.WaitScreen(EmptyBox)
 	// The box is drawn before it accepts keys, and before the slash commands are loaded.

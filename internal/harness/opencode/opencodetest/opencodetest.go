@@ -65,7 +65,13 @@ type Terminal struct {
 // Start opens OpenCode in the sandbox's Work folder and waits for its prompt.
 func (o *OpenCode) Start(args ...string) *Terminal {
 	o.sandbox.TB().Helper()
-	t := &Terminal{Pane: o.sandbox.Pane("opencode", args...), opencode: o}
+	return o.In(o.sandbox.Pane("opencode", args...))
+}
+
+// In waits for OpenCode's prompt in a pane.
+func (o *OpenCode) In(pane *rig.Pane) *Terminal {
+	o.sandbox.TB().Helper()
+	t := &Terminal{Pane: pane, opencode: o}
 	t.WaitScreen(promptText)
 	t.WaitCursor("┃")
 	return t

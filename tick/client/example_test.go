@@ -1,0 +1,34 @@
+package client_test
+
+import (
+	"context"
+	"log"
+	"strings"
+
+	"github.com/heartbeat/heartbeat/tick/client"
+)
+
+// This is a whole agent. Add it first, with `heartbeat add echo --harness client`.
+func Example() {
+	ctx := context.Background()
+	agent, err := client.Open("", "echo")
+	if err != nil {
+		log.Fatal(err)
+	}
+	for {
+		message, err := agent.Next(ctx)
+		if err != nil {
+			log.Fatal(err)
+		}
+		if reply, failure := askModel(message.Text); failure != nil {
+			err = agent.Failed(ctx, message, failure)
+		} else {
+			err = agent.Answered(ctx, message, reply)
+		}
+		if err != nil {
+			log.Print(err)
+		}
+	}
+}
+
+func askModel(prompt string) (reply string, err error) { return strings.ToUpper(prompt), nil }
