@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -39,5 +40,14 @@ func TestAProgramThatHasMovedIsLookedUpByName(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	if _, err := Program("/gone/sh", "sh"); err == nil || !strings.Contains(err.Error(), "/gone/sh") {
 		t.Errorf("a missing program gives %v", err)
+	}
+}
+
+func TestParseGivesEachFlagTheWordsThatItsProgramWould(t *testing.T) {
+	flags := []Flag{Switch("--quiet", "-q"), Single("--note"), List("--dirs")}
+	args := Args{"-q", "prompt", "--dirs", "a", "b", "--other", "c", "--dirs=d", "e", "--note", "--quiet", "f", "--", "--dirs", "g"}
+	want := map[string][]string{"--quiet": {""}, "--note": {"--quiet"}, "--dirs": {"a", "b", "d"}}
+	if got := args.Parse(flags); !maps.EqualFunc(got, want, slices.Equal) {
+		t.Errorf("got %q", got)
 	}
 }
