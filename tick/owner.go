@@ -39,6 +39,9 @@ type Meeting struct {
 	Kinship Kinship
 	// OwnerEnded is set if the owner's process is known to have ended.
 	OwnerEnded bool
+	// OwnerRests is set if its harness ended that process as a matter of routine, and
+	// starts another when there is a message.
+	OwnerRests bool
 	// HumanSpoke is set if a human began the turn that has just ended there.
 	HumanSpoke bool
 	// Multiplexed is set if one process hosts many conversations at a time.
@@ -55,7 +58,7 @@ const (
 	Unchanged  Change = iota
 	Adopted           // the lease got its first owner
 	Moved             // the same conversation goes on elsewhere
-	HandedOver        // a copy took the lease
+	HandedOver        // a copy, or the next conversation, took the lease
 	Returned          // the copy ended, and its lender has the lease back
 	Left              // the human left the conversation on purpose
 	Refused           // a copy was noted, and the owner keeps the lease
@@ -75,6 +78,13 @@ func (s *State) Meet(m Meeting, now Instant) Change {
 		}
 		lease.Owner.learn(from)
 		return Unchanged
+
+	case m.OwnerRests && from.ID == lease.Owner.ID && !lease.Quit && !lease.wasOwner(from.Session):
+		// The count goes on: were it restarted, a conversation that rests between beats
+		// would never reach its deadline.
+		lease.Owner = from
+		s.forgetCopy(m)
+		return Moved
 
 	case m.Kinship == Continuation,
 		from.ID == lease.Owner.ID && (m.OwnerEnded || lease.Quit) && !lease.wasOwner(from.Session):
@@ -120,6 +130,16 @@ func (s *State) Adopt(owner Owner, now Instant) Change {
 	s.Lease.Owner = owner
 	s.Restart(now)
 	return Adopted
+}
+
+// Succeed gives the lease of an owner that has ended to the next conversation, under
+// a new generation. A session that is no longer the owner changes nothing.
+func (s *State) Succeed(ended Session, next Owner, now Instant) Change {
+	if !s.Lease.Owned() || s.Lease.Owner.Session != ended || ended.Is(next.Session) {
+		return Unchanged
+	}
+	s.Transfer(next, now)
+	return HandedOver
 }
 
 // Transfer gives the lease to another branch, under a new generation.

@@ -193,3 +193,14 @@ func (b *branches) check(t *rapid.T) {
 		t.Fatalf("a current beat would count in %v", owners)
 	}
 }
+
+func TestComingBackFromRestRestartsNoCountAndLeavesNoFormerOwner(t *testing.T) {
+	var s State
+	began := Instant{Wall: time.Unix(1e9, 0).UTC(), Boot: "b"}
+	s.Adopt(Owner{Session: Session{ID: "a", PID: 1}}, began)
+	next := Owner{Session: Session{ID: "a", PID: 2}}
+	change := s.Meet(Meeting{From: next, Origin: Resumed, OwnerEnded: true, OwnerRests: true}, began.Add(2*time.Hour))
+	if lease := s.Lease; change != Moved || lease.Owner.Session != next.Session || lease.Restarted != began || lease.Former != nil {
+		t.Errorf("change %d leaves %+v", change, lease)
+	}
+}

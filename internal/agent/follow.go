@@ -17,7 +17,7 @@ func ownerChange(ctx context.Context, a *Agent, v View) func(*Txn) {
 	switch {
 	case v.MovedTo != nil:
 		return func(t *Txn) {
-			t.Meet(tick.Meeting{From: *v.MovedTo, Kinship: tick.Continuation})
+			t.Meet(tick.Meeting{From: *v.MovedTo, Kinship: tick.Continuation, OwnerRests: v.Reason == harness.Resting})
 			if v.MovedTo.ID != lease.Owner.ID {
 				t.Ledger.Forgot() // a look does not say whether the context came along
 			}

@@ -82,6 +82,11 @@ func lookAtOwner(ctx context.Context, a *Agent, lease tick.Lease) harness.Observ
 	return lookAt(ctx, a, lease.Owner)
 }
 
+// Look returns what a conversation is doing now.
+func (a *Agent) Look(ctx context.Context, owner tick.Owner) tick.Presence {
+	return lookAt(ctx, a, owner).Presence
+}
+
 // lookAt asks the harness about a conversation, and checks its answer against the process.
 func lookAt(ctx context.Context, a *Agent, owner tick.Owner) harness.Observation {
 	ctx, cancel := context.WithTimeout(ctx, lookLimit)
@@ -91,7 +96,7 @@ func lookAt(ctx context.Context, a *Agent, owner tick.Owner) harness.Observation
 		return seen
 	}
 	switch info, err := a.Find(owner.PID, owner.Started); {
-	case seen.Activity == tick.Absent, seen.Reason == harness.Transient:
+	case seen.Activity == tick.Absent, seen.Reason == harness.Transient, seen.Reason == harness.Resting:
 	case errors.Is(err, proc.ErrGone):
 		seen.Presence = tick.Presence{Activity: tick.Absent, Reason: tick.ProcessEnded, Detail: fmt.Sprintf(
 			"the owner's process (pid %d) has ended; resume the conversation", owner.PID)}
