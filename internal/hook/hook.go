@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"slices"
 	"strconv"
 	"time"
 
@@ -33,6 +34,9 @@ type call struct {
 	speaker harness.Speaker
 	cost    *tick.Tokens // of the turn that ends, where the harness says
 	lenders func(tick.Owner) bool
+
+	adoptable bool         // the session has just started, and may have a lease that is free
+	absent    tick.Session // the owner, if a look has found that its conversation has ended
 
 	watched  tick.Instant  // when the watched turn began
 	progress tick.Progress // of that turn
@@ -90,7 +94,8 @@ func record(ctx context.Context, a *agent.Agent, e harness.Event) (harness.Reply
 	_, err = a.Update(ctx, func(t *agent.Txn) error {
 		if t.Lease.Owner.Session != lease.Owner.Session {
 			// What was found out is about another owner.
-			c.meeting.Kinship, c.meeting.OwnerEnded, c.meeting.HumanSpoke = tick.Unrelated, false, false
+			m := &c.meeting
+			m.Kinship, m.OwnerEnded, m.OwnerRests, m.HumanSpoke = tick.Unrelated, false, false, false
 		}
 		c.apply(t)
 		return nil
@@ -131,7 +136,9 @@ func (c *call) lookUp(ctx context.Context, lease tick.Lease) {
 	if e.Kind == harness.Started {
 		c.meeting.Origin = e.Origin
 	}
+	c.adoptable = e.Kind == harness.Started && !e.Headless && !e.Unattended
 	if !lease.Owned() {
+		c.adoptable = c.adoptable || e.Kind == harness.Started && !e.Headless && c.listed(ctx)
 		return
 	}
 	if c.inOwner(lease) {
@@ -153,9 +160,42 @@ func (c *call) lookUp(ctx context.Context, lease tick.Lease) {
 	if logs, ok := a.Harness.(harness.TranscriptReader); ok && e.From.ID != lease.Owner.ID {
 		c.meeting.Kinship = logs.Kinship(ctx, lease.Owner, e)
 	}
-	if c.meeting.OwnerEnded || lease.Owner.SharesProcess(e.From.Session) {
+	if c.meeting.OwnerEnded || c.maySucceed() {
+		c.lookAtOwner(ctx, lease.Owner)
+	}
+	if c.ownerEnded(lease) || lease.Owner.SharesProcess(e.From.Session) {
 		c.lenders = a.Lenders(ctx, lease)
 	}
+}
+
+// lookAtOwner finds out what the owner's process does not tell: a conversation may rest
+// without one, and may have ended in one that lives on.
+func (c *call) lookAtOwner(ctx context.Context, owner tick.Owner) {
+	seen := c.agent.Look(ctx, owner)
+	c.meeting.OwnerRests = seen.Reason == harness.Resting
+	terminals, tracks := c.agent.Harness.(harness.TerminalTracker)
+	if seen.Activity == tick.Absent || tracks && terminals.LostTerminal(c.agent.Site(), owner) {
+		c.absent = owner.Session
+	}
+}
+
+// listed reports whether the harness counts the session among the conversations in the
+// agent's folder. That tells one in the background from a spare.
+func (c *call) listed(ctx context.Context) bool {
+	finder, ok := c.agent.Harness.(harness.Finder)
+	if !ok {
+		return false
+	}
+	live, _ := finder.Conversations(ctx, c.agent.Site()) // a daemon's next step looks again
+	return slices.ContainsFunc(live, func(o tick.Owner) bool { return o.Is(c.event.From.Session) })
+}
+
+// maySucceed reports whether the session takes the lease if the owner has ended.
+func (c *call) maySucceed() bool { return c.adoptable && c.agent.Settings.OnNewSession == config.Adopt }
+
+// ownerEnded reports whether the owner was found to have ended, and not to be at rest.
+func (c *call) ownerEnded(lease tick.Lease) bool {
+	return c.meeting.OwnerEnded && !c.meeting.OwnerRests || lease.Owned() && c.absent == lease.Owner.Session
 }
 
 func (c *call) askSpeaker(ctx context.Context) harness.Speaker {
@@ -195,7 +235,7 @@ func (c *call) follow(t *agent.Txn) tick.Change {
 	switch {
 	case e.Headless && !c.inOwner(t.Lease):
 	case !t.Lease.Owned():
-		if e.Kind == harness.Started && !e.Unattended {
+		if c.adoptable {
 			change = t.Announce(t.Adopt(e.From, t.Now), owner)
 		}
 	case e.Kind == harness.Quit && c.inOwner(t.Lease):
@@ -203,9 +243,13 @@ func (c *call) follow(t *agent.Txn) tick.Change {
 	default:
 		change = t.Meet(c.meeting)
 	}
-	ended := change == tick.Left || change == tick.Unchanged && c.meeting.OwnerEnded
+	ended := change == tick.Left || change == tick.Unchanged && c.ownerEnded(t.Lease)
 	if ended && c.lenders != nil {
 		change = t.Announce(t.Return(owner, c.lenders, t.Now), owner)
+	}
+	// This comes last, so that a resume keeps its generation and a lender its claim.
+	if c.maySucceed() && (t.Lease.Quit || c.absent == owner) && t.Succeed(owner, e.From, t.Now) == tick.HandedOver {
+		change = t.Announce(tick.HandedOver, owner)
 	}
 	return change
 }
@@ -224,7 +268,7 @@ func (c *call) advise(t *agent.Txn, change tick.Change) {
 		return
 	case e.Kind != harness.Started || e.Unattended || e.Headless || !t.Lease.Owned():
 		return
-	case t.Lease.Quit || c.meeting.OwnerEnded:
+	case t.Lease.Quit || c.ownerEnded(t.Lease):
 		why = "belongs to a conversation that has ended"
 	default:
 		return
