@@ -27,6 +27,8 @@ const (
 	keyProgram    = "program"
 	keyForkPoint  = "fork_point" // see forkPoint
 	keyLimits     = "limits"     // the names of the flags that narrowed its permissions
+	keyFlags      = "flags"      // the flags that a revival repeats, as a JSON list
+	keyKind       = "kind"       // as in the status file
 )
 
 const configVar = "CLAUDE_CONFIG_DIR"
@@ -69,8 +71,16 @@ func parentSession(id string) tick.Owner {
 // recordLaunch adds to o's address what a revival must know about how its process
 // was started.
 func recordLaunch(o tick.Owner) {
+	config := configDir(o.Address)
 	args, _ := proc.Args(o.PID)
-	harness.Fill(o.Address, tick.Address{keyProgram: program(o.PID), keyLimits: strings.Join(restrictingFlags(args), " ")})
+	if s, err := readStatus(config, proc.Info{PID: o.PID, Started: o.Started}); err == nil {
+		harness.Fill(o.Address, tick.Address{keyKind: s.Kind})
+		if j := readJob(config, s.Job); j.id != "" {
+			args = j.Flags
+		}
+	}
+	harness.Fill(o.Address, flagAddress(args))
+	harness.Fill(o.Address, tick.Address{keyProgram: program(o.PID)})
 }
 
 // program returns the path that starts the same Claude Code as process pid.

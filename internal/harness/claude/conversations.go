@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
@@ -17,20 +18,25 @@ const sessionVar = "CLAUDE_CODE_SESSION_ID"
 
 // Conversations implements [harness.Finder].
 func (Harness) Conversations(_ context.Context, site harness.Site) ([]tick.Owner, error) {
-	if _, err := os.Stat(site.Dir); err != nil {
-		return nil, err
-	}
-	live, err := liveStatuses(configDir(nil))
+	open, err := openIn(site.Dir)
 	var found []tick.Owner
-	for _, s := range live {
-		if s.Spare || s.ParkedJob != "" || isHeadless(s.Entrypoint) || s.Kind != "interactive" && s.Kind != "bg" {
-			continue
-		}
-		if files.Same(s.Dir, site.Dir) {
+	for _, s := range open {
+		if !isHeadless(s.Entrypoint) {
 			found = append(found, s.owner(localAddress()))
 		}
 	}
 	return found, err
+}
+
+// openIn returns the processes that keep a conversation open in dir.
+func openIn(dir string) ([]status, error) {
+	if _, err := os.Stat(dir); err != nil {
+		return nil, err
+	}
+	live, err := liveStatuses(configDir(nil))
+	return slices.DeleteFunc(live, func(s status) bool {
+		return s.Spare || s.ParkedJob != "" || s.Kind != interactiveKind && s.Kind != backgroundKind || !files.Same(s.Dir, dir) || !s.lasts()
+	}), err
 }
 
 // Caller implements [harness.Finder].

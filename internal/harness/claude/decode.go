@@ -12,6 +12,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/cmdhook"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -102,6 +103,8 @@ func (in hookInput) describe(site harness.Site, e *harness.Event) {
 		} else {
 			e.Kind, e.Origin = harness.Started, cmdhook.Origin(in.Source)
 		}
+		// The hooks at the top of a repository also run in the folders below it.
+		e.Unattended = e.Unattended || in.Dir != "" && !files.Same(in.Dir, site.Dir)
 		if e.Origin == tick.Forked {
 			e.From.Address[keyForkPoint] = fmt.Sprintf(forkPoint, in.Context, time.Now().Unix()-int64(in.Silence))
 		}

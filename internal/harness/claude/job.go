@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -17,6 +18,7 @@ type job struct {
 	id string
 
 	Session string    `json:"resumeSessionId"`
+	Dir     string    `json:"cwd"`
 	State   string    `json:"state"`
 	Updated time.Time `json:"updatedAt"`
 	// Flags are not on the command line of the job's process, which was started as a
@@ -49,13 +51,31 @@ func jobOf(o tick.Owner) (job, bool) {
 	return job{}, false
 }
 
+// jobToRespawn is [jobOf] for a conversation that last ran in the background. The
+// record of a job outlasts the conversation's return to a terminal.
+func jobToRespawn(o tick.Owner) (job, bool) {
+	if o.Address[keyKind] == interactiveKind {
+		return job{}, false
+	}
+	return jobOf(o)
+}
+
 // mode returns the permission mode in which the job would start again.
-func (j job) mode() string {
+func (j job) mode(config string) string {
 	if j.Flags.Has("--dangerously-skip-permissions") {
 		return bypassMode
 	}
 	if modes := j.Flags.Values("--permission-mode"); len(modes) > 0 {
 		return modes[len(modes)-1]
 	}
-	return "auto" // Claude Code's default
+	mode := "auto" // Claude Code's default
+	if j.Flags.Has("--setting-sources", "--restricted") {
+		return mode // it may not read the files that name another
+	}
+	for _, l := range layers(config, j.Dir, j.Flags) {
+		if l.err == nil {
+			mode = cmp.Or(l.Permissions.DefaultMode, mode)
+		}
+	}
+	return mode
 }

@@ -37,6 +37,9 @@ func look(ctx context.Context, site harness.Site, owner tick.Owner, now time.Tim
 	case err == nil && s.holds(owner.ID):
 		return harness.Observation{Presence: presence(ctx, site, owner, s, now)}
 	case err == nil || isGone(err):
+		if r, ok := restOf(owner, now); ok {
+			return r.observe(owner)
+		}
 		return findMoved(owner, s, now)
 	}
 	if began := s.process.StartTime(); clock.Within(now, began, settleTime) {
@@ -96,7 +99,7 @@ func findMoved(owner tick.Owner, s status, now time.Time) harness.Observation {
 	parked := s.Session == owner.ID
 	for _, next := range live {
 		if next.holds(handover.to) || parked && next.Job == s.ParkedJob ||
-			owner.PID == 0 && next.holds(owner.ID) && !isHeadless(next.Entrypoint) {
+			owner.PID == 0 && next.holds(owner.ID) && next.lasts() {
 			return harness.Observation{Presence: harness.InTransition(now, "the conversation has moved"), MovedTo: new(next.successor(owner))}
 		}
 	}
@@ -115,8 +118,13 @@ func findMoved(owner tick.Owner, s status, now time.Time) harness.Observation {
 		return harness.Observation{Presence: unseen(fmt.Errorf("neither its hooks nor its status files name the process of %s", owner.ID))}
 	case s.Session == "":
 		// The background service restarts a job that has crashed.
-		if j, _ := jobOf(owner); j.State == "crashed" && clock.Within(now, j.Updated, restartTime) {
+		j, isJob := jobToRespawn(owner)
+		if j.State == "crashed" && clock.Within(now, j.Updated, restartTime) {
 			return harness.Observation{Presence: harness.InTransition(j.Updated, "Claude Code is restarting the conversation after a crash")}
+		}
+		// Its log may not say yet that it has put the job to rest.
+		if removed := files.ModTime(statusDir(configDir(owner.Address))); isJob && clock.Within(now, removed, logDelay) {
+			return harness.Observation{Presence: harness.InTransition(removed, "Claude Code seems to be ending")}
 		}
 		gone.Detail = fmt.Sprintf("the process of %s has ended", owner.Session)
 	case clock.Within(now, switched, settleTime):

@@ -186,3 +186,18 @@ func TestAConversationThatNeverNamedItsProcessIsNotTakenForEnded(t *testing.T) {
 	s.owner.Session = tick.Session{ID: "one"}
 	s.expect(tick.Unseen, tick.Unreadable)
 }
+
+func TestAHeadlessRunIsFoundByItsIdOnlyIfItReadsAStream(t *testing.T) {
+	w := newWorld(t)
+	named := w.start("one", "-p").set(object{"entrypoint": "sdk-cli"})
+	named.owner = tick.Owner{Session: tick.Session{ID: "one"}}
+	named.expect(tick.Absent, tick.ProcessEnded)
+
+	stream := w.start("one", "-p", "--input-format", "stream-json").set(object{"entrypoint": "sdk-cli"})
+	if to := named.look().MovedTo; to == nil || to.Session != stream.owner.Session {
+		t.Errorf("moved to %v", to)
+	}
+	if got, err := (Harness{}).Conversations(t.Context(), w.site); len(got) > 0 || err != nil {
+		t.Errorf("it would be adopted unasked: %v, %v", got, err)
+	}
+}

@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,22 +11,47 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/launch"
+	"github.com/heartbeat/heartbeat/internal/harness/pane"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
-// Revive implements [harness.Reviver].
+// inPlace keeps a background session from refusing every edit in a git repository
+// until it has moved to a worktree.
+const inPlace = `--settings={"worktree":{"bgIsolation":"none"}}`
+
+// Revive implements [harness.Reviver]. A conversation comes back where it ran, because
+// the background has rules of its own: on edits, on idle time, and in the system prompt.
 func (Harness) Revive(site harness.Site, owner tick.Owner) (*exec.Cmd, error) {
-	args, err := resumeArgs(owner)
+	args, inJob, err := resumeArgs(owner)
 	if err != nil {
 		return nil, err
 	}
-	program, err := launch.Program(owner.Address[keyProgram], "claude")
+	cmd, err := claudeCommand(site, owner, args...)
 	if err != nil {
 		return nil, err
 	}
 	if err := ensureClosed(owner); err != nil {
+		return nil, err
+	}
+	if inJob {
+		return cmd, nil
+	}
+	inTmux, err := pane.Launch(site, owner.Address, cmd)
+	// With no tmux the background is all that is left, unless inPlace would replace
+	// the conversation's own settings.
+	if err != nil && !args.Has("--settings") {
+		cmd.Args = append(cmd.Args, "--bg", inPlace)
+		return cmd, nil
+	}
+	return inTmux, err
+}
+
+// claudeCommand returns a command that runs owner's Claude Code in the agent's folder.
+func claudeCommand(site harness.Site, owner tick.Owner, args ...string) (*exec.Cmd, error) {
+	program, err := launch.Program(owner.Address[keyProgram], "claude")
+	if err != nil {
 		return nil, err
 	}
 	cmd := exec.Command(program, args...)
@@ -68,29 +92,45 @@ func ensureClosed(o tick.Owner) error {
 }
 
 // resumeArgs returns the arguments that bring o's conversation back under its
-// own id, or an error if it would come back with more permissions.
-func resumeArgs(o tick.Owner) ([]string, error) {
-	mode := narrowest(o.Address[keyMode], lastMode(o.Address[keyLog]))
-	o.ID = cmp.Or(lastHandover(o).to, o.ID)
-	if o.ID == "" || strings.HasPrefix(o.ID, "-") {
-		return nil, fmt.Errorf("%q is not the id of a conversation", o.ID)
+// own id, and whether that is as a background job. It returns an error if the
+// conversation would come back with more permissions.
+func resumeArgs(o tick.Owner) (args launch.Args, inJob bool, err error) {
+	j, inJob := jobToRespawn(o)
+	if to := lastHandover(o).to; to != "" {
+		o.ID = to
+		j, inJob = jobOf(o)
 	}
-	j, isJob := jobOf(o)
-	for flag := range strings.FieldsSeq(o.Address[keyLimits]) {
-		if !slices.Contains(restrictingFlags(j.Flags), flag) {
-			return nil, harness.WouldWiden("the conversation was started with %s, and would be resumed without it", flag)
+	if o.ID == "" || strings.HasPrefix(o.ID, "-") {
+		return nil, false, fmt.Errorf("%q is not the id of a conversation", o.ID)
+	}
+	if inJob {
+		// A job keeps its saved flags. Resuming it with others would start a copy.
+		return launch.Args{"respawn", j.id}, true, checkRespawn(o, j)
+	}
+	// Without the mode it would get the default one, which may be wider.
+	args = append(launch.Args{"--resume", o.ID, "--permission-mode", modeOf(o)}, recordedFlags(o.Address)...)
+	return args, false, checkLimits(o, args)
+}
+
+// checkRespawn returns an error if j would start with permissions that o did not have.
+func checkRespawn(o tick.Owner, j job) error {
+	if had, gets := modeOf(o), j.mode(configDir(o.Address)); narrowest(had, gets) != narrowest(gets) {
+		return harness.WouldWiden("the conversation was in %s mode, and its background job would restart in %s mode", had, gets)
+	}
+	return checkLimits(o, j.Flags)
+}
+
+// checkLimits returns an error if args lack a flag that narrowed o's permissions.
+func checkLimits(o tick.Owner, args launch.Args) error {
+	for name := range strings.FieldsSeq(o.Address[keyLimits]) {
+		if !slices.Contains(restrictingFlags(args), name) {
+			return harness.WouldWiden("the conversation was started with %s, and would be resumed without it", name)
 		}
 	}
-	switch {
-	case !isJob:
-		// Without the flag it would get the default mode, which may be wider.
-		return []string{"--bg", "--resume", o.ID, "--permission-mode", mode}, nil
-	case narrowest(mode, j.mode()) != narrowest(j.mode()):
-		return nil, harness.WouldWiden("the conversation was in %s mode, and its background job would restart in %s mode", mode, j.mode())
-	}
-	// A job keeps its saved flags. Resuming it with others would start a copy.
-	return []string{"respawn", j.id}, nil
+	return nil
 }
+
+func modeOf(o tick.Owner) string { return narrowest(o.Address[keyMode], lastMode(o.Address[keyLog])) }
 
 // narrowest returns the flag value for the most restrictive of the modes that are
 // set. An unknown mode, or none at all, counts as asking before every action.
@@ -109,12 +149,4 @@ func narrowest(modes ...string) string {
 		return asking
 	}
 	return order[slices.Min(ranks)]
-}
-
-// restrictingFlags returns the flags in args that can take permissions away. Only their
-// names are recorded, because a value may hold a secret.
-func restrictingFlags(args launch.Args) []string {
-	return args.Among([][]string{
-		{"--disallowed-tools", "--disallowedTools"}, {"--tools"}, {"--settings"}, {"--setting-sources"}, {"--strict-mcp-config"}, {"--restricted"}, {"--agent"},
-	})
 }

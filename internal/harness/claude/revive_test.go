@@ -11,11 +11,11 @@ import (
 )
 
 func TestARevivalNeverWidensPermissions(t *testing.T) {
-	const resume, refused = "--bg --resume one --permission-mode ", ""
+	const resume, refused = "--resume one --permission-mode ", ""
 	for title, c := range map[string]struct {
-		address, log, limits string
-		job                  []string
-		want                 string
+		address, log, limits, kind string
+		job                        []string
+		want                       string
 	}{
 		"no mode known":    {want: resume + "manual"},
 		"asking":           {address: "default", want: resume + "manual"},
@@ -27,24 +27,46 @@ func TestARevivalNeverWidensPermissions(t *testing.T) {
 		"job":              {address: "default", job: []string{"--permission-mode", "manual"}, want: "respawn j"},
 		"job with limits":  {address: "auto", limits: "--disallowed-tools", job: []string{"--disallowedTools", "Bash"}, want: "respawn j"},
 		"wider job":        {address: "auto", job: []string{"--dangerously-skip-permissions"}, want: refused},
+		"job of the past":  {address: "plan", kind: interactiveKind, job: []string{}, want: resume + "plan"},
 		"job by default":   {address: "default", job: []string{}, want: refused},
 	} {
 		s := newWorld(t).start("one")
-		s.owner.Address[keyMode], s.owner.Address[keyLimits] = c.address, c.limits
+		s.owner.Address[keyMode], s.owner.Address[keyLimits], s.owner.Address[keyKind] = c.address, c.limits, c.kind
 		s.write(object{"permissionMode": c.log})
 		if c.job != nil {
 			s.job("j", object{"resumeSessionId": "one", "respawnFlags": c.job})
 		}
-		if args, err := resumeArgs(s.owner); strings.Join(args, " ") != c.want {
+		if args, _, err := resumeArgs(s.owner); (err != nil) != (c.want == refused) || err == nil && strings.Join(args, " ") != c.want {
 			t.Errorf("%s: %q, %v", title, args, err)
 		}
+	}
+}
+
+func TestAJobWithNoModeOfItsOwnRestartsInThatOfTheSettings(t *testing.T) {
+	s := newWorld(t).start("one")
+	s.owner.Address[keyMode] = "acceptEdits"
+	s.job("j", object{"resumeSessionId": "one", "cwd": s.site.Dir})
+	for mode, refused := range map[string]bool{"acceptEdits": false, bypassMode: true} {
+		put(t, localSettings(s.site.Dir), marshal(t, object{"permissions": object{"defaultMode": mode}}))
+		if _, _, err := resumeArgs(s.owner); (err != nil) != refused {
+			t.Errorf("with %s in the settings: %v", mode, err)
+		}
+	}
+}
+
+func TestWithNoTmuxAConversationWithItsOwnSettingsIsNotRevived(t *testing.T) {
+	s := newWorld(t).start("one", "--settings", "mine.json")
+	recordLaunch(s.owner)
+	t.Setenv("PATH", t.TempDir())
+	if _, err := (Harness{}).Revive(s.site, s.owner); err == nil || !strings.Contains(err.Error(), "needs a terminal") {
+		t.Errorf("got %v", err)
 	}
 }
 
 func TestARevivalResumesWhereTheConversationWent(t *testing.T) {
 	s := newWorld(t).start("one")
 	s.handOver("two", time.Now())
-	if args, err := resumeArgs(s.owner); !slices.Contains(args, "two") {
+	if args, _, err := resumeArgs(s.owner); !slices.Contains(args, "two") {
 		t.Errorf("%q, %v", args, err)
 	}
 }

@@ -2,6 +2,7 @@ package claude
 
 import (
 	"context"
+	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/pane"
@@ -16,6 +17,9 @@ const doorbellHint = "quit the conversation and resume it with `claude --resume`
 func (Harness) Route(ctx context.Context, site harness.Site, owner tick.Owner) (wake.Route, error) {
 	if owner.ID == "" {
 		return nil, harness.Blocked(tick.NoOwner, "no conversation has been adopted yet; start Claude Code in %s", site.Dir)
+	}
+	if _, resting := restOf(owner, time.Now()); resting {
+		return respawn{site, owner}, nil
 	}
 	s, err := reachable(ctx, owner)
 	if err != nil {

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/hookfile"
@@ -76,7 +75,7 @@ func sources(config, dir string, args launch.Args) []source {
 		all = append(all, source{name: localSettings(root), project: true})
 	}
 	for _, value := range args.Values("--settings") {
-		if strings.HasPrefix(strings.TrimSpace(value), "{") {
+		if isInline(value) {
 			all = append(all, source{name: "the --settings flag", inline: value})
 		} else {
 			all = append(all, settingsFile(within(dir, value)))

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/harness/launch"
 	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
@@ -42,6 +44,22 @@ type status struct {
 	SessionSince clock.Millis `json:"sessionSince"`
 
 	process proc.Info
+}
+
+// The kinds of session that hold a conversation.
+const (
+	interactiveKind = "interactive"
+	backgroundKind  = "bg"
+)
+
+// lasts reports whether the process stays to take further messages. Of headless runs,
+// only one that reads a stream does.
+func (s status) lasts() bool {
+	if !isHeadless(s.Entrypoint) {
+		return true
+	}
+	args, _ := proc.Args(s.PID)
+	return slices.Contains(launch.Args(args).Values(inputFlag), "stream-json")
 }
 
 func (s status) holds(session string) bool { return s.Session == session && s.ParkedJob == "" }

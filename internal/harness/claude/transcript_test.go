@@ -84,7 +84,7 @@ func FuzzNoLogInventsASpeaker(f *testing.F) {
 		if got := (Harness{}).Speaker(done, harness.Event{From: o, Turn: text + "!"}); got != harness.Untold {
 			t.Errorf("a turn that is not in the log has speaker %d", got)
 		}
-		if args, err := resumeArgs(o); err == nil && (args[2][0] == '-' || narrowest(args[4]) != args[4]) {
+		if args, _, err := resumeArgs(o); err == nil && (args[1][0] == '-' || narrowest(args[3]) != args[3]) {
 			t.Errorf("the log chose the arguments %q", args)
 		}
 	})

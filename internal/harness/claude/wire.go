@@ -59,14 +59,15 @@ func (h Harness) Wire(site harness.Site, program string) ([]string, error) {
 	}
 
 	// A running conversation picks up the hooks, but starts no file watcher.
-	ctx := context.Background()
-	live, _ := h.Conversations(ctx, site) // if they cannot be listed, status says so later
-	if len(live) > 0 {
+	// If they cannot be listed, status says so later.
+	if open, _ := openIn(site.Dir); len(open) > 0 {
 		if !hadFolder {
 			reloadSettings()
 		}
 		time.Sleep(reloadTime)
 	}
+	ctx := context.Background()
+	live, _ := h.Conversations(ctx, site)
 	for _, o := range live {
 		if _, err := h.Route(ctx, site, o); err != nil {
 			notes = append(notes, fmt.Sprintf("Beats cannot reach %s yet: %v.", o.Session, err))
@@ -77,10 +78,10 @@ func (h Harness) Wire(site harness.Site, program string) ([]string, error) {
 
 // Unwire implements [harness.Wirer]. An open conversation never renews a watch, so
 // its settings folder and its doorbell stay, for an agent that is added again.
-func (h Harness) Unwire(site harness.Site) error {
+func (Harness) Unwire(site harness.Site) error {
 	file := hookFile(site)
-	live, _ := h.Conversations(context.Background(), site)
-	if file.Watched = len(live) > 0; !file.Watched {
+	open, _ := openIn(site.Dir)
+	if file.Watched = len(open) > 0; !file.Watched {
 		return cmdhook.Unwire(file, bellDirs(site))
 	}
 	removeEnded(bellDirs(site))
