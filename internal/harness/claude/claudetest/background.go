@@ -1,6 +1,7 @@
 package claudetest
 
 import (
+	"encoding/json"
 	"path/filepath"
 	"syscall"
 )
@@ -25,6 +26,22 @@ func (c *Claude) WaitBackground() Report {
 		return live != nil
 	})
 	return live[0]
+}
+
+// StopIdleJobsSoon has the background service stop an idle conversation after two
+// minutes in place of an hour, as it does when memory is short. It must be called
+// before Claude Code first runs.
+func (c *Claude) StopIdleJobsSoon() {
+	s := c.sandbox
+	s.TB().Helper()
+	path := filepath.Join(s.Home, ".claude.json")
+	var config object
+	if err := json.Unmarshal([]byte(s.Read(path)), &config); err != nil {
+		s.TB().Fatal(err)
+	}
+	config["cachedGrowthBookFeatures"] = object{"tengu_bg_low_mem_mb": 1 << 30}
+	s.WriteJSON(path, config)
+	s.Setenv("CLAUDE_CODE_GB_DISK_CACHE_WHEN_TELEMETRY_OFF", "1")
 }
 
 // Attach opens a terminal on a background conversation.

@@ -49,3 +49,26 @@ func TestSwitchingToAnotherConversationIsAQuit(t *testing.T) {
 	w.beatReaches(session, 1)
 	w.none(0, "incident", "revive", "stray")
 }
+
+func TestTheNextConversationTakesOverWhereTheSettingsSaySo(t *testing.T) {
+	w := newWorld(t)
+	w.initRepository() // so that the hooks also run in the folders below
+	first := w.keep(hourly + "\non_new_session = \"adopt\"")
+	w.claude.Start().Say("the owner lives")
+	w.beatReaches(first, 1)
+	first.Exit()
+	w.awaitVerdict("paused", "quit")
+
+	w.Must("claude", "-p", "a one-shot run")
+	w.Must("claude", "--bg", "a task in the background")
+	w.model.WaitPrompt("a task in the background")
+	w.awaitSpare()
+	w.PaneIn(w.Mkdir("work/below"), "claude", "work in another folder")
+	w.model.WaitPrompt("work in another folder")
+	w.awaitVerdict("paused", "quit")
+
+	fresh := w.claude.Start()
+	fresh.WaitText("has passed to this conversation, as generation 2")
+	w.beatReaches(fresh, 2)
+	w.none(0, "incident", "revive", "stray")
+}

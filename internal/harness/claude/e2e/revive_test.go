@@ -44,7 +44,7 @@ func TestAKilledConversationIsRevivedWithItsHistoryAndItsMode(t *testing.T) {
 	// Left to itself, Claude Code would come back in a mode that does not ask.
 	w.model.CallOnce(beatMark, "Bash", map[string]any{"command": "touch unasked"})
 	w.Must("heartbeat", "now")
-	w.Eventually("a permission dialog", func() bool { return w.claude.WaitBackground().State == "waiting" })
+	w.awaitVerdict("blocked", "dialog")
 	if w.Exists("unasked") {
 		t.Error("the revived conversation ran a command unasked")
 	}
@@ -79,7 +79,7 @@ func TestAConversationWhoseParentNeverReapsItIsRevivedAndNotCopied(t *testing.T)
 
 	w.signal(old.PID, syscall.SIGKILL)
 	w.await(mark, entry{Event: "answer", Session: old.Session})
-	if live := w.claude.Background(); len(live) != 1 || live[0].SessionID != old.Session {
-		t.Errorf("%s was killed, and in the background are %+v", old.Session, live)
+	if now := w.status().Owner; now.Session != old.Session || now.PID == old.PID || w.claude.Background() != nil {
+		t.Errorf("%+v was killed; the owner is %+v, and in the background are %+v", old, now, w.claude.Background())
 	}
 }

@@ -59,7 +59,17 @@ func newWorld(t *testing.T) *world {
 	s := rig.New(t)
 	c := claudetest.New(s)
 	s.Binary("heartbeat")
-	return &world{Sandbox: s, t: t, claude: c, model: c.Model}
+	w := &world{Sandbox: s, t: t, claude: c, model: c.Model}
+	t.Cleanup(func() {
+		if w.Exists(w.stateFile("tmux")) { // the server that a revive has started
+			w.Run("tmux", "-S", w.stateFile("tmux"), "kill-server")
+		}
+	})
+	return w
+}
+
+func (w *world) stateFile(file string) string {
+	return filepath.Join(w.HeartbeatHome(), "state", name, file)
 }
 
 // add adds the agent with these lines in its file. Its alerts go to a file.
