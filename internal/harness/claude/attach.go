@@ -2,7 +2,6 @@ package claude
 
 import (
 	"cmp"
-	"context"
 	"os"
 	"os/exec"
 
@@ -15,8 +14,8 @@ func (Harness) ResumeArgs(owner tick.Owner) []string { return []string{"--resume
 
 // AttachCommand implements [harness.Backgrounder].
 func (Harness) AttachCommand(owner tick.Owner) *exec.Cmd {
-	j, isJob := jobOf(owner)
-	if s, err := statusOf(context.Background(), owner); !isJob || err == nil && s.Job == "" {
+	j, isJob := jobToRespawn(owner)
+	if !isJob {
 		return nil
 	}
 	program, _ := launch.Program(owner.Address[keyProgram], "claude")

@@ -56,15 +56,7 @@ func claudeCommand(site harness.Site, owner tick.Owner, args ...string) (*exec.C
 	}
 	cmd := exec.Command(program, args...)
 	cmd.Dir = site.Dir
-	// These describe the conversation or terminal that started us. With some of them
-	// set, Claude Code acts as a child session and writes no log.
-	cmd.Env = launch.Env(cmd.Environ()).Without(
-		"CLAUDECODE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_JOB_DIR", configVar,
-		"CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT", "TMUX", "TMUX_PANE",
-		"CLAUDE_CODE_SESSION_*", "CLAUDE_CODE_CHILD_*", "CLAUDE_CODE_MESSAGING_*", "CLAUDE_CODE_STARTER_*", "CLAUDE_BG_*")
-	if owner.Address[keyConfigFrom] != "" {
-		cmd.Env = append(cmd.Env, configVar+"="+owner.Address[keyConfig])
-	}
+	cmd.Env = ownEnvironment(cmd.Environ(), owner.Address)
 	return cmd, nil
 }
 

@@ -84,7 +84,8 @@ func GuardHooks(event string) map[string]any {
 // plugin that obeys [GuardFile].
 type Watched interface {
 	Driver
-	// Guard returns the words by which the human is to be told of that hook.
+	// Guard returns the words by which the human is to be told of that hook, or "" if
+	// the program reports it as a failure of the model call.
 	Guard() string
 	// ReadCall returns a call that reads a file, and needs no approval.
 	ReadCall(path string) model.Call
@@ -150,7 +151,7 @@ func Run(t *testing.T, h harness.Harness, open func(*rig.Sandbox) Driver) {
 		{"the tmux route carries a long prompt, and keeps a draft", tmux && !onlyTmux, s.beatOverTmux},
 		{"a job and a message arrive once, and only news is forwarded", true, s.workAndReply},
 		{"a message leaves a draft and a dialog alone", s.terminal != nil, func() { s.sendPastObstacles(onlyTmux) }},
-		{"a hook that refuses every prompt is named, until it is mended", reader, s.refuseEveryPrompt},
+		{"a hook that refuses every prompt is named, until it is mended", reader && s.watched.Guard() != "", s.refuseEveryPrompt},
 		{"a looping turn is reported while open, and the cap acts", reader && !headless, s.loopAndOverspend},
 		{"a model call that hangs is stuck", reader, s.hang},
 		{"empty replies are warned of", reader, s.answerNothing},

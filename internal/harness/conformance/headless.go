@@ -44,17 +44,21 @@ func (s *suite) outlastDaemons() {
 	s.model.Hold()
 	s.send(long)
 	s.model.WaitPrompt(long)
-	requests := len(s.model.Requests())
+	requests, beats := len(s.model.Requests()), s.beats()
 	for _, d := range s.daemons {
 		d.Kill()
 	}
 	s.startDaemons()
 
 	s.send(next)
-	s.Run("heartbeat", "now", agent)
-	s.set("timeout", "2s") // for which a test waits for the turn's end
-	if r := s.Run("watchdog", "test-wake", agent); !strings.Contains(r.Stderr, "a turn is open") || len(s.model.Requests()) != requests {
-		s.t.Fatalf("%d requests came beside the open turn; test-wake: %v", len(s.model.Requests())-requests, r)
+	s.set("timeout", "1s") // for which these wait for the turn's end
+	for program, command := range map[string]string{"heartbeat": "now", "watchdog": "test-wake"} {
+		if r := s.Run(program, command, agent); r.Status != 1 || !strings.Contains(r.Stderr, "a turn is open") {
+			s.t.Fatalf("%s: %v", command, r)
+		}
+	}
+	if n := len(s.model.Requests()) - requests; n != 0 {
+		s.t.Fatalf("%d requests came beside the open turn", n)
 	}
 	s.set("timeout", nil)
 	s.model.Release()
@@ -64,6 +68,7 @@ func (s *suite) outlastDaemons() {
 	s.ask(next)
 	s.arrivedOnce(long, next)
 	s.remembers(next, long, "\nok 1\n")
+	s.Eventually("the beat that had to wait", func() bool { return s.beats() > beats })
 	s.waitIdle()
 }
 

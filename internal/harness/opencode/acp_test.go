@@ -14,9 +14,7 @@ import (
 func TestConformanceThroughACP(t *testing.T) {
 	t.Parallel()
 	conformance.Run(t, acp.Harness(), func(s *rig.Sandbox) conformance.Driver {
-		o := opencodetest.New(s)
-		s.Write(filepath.Join(o.Config, "plugins", "a-guard.js"), guardPlugin)
-		return acpDriver{s, o}
+		return acpDriver{s, opencodetest.New(s)}
 	})
 }
 
@@ -29,7 +27,7 @@ var _ conformance.Headless = acpDriver{}
 
 func (d acpDriver) Model() *model.Model { return d.opencode.Model }
 func (acpDriver) AddArgs() []string     { return []string{"--harness", "acp", "--", "opencode", "acp"} }
-func (acpDriver) Guard() string         { return "notes plugin is down" }
+func (acpDriver) Guard() string         { return "" }
 func (acpDriver) OtherModel() string    { return "mock/" + opencodetest.OtherModel }
 func (d acpDriver) Storage() string {
 	return filepath.Join(d.sandbox.Home, ".local", "share", "opencode")

@@ -40,7 +40,7 @@ var _ conformance.Headless = acpDriver{}
 
 func (d acpDriver) Model() *model.Model     { return d.gemini.Model }
 func (acpDriver) AddArgs() []string         { return []string{"--harness", "acp", "--", "gemini", "--acp"} }
-func (acpDriver) Guard() string             { return "notes plugin is down" }
+func (acpDriver) Guard() string             { return "a hook that stops prompts" }
 func (acpDriver) AllowShell() (string, any) { return "mode", "yolo" }
 func (acpDriver) OtherModel() string        { return "gemini-2.5-flash-lite" }
 func (d acpDriver) Storage() string         { return filepath.Join(d.gemini.Config, "tmp") }
