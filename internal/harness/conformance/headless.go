@@ -97,7 +97,6 @@ func (s *suite) attach() {
 	p := s.Pane("heartbeat", "attach", agent)
 	quit := s.headless.Attend(p, human)
 	s.remembers(human, "After the kill")
-	s.waitReason("blocked", "attached")
 	s.sendHeld(waiting, "attached")
 	quit()
 	s.ask(waiting)

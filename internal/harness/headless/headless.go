@@ -60,7 +60,7 @@ func (h Harness) presence(site harness.Site, owner tick.Owner) tick.Presence {
 		program.Argv = []string{cmp.Or(launch.Env{"PATH=" + path}.Which(site.Command[0]), site.Command[0])}
 	}
 	if err := program.Find(); err != nil {
-		return harness.Presence(tick.Unseen, tick.NoProgram, `%s, as "command" in the agent's file`, fault.Sentence(err))
+		return harness.Presence(tick.Unseen, tick.NoProgram, "%s", fault.Sentence(err))
 	}
 
 	missing, openIn := false, 0

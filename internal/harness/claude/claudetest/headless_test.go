@@ -32,7 +32,7 @@ func (headlessDriver) ShellCall(command string) model.Call {
 
 func (d headlessDriver) Attend(p *rig.Pane, text string) (quit func()) {
 	session := d.claude.In(p)
-	session.WaitScreen("manual mode")
+	session.Say("hello") // until then it may drop a key
 	session.Press("BTab")
 	session.WaitScreen("accept edits on")
 	session.Say(text)

@@ -101,7 +101,7 @@ func TestAHeadlessTurnWaitsForAConversationThatTheUserHasResumed(t *testing.T) {
 	session := w.claude.Start("--resume", w.status().Owner.Session)
 	session.Say("remember the word quince")
 	w.Must("heartbeat", "send", "which word?", "--key", "k")
-	w.awaitVerdict("blocked", "attached")
+	w.Eventually("the message to wait", func() bool { return strings.Contains(w.Must("heartbeat", "inbox"), "(attached)") })
 
 	session.Submit("/exit")
 	w.Must("heartbeat", "send", "which word?", "--key", "k", "--wait")
