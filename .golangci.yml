@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [dist, guest]
+  build-tags: [dist, guest, openclaw]
 
 linters:
   default: standard

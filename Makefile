@@ -64,8 +64,8 @@ bench: build
 
 lint:
 	golangci-lint run ./...
-	GOOS=linux $(GO) vet -tags dist,guest ./...
-	GOOS=darwin $(GO) vet -tags dist,guest ./...
+	GOOS=linux $(GO) vet -tags dist,guest,openclaw ./...
+	GOOS=darwin $(GO) vet -tags dist,guest,openclaw ./...
 
 $(RELEASED):
 	rm -rf $@.part && mkdir -p $@.part
@@ -88,6 +88,29 @@ GUEST_IMAGE ?= .tools/guest
 .PHONY: test-systemd
 test-systemd:
 	service/guest/run.sh $(GUEST_IMAGE)
+
+# Runs the real OpenClaw; see contrib/openclaw/README.md. It needs a newer Node.js than the other agents.
+OPENCLAW_VERSION = 2026.9.6
+OPENCLAW_NODE_VERSION = 24.16.0
+OPENCLAW = .tools/openclaw/openclaw-$(OPENCLAW_VERSION)
+OPENCLAW_NODE = .tools/openclaw/node-$(OPENCLAW_NODE_VERSION)
+.PHONY: test-openclaw
+test-openclaw: AGENTS = $(CURDIR)/$(OPENCLAW)/node_modules/.bin
+test-openclaw: STRICT = 1
+test-openclaw: build $(OPENCLAW_NODE)/bin/node $(OPENCLAW)
+	$(GO) mod download
+	@PATH="$(CURDIR)/$(OPENCLAW_NODE)/bin:$$PATH"; \
+	$(ISOLATED) $(GO) test -count=1 -timeout=30m -v -tags openclaw $(TESTFLAGS) ./contrib/openclaw
+
+$(OPENCLAW_NODE)/bin/node:
+	micromamba create -q -y -p "$(CURDIR)/$(OPENCLAW_NODE)" -c conda-forge nodejs=$(OPENCLAW_NODE_VERSION)
+
+# Its install scripts would run outside the namespaces, and it works without them.
+$(OPENCLAW): | $(OPENCLAW_NODE)/bin/node
+	rm -rf $@.part && mkdir -p $@.part
+	PATH="$(CURDIR)/$(OPENCLAW_NODE)/bin:$$PATH" npm install --prefix $@.part --ignore-scripts \
+		--no-audit --no-fund --loglevel=error openclaw@$(OPENCLAW_VERSION)
+	mv $@.part $@
 
 # Archives and packages in dist/: a release at a tag, and otherwise a snapshot.
 .PHONY: dist test-install

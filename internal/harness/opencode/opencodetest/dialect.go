@@ -57,3 +57,6 @@ func (dialect) Fail(w http.ResponseWriter, status int) {
 	w.Header().Set("Retry-After-Ms", "200")
 	model.WriteJSON(w, status, object{"error": object{"message": fmt.Sprint("mock ", status, " ", http.StatusText(status))}})
 }
+
+// Dialect returns the Chat Completions API, for other programs that speak it.
+func Dialect() model.Dialect { return dialect{} }
