@@ -159,6 +159,9 @@ func (s *State) EndReported(stamp Stamp, end Ending, p Policy, now Instant) (bea
 	} else if open {
 		s.settleRun(r, end, p, now)
 	}
+	if stamp.Kind == Test && end.Error != nil {
+		s.Turns.Tested = TestResult{stamp.N, end.Error.Problem}
+	}
 	return s.EndTurn(end, p, now)
 }
 

@@ -76,10 +76,10 @@ func nameHooks(a *Agent, owner tick.Owner, why tick.Problem) tick.Problem {
 
 // TestResult returns what the model did with test n, once that is known.
 func (a *Agent) TestResult(v View, n uint64) (why tick.Problem, known bool) {
-	if _, watched := a.Harness.(harness.TurnReader); !watched {
+	result := v.State.Turns.Tested
+	if _, watched := a.Harness.(harness.TurnReader); !watched && result.N != n { // only a failure is reported
 		return tick.Problem{}, true
 	}
-	result := v.State.Turns.Tested
 	return nameHooks(a, v.State.Lease.Owner, result.Problem), result.N >= n
 }
 

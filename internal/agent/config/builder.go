@@ -138,7 +138,7 @@ func (b *builder) finish(doc *document) (err error) {
 	case b.Harness == "":
 		return doc.errorAt(0, "harness is not set", `add harness = "NAME", with one of: `+strings.Join(b.harnessNames(), ", "))
 	case b.harnesses == nil:
-	case h.NeedsDeliver && b.Deliver == nil:
+	case h.NeedsDeliver && b.Deliver == nil && !b.Headless:
 		return doc.errorFor("harness", newError("needs a deliver command", `add one that takes each message on its standard input, such as deliver = ["my-program", "--stdin"]`))
 	case !h.NeedsDeliver && b.Deliver != nil:
 		return doc.errorFor("deliver", newError(h.Name+" has its own routes, and would not run it", "remove the line, or change the harness"))

@@ -154,7 +154,9 @@ func (s *suite) stopAtTurnLimit() {
 	s.model.Loop(prompt, call.Tool, call.Input)
 	r := s.Run("heartbeat", "send", agent, prompt, "--wait", "--timeout", "80s")
 	if r.Status != 1 || !strings.Contains(r.Stderr, "turn_limit of 4s") || !s.Exists("started") {
-		s.t.Fatalf("want a turn that has run its command, and is stopped: %v", r)
+		requests := s.model.Requests()
+		shown := requests[len(requests)-1].Text()
+		s.t.Fatalf("want a turn that has run its command, and is stopped: %v\nthe model last saw: %s", r, shown[len(shown)-300:])
 	}
 	s.waitIdle()
 	s.model.EndLoop()
