@@ -105,17 +105,18 @@ func (p *planner) idle() (idle []*lane) {
 	return idle
 }
 
-// feed sends each lane's oldest alert that is due. One that was refused is passed over.
+// feed sends one item of each lane.
 func (p *planner) feed(lanes []*lane) {
 	slices.SortStableFunc(lanes, func(a, b *lane) int { return cmp.Compare(a.delivery().Tries, b.delivery().Tries) })
 	for _, l := range lanes {
-		for _, it := range l.items {
-			if d := it.Deliveries[p.channel.Key]; d.waits(p.now) {
-				p.again = earliest(p.again, d.Until)
-				continue
-			}
+		next := l.nextAlert
+		if l.head().Alert.Kind == Reply {
+			next = l.nextReply
+		}
+		if it, again := next(p.now); it != nil {
 			p.send([]*lane{{l.queue, l.target, []*Item{it}}})
-			break
+		} else {
+			p.again = earliest(p.again, again)
 		}
 	}
 }
