@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/coder/acp-go-sdk"
 
@@ -34,6 +35,8 @@ const (
 	keyMode, keyCommand = "mode", "command"
 	// keyContext is how many tokens the conversation held after its last turn.
 	keyContext = "context"
+	// keyMetered is set once the program is known to say what a turn has cost.
+	keyMetered = "metered"
 )
 
 type driver struct{}
@@ -93,7 +96,11 @@ func (c *conversation) open(ctx context.Context, site harness.Site, o harness.Op
 			return fault.New("%s cannot start a conversation: %s", site.Command[0], describe(err)).Try("check that it is logged in, or has its key in env_file")
 		}
 		now, c.id = choices{created.Modes, created.ConfigOptions}, cmp.Or(c.id, created.SessionId)
-		c.known = c.known.With(tick.Address{keyCommand: command, keyMode: now.mode()})
+		c.known = c.known.With(tick.Address{keyCommand: command, keyMode: now.mode(), keyMetered: ""})
+	}
+	// Copilot CLI gives a refused key as its reply, which may well be in the first turn.
+	if info := hello.AgentInfo; info != nil && strings.EqualFold(info.Name, "copilot") {
+		c.known = c.known.With(tick.Address{keyMetered: "yes"})
 	}
 	if !isNew {
 		if now, err = c.load(ctx); err != nil {
@@ -154,8 +161,11 @@ func (c *conversation) Prompt(ctx context.Context, text string, report func(harn
 	})()
 	response, err := acp.SendRequest[acp.PromptResponse](c.conn, waiting, acp.AgentMethodSessionPrompt, acp.PromptRequest{SessionId: c.id, Prompt: []acp.ContentBlock{acp.TextBlock(text)}})
 
-	work, size := c.turn.end(response)
+	work, size := c.turn.end(response, c.known[keyMetered] != "" && response.StopReason == acp.StopReasonEndTurn)
 	c.known = c.known.With(tick.Address{keyContext: strconv.FormatInt(size, 10)})
+	if response.Usage != nil {
+		c.known = c.known.With(tick.Address{keyMetered: "yes"})
+	}
 	if work.Unfinished = err != nil && c.hasEnded(); err != nil && !work.Unfinished {
 		work.Error = failure(err)
 	}

@@ -98,11 +98,15 @@ func (t *turn) refuse(c acp.ToolCallUpdate) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	title, _ := c.Title.Value()
-	t.work.Refused = append(t.work.Refused, cmp.Or(title, t.calls[c.ToolCallId].tool, "a tool"))
+	raw, _ := c.RawInput.Value()
+	var input struct{ Command string } // a title may be only the model's own account of it
+	_ = json.Unmarshal(raw, &input)    // each tool has its own shape
+	t.work.Refused = append(t.work.Refused, cmp.Or(input.Command, title, t.calls[c.ToolCallId].tool, "a tool"))
 }
 
-// end returns what the turn came to, and the size of the context.
-func (t *turn) end(r acp.PromptResponse) (_ harness.Work, context int64) {
+// end returns what the turn came to, and the size of the context. With metered, the
+// program is known to give the cost of a turn that has one.
+func (t *turn) end(r acp.PromptResponse, metered bool) (_ harness.Work, context int64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	w := t.work
@@ -117,7 +121,7 @@ func (t *turn) end(r acp.PromptResponse) (_ harness.Work, context int64) {
 
 	// A program may end a turn as usual although its model call failed, and even give the
 	// error as the reply. Then the turn has used no tokens.
-	switch free := r.Usage != nil && r.Usage.TotalTokens == 0; {
+	switch free := r.Usage != nil && r.Usage.TotalTokens == 0 || r.Usage == nil && metered; {
 	case w.Tokens.Total() > 0, w.Replies > 0 && !free:
 		w.Replies = max(w.Replies, 1)
 	case w.Reply != "":

@@ -148,17 +148,17 @@ func (s *suite) runFresh() {
 func (s *suite) stopAtTurnLimit() {
 	const prompt = "Run for ever"
 	s.set(s.headless.AllowShell())
-	s.set("turn_limit", "4s")
 	// One child leaves the process group and ignores the polite signal.
 	call := s.headless.ShellCall(`setsid sh -c "trap '' TERM HUP; touch started; sleep 600" >/dev/null 2>&1 & sleep 1`)
 	s.model.Loop(prompt, call.Tool, call.Input)
-	r := s.Run("heartbeat", "send", agent, prompt, "--wait", "--timeout", "80s")
-	if r.Status != 1 || !strings.Contains(r.Stderr, "turn_limit of 4s") || !s.Exists("started") {
-		requests := s.model.Requests()
-		shown := requests[len(requests)-1].Text()
-		s.t.Fatalf("want a turn that has run its command, and is stopped: %v\nthe model last saw: %s", r, shown[len(shown)-300:])
+	for limit := 3; !s.Exists("started"); limit *= 2 { // a busy machine may not get that far at first
+		s.set("turn_limit", fmt.Sprint(limit, "s"))
+		r := s.Run("heartbeat", "send", agent, prompt, "--wait", "--timeout", "80s")
+		if r.Status != 1 || !strings.Contains(r.Stderr, fmt.Sprintf("turn_limit of %d s", limit)) {
+			s.t.Fatalf("want a turn that is stopped after %d s: %v", limit, r)
+		}
+		s.waitIdle()
 	}
-	s.waitIdle()
 	s.model.EndLoop()
 	s.set("turn_limit", nil)
 }

@@ -32,8 +32,11 @@ func (headlessDriver) ShellCall(command string) model.Call {
 
 func (d headlessDriver) Attend(p *rig.Pane, text string) (quit func()) {
 	session := d.claude.In(p)
-	session.Say("hello")   // until then it may drop a key
-	session.Type("\x1b[Z") // Shift-Tab
+	session.Say("hello") // until then it may drop a key
+	for _, mode := range []string{"auto mode on", "manual mode on"} {
+		session.WaitScreen(mode)
+		session.Press("BTab")
+	}
 	session.WaitScreen("accept edits on")
 	session.Say(text)
 	return func() { session.Submit("/exit") }
