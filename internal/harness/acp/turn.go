@@ -49,8 +49,7 @@ func (t *turn) update(n acp.SessionNotification) {
 		return
 	}
 	switch u := n.Update; {
-	case u.AgentMessageChunk != nil:
-		t.work.Replies = max(t.work.Replies, 1)
+	case u.AgentMessageChunk != nil: // only the end shows whether these are the model's words
 		if text := u.AgentMessageChunk.Content.Text; text != nil && t.reply.Len() < maxReply {
 			t.reply.WriteString(text.Text)
 		}
@@ -122,7 +121,7 @@ func (t *turn) end(r acp.PromptResponse, metered bool) (_ harness.Work, context 
 	// A program may end a turn as usual although its model call failed, and even give the
 	// error as the reply. Then the turn has used no tokens.
 	switch free := r.Usage != nil && r.Usage.TotalTokens == 0 || r.Usage == nil && metered; {
-	case w.Tokens.Total() > 0, w.Replies > 0 && !free:
+	case w.Tokens.Total() > 0, (w.Replies > 0 || w.Reply != "") && !free:
 		w.Replies = max(w.Replies, 1)
 	case w.Reply != "":
 		w.Replies, w.Error = 0, failure(errors.New(w.Reply))

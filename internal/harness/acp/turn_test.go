@@ -25,7 +25,11 @@ func TestEndTurnIsNoProofOfAnAnswer(t *testing.T) {
 		"no reply and no cost":                      {want: tick.Unanswered},
 	} {
 		var open turn
-		open.begin("s", 0, func(harness.Work) {})
+		open.begin("s", 0, func(w harness.Work) {
+			if w.Replies > 0 {
+				t.Errorf("%s: it counts as a reply before the end", name)
+			}
+		})
 		if c.reply != "" {
 			open.update(acp.SessionNotification{SessionId: "s", Update: acp.UpdateAgentMessageText(c.reply)})
 		}
