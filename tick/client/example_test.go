@@ -2,6 +2,7 @@ package client_test
 
 import (
 	"context"
+	"errors"
 	"log"
 	"strings"
 
@@ -31,4 +32,9 @@ func Example() {
 	}
 }
 
-func askModel(prompt string) (reply string, err error) { return strings.ToUpper(prompt), nil }
+func askModel(prompt string) (reply string, err error) {
+	if len(prompt) > 10_000 {
+		return "", errors.New("the prompt is too long")
+	}
+	return strings.ToUpper(prompt), nil
+}

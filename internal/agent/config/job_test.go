@@ -57,11 +57,11 @@ func TestABadJobGetsACauseAndAFixAndHarmsNoOther(t *testing.T) {
 }
 
 func TestOnlyJobsPastTheLimitAreBad(t *testing.T) {
-	text := claude
+	var tables strings.Builder
 	for n := range MaxJobs + 1 {
-		text += strings.Replace(triage, "triage", fmt.Sprint("j", n), 1)
+		tables.WriteString(strings.Replace(triage, "triage", fmt.Sprint("j", n), 1))
 	}
-	if jobs := parse(t, text).Jobs(); jobs[MaxJobs-1].Fault != nil || jobs[MaxJobs].Fault == nil {
+	if jobs := parse(t, claude+tables.String()).Jobs(); jobs[MaxJobs-1].Fault != nil || jobs[MaxJobs].Fault == nil {
 		t.Errorf("got %v and %v", jobs[MaxJobs-1].Fault, jobs[MaxJobs].Fault)
 	}
 }

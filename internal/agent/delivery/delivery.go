@@ -116,11 +116,12 @@ func (d *Delivery) Finish(ctx context.Context) (delivered bool, err error) {
 		}
 		note := journal.Entry{Event: journal.Failed, Generation: stamp.Generation, Prompt: stamp.Prompt, N: stamp.N, Reason: tick.SendFailed}
 		outcome := "was not delivered"
-		if delivered {
+		switch {
+		case delivered:
 			note.Event, outcome = journal.Warning, "arrived, and then its route failed"
-		} else if stamp.Kind == tick.Job {
+		case stamp.Kind == tick.Job:
 			note.Event, note.Prompt, note.Job = journal.Retry, "", stamp.Prompt
-		} else if isBlocked {
+		case isBlocked:
 			if note.Reason = blocked.Reason; stamp.Kind == tick.Beat {
 				t.Request(tick.CauseRefused, blocked.Detail, t.Now)
 			}

@@ -164,10 +164,10 @@ func (q Query) write(out io.Writer, e journal.Entry, sessions *status.Sessions) 
 	if e.Reason != "" {
 		fmt.Fprintf(&line, " (%s)", e.Reason)
 	}
-	text := strings.TrimSpace(plain.Line(line.String() + " " + e.Detail))
+	lines := []string{strings.TrimSpace(plain.Line(line.String() + " " + e.Detail))}
 	for said := range strings.Lines(e.Reply) { // indented, so that no reply passes for an entry
-		text += strings.TrimRight("\n    "+plain.Line(said), " ")
+		lines = append(lines, strings.TrimRight("    "+plain.Line(said), " "))
 	}
-	_, err := fmt.Fprintln(out, text)
+	_, err := fmt.Fprintln(out, strings.Join(lines, "\n"))
 	return err
 }

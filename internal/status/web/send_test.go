@@ -29,9 +29,13 @@ func TestTheWebhookTakesOnlyItsOwnTokenAndSavesWhatItAccepts(t *testing.T) {
 		agent, token, body string
 		want               int
 	}{
-		{"ada", "", "x", 401}, {"ada", "look", "x", 401}, {"bob", "look", "x", 401},
-		{"bob", "send", "x", 404}, {"..%2Fada", "send", "x", 404},
-		{"ada", "send", " ", 400}, {"ada", "send", strings.Repeat("x", inbox.MaxText+1), 413},
+		{"ada", "", "x", 401},
+		{"ada", "look", "x", 401},
+		{"bob", "look", "x", 401},
+		{"bob", "send", "x", 404},
+		{"..%2Fada", "send", "x", 404},
+		{"ada", "send", " ", 400},
+		{"ada", "send", strings.Repeat("x", inbox.MaxText+1), 413},
 	} {
 		if w := post(site, c.agent, c.token, "", c.body); w.Code != c.want {
 			t.Errorf("%.60v: got %d %s", c, w.Code, w.Body)

@@ -41,12 +41,12 @@ func BenchmarkSendToRoute(b *testing.B) {
 // The window falls between the start-up's last garbage and the collection that Go makes unasked after two minutes.
 func BenchmarkTenThousandIdleJobs(b *testing.B) {
 	const agents, jobs, settle, window = 100, 100, 30 * time.Second, time.Minute
-	settings := quietAgent + "\n"
+	var tables strings.Builder
 	for n := range jobs {
 		triggers := []string{`every = "1d"`, fmt.Sprintf(`cron = "%d %d * * *"`, n%60, (time.Now().UTC().Hour()+12)%24)}
-		settings += fmt.Sprintf("[[job]]\nname = 'j%d'\ntext = 'Look.'\n%s\n", n, triggers[n%2])
+		fmt.Fprintf(&tables, "\n[[job]]\nname = 'j%d'\ntext = 'Look.'\n%s\n", n, triggers[n%2])
 	}
-	fleets := map[string]*fleet{"jobs": newFleet(b, agents, settings), "none": newFleet(b, agents, quietAgent)}
+	fleets := map[string]*fleet{"jobs": newFleet(b, agents, quietAgent+tables.String()), "none": newFleet(b, agents, quietAgent)}
 	daemons := map[string][]*rig.Process{}
 	for name, f := range fleets {
 		for _, program := range []string{"heartbeat", "watchdog"} {

@@ -226,7 +226,8 @@ func (s *office) weather() {
 		s.reboot(d)
 		s.reopen()
 	case 2:
-		d = pick[time.Duration](s.rand, 1, -1) * min(d, 20*time.Minute)
+		d = min(d, 20*time.Minute)
+		d = pick(s.rand, d, -d)
 		s.note("step %s", d)
 		s.jump(d, 0)
 	case 3:

@@ -24,27 +24,27 @@ func TestNoValueOfTheEnvFileIsKeptOrTold(t *testing.T) {
 	w := newWorld(t)
 	file, key := w.moveKeyToFile()
 	url, posts := w.Ntfy()
-	shown := w.Must("heartbeat", "add", name, "--headless", "--env-file", file, "--notify", url, "--forward", "always")
+	shown := []string{w.Must("heartbeat", "add", name, "--headless", "--env-file", file, "--notify", url, "--forward", "always")}
 	w.model.Answer("The key is " + key + ".")
 	w.model.CallOnce("Fetch it", "Bash", map[string]any{"command": "touch " + key})
 	w.startDaemons()
-	shown += w.Must("heartbeat", "send", "Fetch it", "--wait")
+	shown = append(shown, w.Must("heartbeat", "send", "Fetch it", "--wait"))
 	w.model.FailWith(model.Failure{Status: http.StatusBadRequest, Body: map[string]any{"error": map[string]any{"message": "no credit for " + key}}})
-	shown += w.Run("heartbeat", "send", "Fail now", "--wait").String()
+	shown = append(shown, w.Run("heartbeat", "send", "Fail now", "--wait").String())
 	w.Eventually("a reply, a refusal and a failure to be told", func() bool {
 		told := strings.Join(posts(), "")
 		return strings.Contains(told, "The key is") && strings.Contains(told, "touch") && strings.Contains(told, "no credit for")
 	})
 
 	for _, command := range []string{"status " + name, "status --json", "log --replies", "report", "doctor", "install --print systemd", "install --print launchd"} {
-		shown += w.Run("watchdog", strings.Fields(command)...).String()
+		shown = append(shown, w.Run("watchdog", strings.Fields(command)...).String())
 	}
 	err := filepath.WalkDir(w.HeartbeatHome(), func(path string, _ fs.DirEntry, _ error) error {
 		text, _ := os.ReadFile(path) // it may be no file, or gone
-		shown += string(text)
+		shown = append(shown, string(text))
 		return nil
 	})
-	for line := range strings.Lines(shown + strings.Join(posts(), "\n") + w.scheduler.Output()) {
+	for line := range strings.Lines(strings.Join(slices.Concat(shown, posts()), "\n") + w.scheduler.Output()) {
 		if err != nil || strings.Contains(line, key) {
 			t.Error(line, err)
 		}
