@@ -58,7 +58,7 @@ func TestTheOvernightRecipeWorksAsWritten(t *testing.T) {
 	url, posts := w.Ntfy()
 	night := fmt.Sprintf("Etc/GMT%+d", (time.Now().UTC().Hour()+10)%24-12) // where it is about two
 	w.Setenv("TZ", night)
-	w.follow(blocks[0], topic, "'"+url+"'", "--every 20m", "--every 2s")
+	w.follow(blocks[0], topic, "'"+url+"'", "--every 20m", "--every 2s --expires 20m")
 	w.Setenv("ANTHROPIC_API_KEY", "") // a service has none
 	w.startDaemons()
 	const runMark = "[job night queue "
@@ -93,7 +93,7 @@ func TestTheOvernightRecipeWorksAsWritten(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	w.Must("heartbeat", "add", "night", "--report", time.Now().Add(70*time.Second).In(zone).Format("15:04"))
+	w.Must("heartbeat", "add", "night", "--report", time.Now().Add(65*time.Second).In(zone).Format("15:04"))
 	w.Eventually("the report", func() bool { return len(posts()) > 0 })
 	w.contains("the report", posts()[0], "queue: 2 answered")
 }
