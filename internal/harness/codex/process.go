@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -121,8 +120,7 @@ func (t terminal) alive() bool {
 
 func (t terminal) crashed() bool { return !t.alive() && files.Exists(t.TempLock) }
 
-// terminals lists the interactive processes of this home that were started for
-// dir. It needs /proc, and finds none on other systems.
+// terminals lists the interactive processes of this home that were started for dir.
 func (h home) terminals(dir string) []terminal {
 	var found []terminal
 	for _, pid := range proc.PIDs() {
@@ -162,7 +160,7 @@ func (h home) clients(dir string) []terminal {
 	})
 }
 
-// hosted lists the threads that a process runs. It fails without /proc.
+// hosted lists the threads that a process runs.
 func (h home) hosted(pid int) (ids []string, err error) {
 	locks, err := openLocks(pid, h.locks())
 	for _, path := range locks {
@@ -174,14 +172,9 @@ func (h home) hosted(pid int) (ids []string, err error) {
 }
 
 // openLocks lists the lock files under dir that a process has open.
-func openLocks(pid int, dir string) (paths []string, err error) {
-	fdDir := fmt.Sprintf("/proc/%d/fd", pid)
-	entries, err := os.ReadDir(fdDir)
-	for _, entry := range entries {
-		path, _ := os.Readlink(filepath.Join(fdDir, entry.Name())) // it may have been closed
-		if strings.HasPrefix(path, dir+"/") && strings.HasSuffix(path, ".lock") {
-			paths = append(paths, path)
-		}
-	}
-	return paths, err
+func openLocks(pid int, dir string) ([]string, error) {
+	paths, err := proc.OpenFiles(pid)
+	return slices.DeleteFunc(paths, func(path string) bool {
+		return !strings.HasPrefix(path, dir+"/") || !strings.HasSuffix(path, ".lock")
+	}), err
 }

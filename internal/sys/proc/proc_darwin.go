@@ -1,11 +1,9 @@
 package proc
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -63,14 +61,14 @@ func InForeground(pid int, tty *os.File) (bool, error) {
 
 // Args returns the command line of a process.
 func Args(pid int) ([]string, error) {
-	_, args, _, err := procArgs(pid)
-	return args, err
+	started, err := procArgs(pid)
+	return started.args, err
 }
 
 // Environ returns the environment that a process started with, as KEY=value.
 func Environ(pid int) ([]string, error) {
-	_, _, env, err := procArgs(pid)
-	return env, err
+	started, err := procArgs(pid)
+	return started.env, err
 }
 
 // PIDs lists the processes that can be seen.
@@ -84,38 +82,14 @@ func PIDs() (pids []int) {
 
 // Program returns the file that a process runs, or "".
 func Program(pid int) string {
-	program, _, _, _ := procArgs(pid) // the process has ended, or is not ours
-	return program
+	started, _ := procArgs(pid) // the process has ended, or is not ours
+	return started.program
 }
 
-// WorkingDir returns the working folder of a process, or "". It reads the PWD
-// variable, since asking the kernel needs cgo.
-func WorkingDir(pid int) string {
-	env, _ := Environ(pid)
-	for _, variable := range env {
-		if dir, ok := strings.CutPrefix(variable, "PWD="); ok {
-			return dir
-		}
-	}
-	return ""
-}
-
-func procArgs(pid int) (program string, args, env []string, err error) {
+func procArgs(pid int) (invocation, error) {
 	raw, err := unix.SysctlRaw("kern.procargs2", pid)
 	if err != nil {
-		return "", nil, nil, fmt.Errorf("process %d: %w", pid, err)
+		return invocation{}, fmt.Errorf("process %d: %w", pid, err)
 	}
-	if len(raw) < 4 {
-		return "", nil, nil, ErrGone
-	}
-	// The count, the program's path, padding, the arguments, then the
-	// environment up to an empty string.
-	program, rest, _ := strings.Cut(string(raw[4:]), "\x00")
-	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
-	count := min(int(binary.NativeEndian.Uint32(raw)), len(words))
-	args, env = words[:count], words[count:]
-	if end := slices.Index(env, ""); end >= 0 {
-		env = env[:end]
-	}
-	return program, args, env, nil
+	return parseProcArgs(raw)
 }

@@ -96,15 +96,10 @@ func PIDs() (pids []int) {
 	return pids
 }
 
-// WorkingDir returns the folder that a process works in, or "".
-func WorkingDir(pid int) string { return link(pid, "cwd") }
-
 // Program returns the file that a process runs, or "".
-func Program(pid int) string { return link(pid, "exe") }
-
-func link(pid int, name string) string {
-	target, _ := os.Readlink(fmt.Sprintf("/proc/%d/%s", pid, name)) // the process has ended, or is not ours
-	return target
+func Program(pid int) string {
+	program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid)) // the process has ended, or is not ours
+	return program
 }
 
 // stat returns the fields after the program's name, which may hold anything.
