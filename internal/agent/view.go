@@ -49,6 +49,11 @@ func judge(ctx context.Context, a *Agent, s tick.State) View {
 			v.Judgement = unknown(a, tick.CannotWrite, err, v.Now)
 		}
 	}
+	if verdict := v.Judgement.Verdict; verdict != tick.Paused && verdict != tick.Gone {
+		if err := heldUp(a); err != nil {
+			v.Judgement = unknown(a, OpenBlocked, err, v.Now)
+		}
+	}
 	return v
 }
 

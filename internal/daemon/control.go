@@ -12,6 +12,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/home"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/service/unit"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -81,13 +82,9 @@ type Conn struct {
 func Dial(ctx context.Context, h home.Dir, r unit.Daemon) (*Conn, State) {
 	ctx, cancel := context.WithTimeout(ctx, answerLimit)
 	defer cancel()
-	conn, err := atShortPath(socketPath(h, r), func(path string) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, "unix", path)
-	})
-	if errors.Is(err, syscall.EAGAIN) { // callers have queued up unanswered
-		return nil, Frozen
-	} else if err != nil {
-		return nil, Down
+	conn, state := connect(ctx, h, r)
+	if conn == nil {
+		return nil, state
 	}
 
 	c := &Conn{conn: conn, decoder: json.NewDecoder(conn)}
@@ -99,6 +96,26 @@ func Dial(ctx context.Context, h home.Dir, r unit.Daemon) (*Conn, State) {
 		return nil, Down
 	}
 	return c, Running
+}
+
+// connect reaches a daemon's socket, or says why it cannot.
+func connect(ctx context.Context, h home.Dir, r unit.Daemon) (net.Conn, State) {
+	for {
+		conn, err := atShortPath(socketPath(h, r), func(path string) (net.Conn, error) { return net.Dial("unix", path) })
+		switch {
+		case err == nil:
+			return conn, Running
+		case errors.Is(err, syscall.EAGAIN): // callers have queued up unanswered
+			return nil, Frozen
+		case !errors.Is(err, syscall.ECONNREFUSED) || !isLocked(h, r):
+			return nil, Down
+		}
+		// macOS refuses a caller when the queue is full. So does any system while
+		// a daemon starts or dies, but that passes.
+		if !clock.Sleep(ctx, answerLimit/50) {
+			return nil, Frozen
+		}
+	}
 }
 
 // Ask returns the state of a daemon.

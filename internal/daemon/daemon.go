@@ -16,6 +16,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/sys/clock"
+	"github.com/heartbeat/heartbeat/internal/sys/platform"
 	"github.com/heartbeat/heartbeat/service/unit"
 )
 
@@ -61,6 +62,7 @@ type loop struct {
 	Config
 	instanceLock *instanceLock
 	files        *fileWatcher
+	opener       *opener
 	queue        *queue
 	zones        zoneTracker
 	scan         scan
@@ -80,7 +82,7 @@ type loop struct {
 // Run runs a daemon until ctx ends.
 func Run(ctx context.Context, c Config) (err error) {
 	l := &loop{Config: c, peerChecks: make(chan struct{}, 1), unsettled: map[string]bool{}, logged: map[string]string{}}
-	l.layoutChecks = make(chan struct{}, 1)
+	l.layoutChecks, l.opener = make(chan struct{}, 1), newOpener(openAndClose)
 	l.zones.home, c.Registry.Zone = c.Registry.Home, l.zones.zone
 	l.tasks.ended = map[string][]func(context.Context) error{}
 	if l.instanceLock, err = acquireLock(ctx, c.Registry.Home, c.Role); err != nil {
@@ -119,6 +121,10 @@ func (l *loop) run(ctx context.Context) error {
 	if limit, _ := systemd.SdWatchdogEnabled(false); limit > 0 {
 		feed = time.Tick(limit / 3)
 	}
+	var poll <-chan time.Time
+	if platform.Mac { // kqueue misses some changes of the layout
+		poll = time.Tick(searchTime)
+	}
 	notify(systemd.SdNotifyReady)
 
 	for {
@@ -141,6 +147,8 @@ func (l *loop) run(ctx context.Context) error {
 			l.hint(e)
 		case <-l.layoutChecks:
 			l.checkLayout()
+		case <-poll:
+			l.checkLayout()
 		case <-l.scan.again:
 			if !l.checkLayout() {
 				l.reportScan()
@@ -155,7 +163,7 @@ func (l *loop) run(ctx context.Context) error {
 
 func (l *loop) hint(e fsnotify.Event) {
 	switch h, path := l.Registry.Home, l.files.inHome(e.Name); {
-	case path == socketPath(h, peerOf(l.Role)) && e.Has(fsnotify.Chmod): // it has begun to listen
+	case path == lockPath(h, peerOf(l.Role)), path == socketPath(h, peerOf(l.Role)): // it may have begun to listen
 		l.checkPeer()
 	case path == lockPath(h, l.Role), path == socketPath(h, l.Role), path == h.ConfigFile(), slices.Contains(homeFolders(h), path):
 		l.debounce(everyone)

@@ -13,6 +13,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/internal/sys/files"
+	"github.com/heartbeat/heartbeat/internal/sys/platform"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -20,17 +21,20 @@ import (
 // folders, never files, because a watch on a file dies with its first rename.
 // It watches each by its real name, since events come under only one.
 // Events are hints: every step reads the files afresh.
+//
+// On macOS it watches no folder but the home's own. There kqueue opens all that is in a
+// folder, which costs a descriptor each, and can block every event on a privacy prompt.
+// So it watches a followed file itself, anew at each step, and the rest is polled.
 type fileWatcher struct {
 	*fsnotify.Watcher
-	home home.Dir
+	home  home.Dir
+	added sync.Map // by path, on macOS: the fs.FileInfo of what is watched there
 
 	mu       sync.Mutex
-	homes    map[string]string   // by real name: the home's own folders
-	followed map[string][]string // by agent: files outside the home's folders
-	readers  map[string][]string // by file: the agents that follow it
-	contents map[string][]string // by agent: folders in which any change concerns it
-	inside   map[string][]string // by folder: those agents
-	folders  map[string]int      // how many readers each has
+	homes    map[string]string // by real name: the home's own folders
+	followed interests         // in files outside the home's folders
+	contents interests         // in any change inside a folder
+	watches  map[string]int    // by path: how many readers each has
 }
 
 func watchFiles(h home.Dir) (*fileWatcher, error) {
@@ -39,9 +43,8 @@ func watchFiles(h home.Dir) (*fileWatcher, error) {
 		return nil, err
 	}
 	return &fileWatcher{
-		Watcher: watcher, home: h,
-		followed: map[string][]string{}, readers: map[string][]string{}, folders: map[string]int{},
-		contents: map[string][]string{}, inside: map[string][]string{},
+		Watcher: watcher, home: h, watches: map[string]int{},
+		followed: newInterests(watchFor), contents: newInterests(filepath.Clean),
 	}, nil
 }
 
@@ -56,7 +59,7 @@ func (f *fileWatcher) watchHome() error {
 
 	homes, shared := map[string]string{}, []string{h.ConfigFile(), clock.ZoneFile()}
 	for _, dir := range homeFolders(h) {
-		if _, err := os.Readlink(dir); err == nil {
+		if isLink(dir) {
 			shared = append(shared, dir)
 		}
 		if files.Exists(dir) {
@@ -65,16 +68,19 @@ func (f *fileWatcher) watchHome() error {
 	}
 	f.mu.Lock()
 	for dir := range f.homes {
-		if homes[dir] == "" && f.folders[dir] == 0 {
-			_ = f.Remove(dir) // it may have gone with its folder
+		if homes[dir] == "" && f.watches[dir] == 0 {
+			f.remove(dir)
 		}
 	}
 	f.homes = homes
-	for dir := range homes {
-		errs = append(errs, f.Add(dir))
-	}
 	f.mu.Unlock()
+	for dir := range homes {
+		errs = append(errs, f.add(dir))
+	}
 
+	if platform.Mac { // the layout is polled, and it holds the rest
+		return cmp.Or(errs...)
+	}
 	f.follow(everyone, shared...)
 	if zone := clock.ZoneFile(); zone != "" {
 		_ = f.Add(realPath(zone)) // one that is mounted into a container changes with no event in its folder
@@ -98,8 +104,8 @@ func (f *fileWatcher) inHome(path string) string {
 }
 
 // follow replaces the further files whose changes concern an agent. A link is
-// followed at both ends.
-func (f *fileWatcher) follow(name string, paths ...string) {
+// followed at both ends. It reports whether a file must be polled for instead.
+func (f *fileWatcher) follow(name string, paths ...string) (unwatched bool) {
 	var wanted []string
 	for _, path := range paths {
 		if path == "" {
@@ -110,20 +116,18 @@ func (f *fileWatcher) follow(name string, paths ...string) {
 		}
 		wanted = append(wanted, targets(path)...)
 	}
+	if platform.Mac { // kqueue cannot watch a link itself
+		unwatched = slices.ContainsFunc(wanted, isLink)
+		wanted = slices.DeleteFunc(wanted, isLink)
+	}
+	f.replace(f.followed, name, wanted)
+	// A folder's watch seldom fails, but that of a file does whenever it is missing.
+	return !f.watch(f.followed, wanted) && platform.Mac || unwatched
+}
 
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for _, path := range wanted {
-		f.readers[path] = append(f.readers[path], name)
-		_ = f.hold(filepath.Dir(path))
-	}
-	for _, path := range f.followed[name] {
-		dropReader(f.readers, path, name)
-		f.release(filepath.Dir(path))
-	}
-	if f.followed[name] = wanted; len(wanted) == 0 {
-		delete(f.followed, name)
-	}
+func isLink(path string) bool {
+	_, err := os.Readlink(path)
+	return err == nil
 }
 
 // targets returns each file that a chain of links leads to. The last need not
@@ -173,5 +177,5 @@ func (f *fileWatcher) concerns(e fsnotify.Event) (names []string, settled bool) 
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return slices.Concat(names, f.readers[e.Name], f.inside[filepath.Dir(e.Name)]), false
+	return slices.Concat(names, f.followed.readers[e.Name], f.contents.readers[filepath.Dir(e.Name)]), false
 }

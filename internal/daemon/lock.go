@@ -89,7 +89,18 @@ func (c *instanceLock) listen() error {
 	if c.bound, err = os.Stat(c.socket); err != nil {
 		return err
 	}
-	return os.Chmod(c.socket, 0o600)
+	// This tells the peer that we listen. The socket alone may not, since kqueue cannot watch one.
+	now := time.Now()
+	return errors.Join(os.Chmod(c.socket, 0o600), os.Chtimes(c.lock.Path(), now, now))
+}
+
+// isLocked reports whether some process is the daemon. One that is starting meanwhile
+// tries the lock again.
+func isLocked(h home.Dir, r unit.Daemon) bool {
+	lock := flock.New(lockPath(h, r), flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
 }
 
 // release removes the socket, so one that is left behind marks a crash.

@@ -14,6 +14,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/files"
+	"github.com/heartbeat/heartbeat/internal/sys/platform"
 )
 
 // searchTime is the pace at which to look for a part of the home that is out of
@@ -96,7 +97,8 @@ func layout(h home.Dir) string {
 			fmt.Fprintln(&text, err)
 			continue
 		}
-		if !info.IsDir() {
+		// kqueue tells of no new file whose name sorts after a broken link, such as an editor's lock.
+		if !info.IsDir() || platform.Mac && path == h.Agents() {
 			fmt.Fprint(&text, info.ModTime().UnixNano())
 		}
 		id, _ := info.Sys().(*syscall.Stat_t)

@@ -26,7 +26,7 @@ func (l *loop) step(ctx context.Context, name string) time.Duration {
 		if _, missing := os.Lstat(file); errors.Is(missing, fs.ErrNotExist) && !errors.Is(err, home.ErrUnlisted) {
 			err = agent.ErrNoAgent // whatever else is wrong with the name
 		}
-		l.files.follow(name, file)
+		unwatched := l.files.follow(name, file)
 		l.files.followFolders(name, nil)
 		if l.Lost != nil {
 			l.Lost(name, err)
@@ -36,13 +36,17 @@ func (l *loop) step(ctx context.Context, name string) time.Duration {
 			l.logOnce(name, nil)
 			return never
 		}
-		l.logOnce(name, err)
+		if l.logOnce(name, err); unwatched {
+			return searchTime
+		}
 		return retryTime
 	}
-	l.files.follow(name, file, a.Settings.Prompt)
 	l.Registry.Home.NoteRemoved(name, false)
 
-	v, again := a.Reconcile(ctx)
+	v, again, ok := l.look(ctx, a)
+	if !ok {
+		return again
+	}
 	outcome, err := l.Step(ctx, a, v)
 	if outcome.Task != nil {
 		l.tasks.start(ctx, name, outcome.Task, l.queue.poke)
@@ -65,6 +69,24 @@ func (l *loop) step(ctx context.Context, name string) time.Duration {
 		wait = again
 	}
 	return wait
+}
+
+// look is [agent.Agent.Reconcile], unless that would block in opening one of the agent's paths.
+// It is not ok if the daemon then has nothing to do for the agent.
+func (l *loop) look(ctx context.Context, a *agent.Agent) (v agent.View, again time.Duration, ok bool) {
+	if path := l.opener.blocked(ctx, a.Paths()); path != "" {
+		if lease, _ := a.Store.Lease(); ctx.Err() == nil && Serves(l.Role, a, lease) {
+			return a.NoteUnopened(l.Role, path), searchTime, true
+		}
+		a.NoteOpened(l.Role)
+		return v, searchTime, false
+	}
+	a.NoteOpened(l.Role)
+	unwatched := l.files.follow(a.Name, a.Home.AgentFile(a.Name), a.Settings.Prompt)
+	if v, again = a.Reconcile(ctx); unwatched {
+		again = cmp.Or(again, searchTime)
+	}
+	return v, again, true
 }
 
 // retryTime is the pace for an agent whose file cannot be used. An edit is seen
