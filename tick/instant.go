@@ -16,6 +16,10 @@ type Instant struct {
 // they are not read at the same moment.
 const noise = time.Second
 
+// On macOS only the wall clock is kept right, and the others part from it by one part in
+// driftRatio at most. A usual crystal is five times better: a second in 14 hours.
+const driftRatio = 10_000
+
 // Now reads the machine's clocks.
 func Now() Instant {
 	awake, asleep := uptime()
@@ -78,7 +82,11 @@ func (i Instant) Stepped(then Instant) time.Duration {
 	if i.Boot != then.Boot {
 		return min(0, i.booted().Sub(then.Wall))
 	}
-	return significant(i.booted().Sub(then.booted()))
+	step, elapsed := i.booted().Sub(then.booted()), i.Awake+i.Asleep-then.Awake-then.Asleep
+	if step.Abs() < noise+elapsed.Abs()/driftRatio {
+		return 0
+	}
+	return step
 }
 
 // Place returns where then lies on the wall clock as it is set at i. "Never" is
