@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"os/exec"
+	"time"
 
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -120,6 +121,12 @@ type Usage struct {
 type MemoryLocator interface {
 	// MemoryFolder returns where they would be, or "" if that is not known.
 	MemoryFolder(owner tick.Owner) string
+}
+
+// An IdleLimiter is a harness in which a conversation may be ended for being idle.
+type IdleLimiter interface {
+	// IdleLimit returns how long owner may be idle, or 0 for any time, and what ends it then.
+	IdleLimit(owner tick.Owner) (limit time.Duration, by string)
 }
 
 // A Prober is a harness that can stop a prompt before the model; see [Reply.Stop].

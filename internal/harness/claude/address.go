@@ -29,6 +29,7 @@ const (
 	keyLimits     = "limits"     // the names of the flags that narrowed its permissions
 	keyFlags      = "flags"      // the flags that a revival repeats, as a JSON list
 	keyKind       = "kind"       // as in the status file
+	keyEntrypoint = "entrypoint" // the same
 )
 
 const configVar = "CLAUDE_CONFIG_DIR"
@@ -74,7 +75,7 @@ func recordLaunch(o tick.Owner) {
 	config := configDir(o.Address)
 	args, _ := proc.Args(o.PID)
 	if s, err := readStatus(config, proc.Info{PID: o.PID, Started: o.Started}); err == nil {
-		harness.Fill(o.Address, tick.Address{keyKind: s.Kind})
+		harness.Fill(o.Address, tick.Address{keyKind: s.Kind, keyEntrypoint: s.Entrypoint})
 		if j := readJob(config, s.Job); j.id != "" {
 			args = j.Flags
 		}

@@ -34,6 +34,7 @@ var (
 	_ harness.Meter         = Harness{}
 	_ harness.TurnReader    = Harness{}
 	_ harness.HookLister    = Harness{}
+	_ harness.IdleLimiter   = Harness{}
 	_ harness.Prober        = Harness{}
 )
 

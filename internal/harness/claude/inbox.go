@@ -5,7 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net"
+	"time"
 
 	"github.com/heartbeat/heartbeat/tick"
 	"github.com/heartbeat/heartbeat/wake"
@@ -46,5 +48,18 @@ func (r inbox) Send(ctx context.Context, m wake.Message) error {
 	if err := json.NewEncoder(conn).Encode(f); err != nil {
 		return fmt.Errorf("the inbox of %s: %w", r.owner.Session, cmp.Or(ctx.Err(), err))
 	}
+	linger(conn.(*net.UnixConn))
 	return nil
+}
+
+// lingerTime is far longer than a process that is not frozen takes to read a frame.
+const lingerTime = time.Second
+
+// linger ends the message, and waits for the reader to hang up. Claude Code asks the kernel
+// who has sent a frame, and macOS no longer knows once the sender has closed its end.
+// The frame has left, so nothing here is a failure.
+func linger(conn *net.UnixConn) {
+	defer time.AfterFunc(lingerTime, func() { conn.Close() }).Stop()
+	_ = conn.CloseWrite()
+	_, _ = io.Copy(io.Discard, conn)
 }

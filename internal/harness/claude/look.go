@@ -132,6 +132,10 @@ func findMoved(owner tick.Owner, s status, now time.Time) harness.Observation {
 	default:
 		gone.Detail = fmt.Sprintf("process %d now runs another conversation", s.PID)
 	}
+	if inDesktopApp(owner) {
+		gone.Detail += "; " + desktopHint
+		return harness.Observation{Presence: gone}
+	}
 	gone.Detail += fmt.Sprintf("; carry on with `claude --resume %s`", cmp.Or(handover.to, owner.ID))
 	return harness.Observation{Presence: gone}
 }

@@ -24,6 +24,9 @@ const inPlace = `--settings={"worktree":{"bgIsolation":"none"}}`
 // Revive implements [harness.Reviver]. A conversation comes back where it ran, because
 // the background has rules of its own: on edits, on idle time, and in the system prompt.
 func (Harness) Revive(site harness.Site, owner tick.Owner) (*exec.Cmd, error) {
+	if inDesktopApp(owner) {
+		return nil, fault.New("the conversation is the desktop app's, and only the app can start it again").Try(desktopHint)
+	}
 	args, inJob, err := resumeArgs(owner)
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/harness"
@@ -125,6 +126,24 @@ func TestTheInboxFrameIsOneLinePinnedToTheConversation(t *testing.T) {
 	if want := `{"type":"user","message":{"role":"user","content":"é\n\"two\""},"session_id":"one"}` + "\n"; string(got) != want {
 		t.Errorf("frame %s", got)
 	}
+}
+
+func TestTheSenderOfAFrameStaysUntilTheInboxHangsUp(t *testing.T) {
+	s := newWorld(t).start("one")
+	l, route := s.listen(), s.open()
+	synctest.Test(t, func(t *testing.T) { // where lingerTime does not pass while a socket is read
+		sent := make(chan error, 1)
+		go func() { sent <- route.Send(t.Context(), wake.Message{Text: "beat"}) }()
+		conn, err := l.Accept()
+		must(t, err)
+		_, err = io.ReadAll(conn)
+		must(t, err)
+		if _, err := io.WriteString(conn, "who are you?"); err != nil {
+			t.Errorf("the sender has left: %v", err)
+		}
+		conn.Close()
+		must(t, <-sent)
+	})
 }
 
 func TestASendToAnInboxThatIsNotReadEndsWithItsContext(t *testing.T) {

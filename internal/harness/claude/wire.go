@@ -10,7 +10,9 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/cmdhook"
+	"github.com/heartbeat/heartbeat/internal/harness/gitexclude"
 	"github.com/heartbeat/heartbeat/internal/harness/hookfile"
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -25,6 +27,11 @@ const reloadTime = 3 * time.Second
 
 func hookFile(site harness.Site) hookfile.File {
 	return cmdhook.File(site, localSettings(site.Dir), false)
+}
+
+// exclusion keeps the hooks out of git. Claude Code sees to that only for a file that it has made.
+func exclusion(site harness.Site) gitexclude.Rule {
+	return gitexclude.Rule{Dir: site.Dir, File: localSettings(""), Agent: site.Agent, Home: site.Home}
 }
 
 func hooks(site harness.Site, program string) []hookfile.Hook {
@@ -57,6 +64,11 @@ func (h Harness) Wire(site harness.Site, program string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	if list, err := exclusion(site).Add(); err != nil {
+		notes = append(notes, fmt.Sprintf("Warning: the hooks hold paths of this machine, and could be committed: %s.", fault.Sentence(err)))
+	} else if list != "" {
+		notes = append(notes, fmt.Sprintf("Git ignores that file, by a line in %s.", list))
+	}
 
 	// A running conversation picks up the hooks, but starts no file watcher.
 	// If they cannot be listed, status says so later.
@@ -79,6 +91,9 @@ func (h Harness) Wire(site harness.Site, program string) ([]string, error) {
 // Unwire implements [harness.Wirer]. An open conversation never renews a watch, so
 // its settings folder and its doorbell stay, for an agent that is added again.
 func (Harness) Unwire(site harness.Site) error {
+	if err := exclusion(site).Remove(); err != nil {
+		return err
+	}
 	file := hookFile(site)
 	open, _ := openIn(site.Dir)
 	if file.Watched = len(open) > 0; !file.Watched {
