@@ -3,6 +3,7 @@ package gemini
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/harness/cmdhook"
 	"github.com/heartbeat/heartbeat/internal/harness/hookfile"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/platform"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -76,6 +78,9 @@ type settings struct {
 		HideTitle    bool `json:"hideWindowTitle"`
 		DynamicTitle bool `json:"dynamicWindowTitle"`
 	} `json:"ui"`
+	Tools struct {
+		Sandbox sandbox `json:"sandbox"`
+	} `json:"tools"`
 }
 
 // Check implements [harness.Wirer].
@@ -104,6 +109,8 @@ func (Harness) Check(site harness.Site) []tick.Problem {
 	report(distrusted(home, site.Dir), hookfile.Disabled, "Gemini CLI does not trust "+site.Dir+", and runs no hooks there; change that with /permissions")
 	report(s.UI.HideTitle || !s.UI.DynamicTitle, noTitle,
 		"Gemini CLI's title does not show its state, so no screen is known to be safe; remove ui.hideWindowTitle and ui.dynamicWindowTitle from its settings")
+	report(platform.Mac && s.Tools.Sandbox.shutsOut(site), sandboxed,
+		"Gemini CLI's sandbox lets no hook write to "+site.Home+", so no beat can be recorded; turn it off, or add that folder to tools.sandbox.allowedPaths")
 	return problems
 }
 
@@ -130,6 +137,12 @@ func (Harness) PromptHooks(site harness.Site, owner tick.Owner) []string {
 func distrusted(home, dir string) bool {
 	var rules map[string]string
 	_, _ = hookfile.Decode(filepath.Join(home, ".gemini", "trustedFolders.json"), &rules) // Gemini CLI reports a bad one
+	if platform.Mac {                                                                     // there it saves and compares paths in lower case
+		dir = strings.ToLower(dir)
+		for path, rule := range maps.Clone(rules) {
+			rules[strings.ToLower(path)] = rule
+		}
+	}
 	for rules[dir] == "" && dir != filepath.Dir(dir) {
 		dir = filepath.Dir(dir)
 	}
