@@ -12,6 +12,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/files"
+	"github.com/heartbeat/heartbeat/internal/sys/platform"
 )
 
 // AgentName returns the name of the agent that a file in [Dir.Agents] is for.
@@ -103,13 +104,25 @@ func (d Dir) Full() error {
 	return fault.Usage("%s is limited to %d agents", d, MaxAgents).Try("put the others in a second home folder, with --home")
 }
 
+// Twin returns an error for a name that differs from one of names only in case.
+func Twin(names []string, name string) error {
+	i := slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+	if i < 0 || slices.Contains(names, name) {
+		return nil
+	}
+	return fault.Usage("there is an agent %q already, and %q differs from it only in case", names[i], name).
+		Try("write %q if you mean that one, or choose another name", names[i])
+}
+
 // Pick returns name or, if that is empty, the name of the only agent.
 func (d Dir) Pick(name string) (string, error) {
-	if name != "" {
+	if name != "" && !platform.Mac {
 		return name, nil
 	}
 	names, err := d.Names()
 	switch {
+	case name != "": // a twin would open the agent's files, and match none of its hooks
+		return name, Twin(names, name)
 	case len(names) == 1:
 		return names[0], nil
 	case err != nil:

@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/config"
@@ -86,12 +85,7 @@ func (add Addition) checkNeighbours(h home.Dir) error {
 	if errors.Is(err, home.ErrUnlisted) && !slices.Equal(names, []string{add.Name}) {
 		return err
 	}
-	i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, add.Name) })
-	if i < 0 || slices.Contains(names, add.Name) {
-		return nil
-	}
-	return fault.Usage("there is an agent %q already, and %q differs from it only in case", names[i], add.Name).
-		Try("write %q to change that one, or choose another name", names[i])
+	return home.Twin(names, add.Name)
 }
 
 // recognise returns the harness that the user most likely means: the one that

@@ -71,6 +71,13 @@ func nextSteps(ctx context.Context, a *agent.Agent, lease tick.Lease) []string {
 	} else if _, err := envfile.Read(a.Settings.EnvFile); err != nil {
 		say("Warning: %s.", fault.Sentence(err))
 	}
+	if h, ok := a.Harness.(harness.IdleLimiter); ok {
+		if limit, by := h.IdleLimit(lease.Owner); limit > 0 && a.Settings.Schedule.Cadence() >= limit {
+			say("Warning: %s ends a conversation that is idle for %.0f minutes, so beats must come sooner; run `heartbeat add %s --every %.0fm`.",
+				by, limit.Minutes(), a.Name, limit.Minutes()*2/3)
+		}
+	}
+	lines = append(lines, consentWarnings(a)...)
 	checklist, err := a.CheckPrompt()
 	for _, warning := range checklist {
 		say("Warning: %s.", warning.Detail)
