@@ -7,10 +7,11 @@ INSTALLED = $(PREFIX)/bin/$(PROGRAM_PREFIX)
 ISOLATED = scratch=$$(mktemp -d "$(realpath /tmp)/heartbeat.XXXXXX") && trap 'rm -rf "$$scratch"' EXIT && \
 	env -i PATH="$(CURDIR)/.tools/bin:$$PATH" HOME="$$scratch" TMPDIR="$$scratch" LANG=C.UTF-8 \
 	GOCACHE="$$($(GO) env GOCACHE)" GOMODCACHE="$$($(GO) env GOMODCACHE)" GOFLAGS="$$($(GO) env GOFLAGS)" \
-	GOPROXY=off HEARTBEAT_TEST_BIN="$(CURDIR)/bin" HEARTBEAT_TEST_AGENTS="$(AGENTS)" HEARTBEAT_TEST_STRICT="$(STRICT)" \
+	GOPROXY=off HEARTBEAT_TEST_BIN="$(CURDIR)/$(BIN)" HEARTBEAT_TEST_AGENTS="$(AGENTS)" HEARTBEAT_TEST_STRICT="$(STRICT)" \
 	HEARTBEAT_TEST_RELEASE="$(CURDIR)/$(RELEASED)/bin"
 AGENTS ?= $(CURDIR)/.ci/agents/node_modules/.bin
 PACKAGES ?= ./...
+BIN = bin
 
 # The last release. Its API, and whatever it stored, must go on working.
 RELEASE = 201ba44
@@ -42,6 +43,22 @@ test-all:
 	.ci/install
 	@$(MAKE) --no-print-directory test STRICT=1
 
+# Two targets run, on Linux, programs that behave as on a Mac: they have fsnotify's kqueue
+# back end, over a shim, and ask lsof what a process has open.
+MACLIKE = bin/.maclike
+MACLIKE_FLAGS = -modfile=$(MACLIKE)/go.mod -tags=maclike
+.PHONY: test-kqueue test-maclike
+# kqueue holds three descriptors for each agent, and few-descriptors has fewer than one.
+test-kqueue: PACKAGES = ./cmd ./internal/daemon ./internal/notify/alert ./tick/client -skip TestScripts/few-descriptors
+test-maclike: PACKAGES = ./internal/harness/codex ./internal/harness/gemini ./internal/sys/proc \
+	-run 'TestBranches|TestKilledTerminal|TestNoDaemon|TestOnAMac|TestAFileIsListed'
+test-kqueue test-maclike: BIN = $(MACLIKE)/bin
+test-kqueue test-maclike:
+	$(GO) mod download
+	$(GO) run ./internal/testing/kqueue/graft $(MACLIKE)
+	CGO_ENABLED=0 $(GO) build $(MACLIKE_FLAGS) -trimpath -o $(BIN)/ ./cmd/... ./internal/testing/summary
+	@$(ISOLATED) $(BIN)/summary $(GO) test $(MACLIKE_FLAGS) -json -count=1 -timeout=10m $(TESTFLAGS) $(PACKAGES)
+
 # 1,000 agent-years, and then the faults that the oracle must catch.
 simulate:
 	$(GO) mod download
@@ -65,6 +82,7 @@ bench: build
 lint:
 	golangci-lint run ./...
 	GOOS=linux $(GO) vet -tags dist,guest,openclaw ./...
+	GOOS=linux $(GO) vet -tags maclike ./cmd/... ./internal/harness/gemini
 	GOOS=darwin $(GO) vet -tags dist,guest,openclaw ./...
 
 $(RELEASED):
