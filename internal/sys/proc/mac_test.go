@@ -17,7 +17,8 @@ func TestProcArgsAreSplitIntoProgramArgumentsAndEnvironment(t *testing.T) {
 	}{
 		"padding, and the kernel's own strings at the end": {
 			2, "/opt/codex\x00\x00\x00\x00\x00\x00codex\x00resume\x00PWD=/Users/zoë\x00TERM=xterm\x00\x00\x00ptr_munge=\x00",
-			[]string{"codex", "resume"}, []string{"PWD=/Users/zoë", "TERM=xterm"},
+			[]string{"codex", "resume"},
+			[]string{"PWD=/Users/zoë", "TERM=xterm"},
 		},
 		"an empty argument, and one like a variable": {
 			3, "/opt/codex\x00codex\x00\x00a=b\x00HOME=/\x00", []string{"codex", "", "a=b"}, []string{"HOME=/"},
