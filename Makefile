@@ -87,7 +87,7 @@ $(APIDIFF):
 GUEST_IMAGE ?= .tools/guest
 .PHONY: test-systemd
 test-systemd:
-	service/guest/run.sh $(GUEST_IMAGE)
+	service/guest/run.sh $(GUEST_IMAGE) "$(AGENTS)/claude" '$(value ONLY)'
 
 # Runs the real OpenClaw; see contrib/openclaw/README.md. It needs a newer Node.js than the other agents.
 OPENCLAW_VERSION = 2026.9.6

@@ -20,6 +20,9 @@ import (
 
 const systemPath = "/usr/bin:/usr/sbin"
 
+// patience is long enough for Claude Code to take a turn on an emulated processor.
+const patience = 8 * time.Minute
+
 // awkwardValue has what systemd would trim, or take for the start of a comment
 // or a continued line.
 const awkwardValue = " \t# ; \\x20 \\"
@@ -34,6 +37,7 @@ type site struct {
 	prefix  string // of their names
 	tools   string // the agent's commands, on no PATH but its shell's
 	home    string
+	agent   string // the one that keeps ticking
 }
 
 // sites returns a user's services with every awkward path, and system services
@@ -54,8 +58,8 @@ func sites(t *testing.T) []site {
 	})
 	const awkward = "/home/agent/a b 100%h $HOME ${PATH} \"q\" 'q' \\n é\n{{Name}} {{"
 	return []site{
-		{"user", "agent", awkward + "/bin", "", awkward + "/tools", awkward + "/home"},
-		{"system", "server", "/home/server/my bin", "agent-", "/home/server/tools", "/home/server/.heartbeat"},
+		{"user", "agent", awkward + "/bin", "", awkward + "/tools", awkward + "/home", "brian"},
+		{"system", "server", "/home/server/my bin", "agent-", "/home/server/tools", "/home/server/.heartbeat", "brian"},
 	}
 }
 
@@ -147,7 +151,7 @@ func (s site) awaitTick(t *testing.T) {
 				LastTick time.Time `json:"last_tick"`
 			}
 		}
-		out, _ := s.command(t, s.program("watchdog"), "status", "brian", "--json").Output() // exits 1 until all is well
+		out, _ := s.command(t, s.program("watchdog"), "status", s.agent, "--json").Output() // exits 1 until all is well
 		check(t, json.Unmarshal(out, &status))
 		return status.Daemons["heartbeat"].State == "running" && status.Daemons["watchdog"].State == "running" &&
 			status.Agents[0].Verdict == "alive" && status.Agents[0].LastTick.After(since)
@@ -195,7 +199,7 @@ func run(t *testing.T, cmd *exec.Cmd) string {
 // await polls seldom, because each check takes the only processor from the daemons.
 func await(t *testing.T, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(3 * time.Minute); ; {
+	for deadline := time.Now().Add(patience); ; {
 		time.Sleep(2 * time.Second)
 		if done() {
 			return

@@ -12,6 +12,9 @@ import (
 // dialect is the Anthropic Messages API.
 type dialect struct{}
 
+// Dialect returns what Claude Code speaks, for a test that installs it by itself.
+func Dialect() model.Dialect { return dialect{} }
+
 const messagesPath = "/v1/messages"
 
 type object = map[string]any

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -56,9 +57,20 @@ func DefaultUsage() Usage { return Usage{Input: 100, Cached: 1000, Output: 10} }
 // Start serves a model until the test ends.
 func Start(tb testing.TB, dialect Dialect) *Model {
 	tb.Helper()
+	return StartOn(tb, dialect, 0)
+}
+
+// StartOn is [Start] on a given port, for a program that outlives the test.
+func StartOn(tb testing.TB, dialect Dialect, port int) *Model {
+	tb.Helper()
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
+	if err != nil {
+		tb.Fatal(err)
+	}
 	m := &Model{tb: tb, dialect: dialect, usage: DefaultUsage()}
 	m.Recover()
-	server := httptest.NewServer(http.HandlerFunc(m.serve))
+	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(m.serve)}}
+	server.Start()
 	m.URL = server.URL
 	tb.Cleanup(func() {
 		server.CloseClientConnections()
