@@ -3,43 +3,43 @@ package service
 import (
 	"context"
 	"errors"
-	"os/exec"
-	"strconv"
 
+	"github.com/heartbeat/heartbeat/internal/sys/launchctl"
 	"github.com/heartbeat/heartbeat/service/unit"
 )
 
-// notLoaded is launchctl's exit status for a service that it does not know.
-const notLoaded = 113
-
 type launchd struct{ place unit.Place }
 
-// domain is the desktop session for a user, where the keychain and
-// notifications are, even when we are called over SSH.
-func (l launchd) domain() string {
+func (l launchd) domain() launchctl.Domain {
 	if l.place.System {
-		return "system"
+		return launchctl.System
 	}
-	return "gui/" + uid()
+	return launchctl.Desktop()
 }
 
-func (l launchd) target(d unit.Daemon) string { return l.domain() + "/" + d.Service() }
+func (l launchd) target(d unit.Daemon) string { return l.domain().Target(d.Service()) }
 
-func (l launchd) reach(ctx context.Context) error {
-	_, err := run(ctx, "launchctl", "print", l.domain())
-	if err == nil || l.place.System {
+const useSystem = "use `sudo watchdog install --system --user $USER`, whose services cannot open your Keychain"
+
+// withDesktopHint adds the fix to the error of a user who has no desktop session.
+func (l launchd) withDesktopHint(err error) error {
+	if l.place.System || !errors.Is(err, launchctl.ErrNoDomain) {
 		return err
 	}
-	return problem("log in at the Mac's screen, or use `sudo watchdog install --system --user $USER`",
-		"this user has no desktop session: %w", err)
+	return problem("log in at the Mac's screen, or "+useSystem, "%w", err)
+}
+
+func (l launchd) reach(ctx context.Context) error {
+	_, err := launchctl.Run(ctx, "print", string(l.domain()))
+	return l.withDesktopHint(err)
 }
 
 func (l launchd) outliveLogin(context.Context) *Problem {
 	if l.place.System {
-		return nil
+		return problem("put CLAUDE_CODE_OAUTH_TOKEN, from `claude setup-token`, or an API key in the agent's env_file",
+			"a system service cannot open your Keychain, so a Claude Code that it starts is logged out")
 	}
-	return problem("for a Mac that nobody logs in to, use `sudo watchdog install --system --user $USER`",
-		"after a reboot, the services start when you log in")
+	return problem("for a Mac that nobody logs in to, "+useSystem, "after a reboot, the services start when you log in")
 }
 
 func (launchd) afterUninstall(context.Context) *Problem { return nil }
@@ -61,12 +61,26 @@ func (l launchd) remove(_ context.Context, d unit.Daemon) error {
 }
 
 func (l launchd) start(ctx context.Context, d unit.Daemon) error {
-	if status, err := l.status(ctx, d); err != nil || status.State != Stopped {
+	status, err := l.status(ctx, d)
+	if err == nil && status.State == Stopped {
+		err = l.load(ctx, d)
+	}
+	if err != nil {
+		return err
+	}
+	_, err = l.domain().Kickstart(ctx, d.Service())
+	return err
+}
+
+func (l launchd) load(ctx context.Context, d unit.Daemon) error {
+	// A label stays disabled when its file has gone, and bootstrap then reports
+	// only an input/output error.
+	if _, err := launchctl.Run(ctx, "enable", l.target(d)); err != nil {
 		return err
 	}
 	// Just after a bootout, bootstrap can fail for a while.
 	return retry(ctx, func() error {
-		_, err := run(ctx, "launchctl", "bootstrap", l.domain(), l.place.Path(d))
+		_, err := launchctl.Run(ctx, "bootstrap", string(l.domain()), l.place.Path(d))
 		return err
 	})
 }
@@ -78,7 +92,7 @@ func (l launchd) stop(ctx context.Context, d unit.Daemon) error {
 	}
 	// bootout can return, even with an error, while the daemon is still exiting.
 	// Only the outcome counts.
-	_, bootoutErr := run(ctx, "launchctl", "bootout", l.target(d))
+	_, bootoutErr := launchctl.Run(ctx, "bootout", l.target(d))
 	return retry(ctx, func() error {
 		if status, err := l.status(ctx, d); err != nil || status.State == Stopped {
 			return err
@@ -88,19 +102,15 @@ func (l launchd) stop(ctx context.Context, d unit.Daemon) error {
 }
 
 func (l launchd) status(ctx context.Context, d unit.Daemon) (Status, error) {
-	out, err := run(ctx, "launchctl", "print", l.target(d))
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == notLoaded {
-		return Status{State: Stopped, Detail: "not loaded"}, nil
-	}
+	job, err := l.domain().Job(ctx, d.Service())
 	if err != nil {
-		return Status{}, err
+		return Status{}, l.withDesktopHint(err)
 	}
-	f := fields(out)
-	status := Status{State: Restarting, Detail: f["state"]}
-	if status.PID, _ = strconv.Atoi(f["pid"]); status.PID != 0 {
+	status := Status{State: Restarting, PID: job.PID, Detail: job.String()}
+	if !job.Loaded {
+		status.State = Stopped
+	} else if job.PID != 0 {
 		status.State = Running
-	} else if code := f["last exit code"]; code != "" {
-		status.Detail += ", last exit code " + code
 	}
 	return status, nil
 }
@@ -108,3 +118,15 @@ func (l launchd) status(ctx context.Context, d unit.Daemon) (Status, error) {
 func (launchd) logs(f unit.File) string {
 	return "tail " + shellWord(unit.Unit{Daemon: f.Daemon, Home: f.Home}.LogFile())
 }
+
+// quarantined reports whether macOS has marked a program as downloaded. The mark
+// stays on one that the user has approved, so it only explains a failure.
+func quarantined(ctx context.Context, f unit.File) bool {
+	if f.Place.Manager != unit.Launchd {
+		return false
+	}
+	_, err := run(ctx, "xattr", "-p", quarantine, f.Program)
+	return err == nil
+}
+
+const quarantine = "com.apple.quarantine"

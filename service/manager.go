@@ -56,7 +56,7 @@ type Status struct {
 type backend interface {
 	// reach checks that the manager answers.
 	reach(ctx context.Context) error
-	// outliveLogin lets services run with nobody logged in, or says why not.
+	// outliveLogin lets services run with nobody logged in, or says why not, or what they then lack.
 	outliveLogin(ctx context.Context) *Problem
 	// afterUninstall names what outliveLogin may have changed and remove keeps.
 	afterUninstall(ctx context.Context) *Problem
@@ -86,16 +86,12 @@ func run(ctx context.Context, name string, args ...string) (string, error) {
 	return string(out), nil
 }
 
-// fields reads lines of the form key=value. The first of each key wins, because
-// launchctl repeats some in nested blocks.
+// fields reads lines of the form key=value.
 func fields(text string) map[string]string {
 	m := make(map[string]string)
 	for line := range strings.Lines(text) {
-		key, value, ok := strings.Cut(line, "=")
-		key = strings.TrimSpace(key)
-		if _, seen := m[key]; ok && !seen {
-			m[key] = strings.TrimSpace(value)
-		}
+		key, value, _ := strings.Cut(strings.TrimSpace(line), "=")
+		m[key] = value
 	}
 	return m
 }

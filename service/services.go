@@ -137,6 +137,9 @@ func (s *Services) explain(ctx context.Context, f unit.File, err error) error {
 	if s.place.System { // root would leave files in the home folder that the service cannot use
 		hint += " as the service's user"
 	}
+	if quarantined(ctx, f) {
+		hint = fmt.Sprintf("macOS may hold the program back as a download, so run `xattr -d %s %s`; or %s", quarantine, shellWord(f.Program), hint)
+	}
 	return problem(hint, "%s %w", f.Daemon.Service(), err)
 }
 

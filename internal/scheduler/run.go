@@ -17,7 +17,12 @@ import (
 // Run is the scheduler daemon. It returns when ctx ends.
 func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger) error {
 	d := deputy{registry: registry, log: log, state: daemon.Running}
-	return daemon.Run(ctx, daemon.Config{Role: unit.Heartbeat, Registry: registry, Log: log, Step: new(Scheduler).Step, Peer: d.observe})
+	return daemon.Run(ctx, daemon.Config{
+		Role: unit.Heartbeat, Registry: registry, Log: log,
+		Step:  new(Scheduler).Step,
+		Peer:  daemon.Kickstarting(unit.Watchdog, registry.Home, log, d.observe),
+		Serve: daemon.ServeFolders(nil),
+	})
 }
 
 const (

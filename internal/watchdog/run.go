@@ -51,7 +51,7 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 	err := daemon.Run(ctx, daemon.Config{
 		Role: unit.Watchdog, Registry: registry, Log: log,
 		Pokes: m.exits.C(),
-		Serve: m.serveTest,
+		Serve: daemon.ServeFolders(m.serveTest),
 		Step: func(ctx context.Context, a *agent.Agent, v agent.View) (daemon.Outcome, error) {
 			unusable.clear(a.Name)
 			if _, open := m.outbox.Open(a.Name, spool.AgentFile); open {
@@ -64,9 +64,9 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 			signal(doubted)
 			unusable.note(name, registry.Home.AgentFile(name), err)
 		},
-		Peer: func(_ context.Context, state daemon.State) time.Duration {
+		Peer: daemon.Kickstarting(unit.Heartbeat, registry.Home, log, func(_ context.Context, state daemon.State) time.Duration {
 			return until(m.reportPeer(unit.Heartbeat, state))
-		},
+		}),
 		Reload: func() {
 			m.reload()
 			page.Configure(*m.settings.Load())
