@@ -15,6 +15,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/cli/doctor"
 	"github.com/heartbeat/heartbeat/internal/cli/history"
 	"github.com/heartbeat/heartbeat/internal/status/web"
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/watchdog"
 )
 
@@ -90,18 +91,36 @@ func logCommand(app *cli.App) *cobra.Command {
 }
 
 func doctorCommand(app *cli.App) *cobra.Command {
-	return &cobra.Command{
-		Use:     "doctor [NAME]",
-		Short:   "Check each link of the chain, and name the fix for each broken one",
-		Long:    "Check settings, file modes, hooks, owners, routes, daemons, services and alert\nchannels. It sends nothing and changes nothing, and exits 1 if a link is broken.",
-		Example: "  watchdog doctor",
+	var live bool
+	timeout := cli.Duration{Duration: 2 * time.Minute}
+	cmd := &cobra.Command{
+		Use:   "doctor [NAME]",
+		Short: "Check each link of the chain, and name the fix for each broken one",
+		Long: `Check settings, file modes, hooks, owners, routes, daemons, services, sleep and
+alert channels. It exits 1 if a link is broken.
+
+It sends nothing and changes nothing, except with --live. Then it also kills each
+daemon to see it come back, has both read each agent's folder, and sends each agent
+a test wake and you a test alert.`,
+		Example: "  watchdog doctor\n  watchdog doctor --live",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) error {
-			sound, err := doctor.Check(cmd.Context(), registry, cli.First(args), cmd.OutOrStdout())
+		RunE: app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) (err error) {
+			var sound bool
+			switch {
+			case live:
+				sound, err = doctor.Live(cmd.Context(), registry, cli.First(args), timeout.Duration, cmd.OutOrStdout())
+			case cmd.Flags().Changed("timeout"):
+				err = fault.Usage("--timeout is only for --live").Try("add --live, or leave it out")
+			default:
+				sound, err = doctor.Check(cmd.Context(), registry, cli.First(args), cmd.OutOrStdout())
+			}
 			if err == nil && !sound {
 				return cli.ErrAttention
 			}
 			return err
 		}),
 	}
+	cmd.Flags().BoolVar(&live, "live", false, "also try the installed services for real")
+	cmd.Flags().Var(&timeout, "timeout", "with --live, how long to wait for each step")
+	return cmd
 }

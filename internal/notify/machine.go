@@ -19,8 +19,9 @@ var ErrVanished = errors.New("has vanished")
 // lastGood is the part of config.toml that outlives a mistake in it. The page's
 // address and token do not: the edit may have been meant to shut someone out.
 type lastGood struct {
-	Notify []string `json:"notify"` // null if not set
-	Ping   string   `json:"ping"`
+	Notify    []string `json:"notify"` // null if not set
+	Ping      string   `json:"ping"`
+	KeepAwake bool     `json:"keep_awake,omitempty"`
 }
 
 // lastGoodFile begins with a dot, as no agent's name does.
@@ -34,7 +35,7 @@ func readLastGood(h home.Dir) (kept lastGood) {
 }
 
 // Machine is [home.Dir.Machine] for whoever needs to know where alerts go. Along with
-// an error it returns the last good notify and ping, which stay in use. It writes nothing.
+// an error it returns the last good notify, ping and keep_awake, which stay in use. It writes nothing.
 func Machine(h home.Dir) (config.Machine, error) {
 	machine, err := h.Machine()
 	if err == nil && (machine.Notify != nil || machine.Ping != "" || files.Exists(h.ConfigFile())) {
@@ -44,12 +45,12 @@ func Machine(h home.Dir) (config.Machine, error) {
 	if err == nil && (kept.Notify != nil || kept.Ping != "") {
 		err = fault.New("%s %w", h.ConfigFile(), ErrVanished).Try("put it back or, to do without it, leave an empty file there")
 	}
-	return config.Machine{Notify: kept.Notify, Ping: kept.Ping}, err
+	return config.Machine{Notify: kept.Notify, Ping: kept.Ping, KeepAwake: kept.KeepAwake && err != nil}, err
 }
 
 // Remember saves settings that [Machine] returned with no error as the last good ones.
 func Remember(h home.Dir, machine config.Machine) error {
-	good := lastGood{machine.Notify, machine.Ping}
+	good := lastGood{machine.Notify, machine.Ping, machine.KeepAwake}
 	if reflect.DeepEqual(good, readLastGood(h)) {
 		return nil
 	}

@@ -65,6 +65,9 @@ func Collect(ctx context.Context, registry *agent.Registry, name string) (Report
 	r.Daemons.Watchdog.Needed = slices.ContainsFunc(r.Agents, func(a Agent) bool { return a.needsWatchdog })
 	if r.Daemons.Watchdog.State == daemon.Running {
 		r.addPage(registry.Home)
+		if cause := registry.Home.Awake().Fault; cause != "" {
+			r.Warnings = append(r.Warnings, tick.Problem{Reason: MaySleep, Detail: cause})
+		}
 	}
 	r.Time = Time{registry.Now().Wall}
 	for _, p := range r.Problems() {

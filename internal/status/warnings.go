@@ -26,6 +26,7 @@ const (
 	PromptProblem tick.Reason = "prompt-unreadable"
 	LegacyText    tick.Reason = "legacy-encoding"
 	NoPage        tick.Reason = "cannot-listen"
+	MaySleep      tick.Reason = "may-sleep"
 	NoFolder      tick.Reason = "dir-missing"
 	SharedOwner   tick.Reason = "shared-owner"
 	SharedRoom    tick.Reason = "shared-room"

@@ -3,6 +3,7 @@ package watchdog
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/daemon"
+	"github.com/heartbeat/heartbeat/internal/notify"
 	"github.com/heartbeat/heartbeat/internal/notify/ping"
 	"github.com/heartbeat/heartbeat/internal/notify/spool"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
@@ -31,7 +33,7 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 	m := newMachine(registry, log)
 	m.exits, m.digest = proc.NewExits(), digest
 	defer m.exits.Close()
-	m.pinger = ping.New(func(err error) { log.Warn().Err(err).Msg("a ping failed") })
+	m.pinger = ping.New(func(err error) { log.Warn().Err(notify.ExplainUnreachable(runtime.GOOS, err)).Msg("a ping failed") })
 	defer m.pinger.Close()
 	m.loadOutbox()
 
@@ -39,6 +41,7 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 		w        = New(m)
 		unusable = unusable{effects: m, since: map[string]time.Time{}}
 		changed  = make(chan struct{}, 1)
+		reloaded = make(chan struct{}, 1) // as changed, for a second reader
 		doubted  = make(chan struct{}, 1) // some settings may have gone bad, or be back
 		tasks    sync.WaitGroup
 	)
@@ -71,6 +74,7 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 			m.reload()
 			page.Configure(*m.settings.Load())
 			signal(changed)
+			signal(reloaded)
 		},
 		Listed: func(error) { signal(doubted) }, // it follows each Reload
 		Start: func(ctx context.Context) {
@@ -84,6 +88,7 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 			})
 			tasks.Go(func() { m.pingForMachine(ctx, changed) })
 			tasks.Go(func() { m.auditSettings(ctx, doubted) })
+			tasks.Go(func() { m.keepAwake(ctx, reloaded) })
 			tasks.Go(func() { page.Run(ctx) })
 		},
 	})

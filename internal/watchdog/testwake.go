@@ -1,6 +1,7 @@
 package watchdog
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -38,10 +39,36 @@ type sent struct {
 	Channels map[string]string `json:"channels"` // the error of each, or ""
 }
 
-// Run sends the test, through the running watchdog if there is one, since that
-// is the process whose environment matters. It returns nil only on a receipt, and
-// not for a test that is then kept from the model.
+var errUnanswered = errors.New("the test's turn has begun, and the model has not answered yet")
+
+// Run is [Test.Try] that shows the outcome on each channel, and fails if one does.
+// A turn that outlasts the timeout is no failure here.
 func (t Test) Run(ctx context.Context, a *agent.Agent, out io.Writer) error {
+	var channelErr error
+	tried := false
+	err := t.Try(ctx, a, out, func(channel, failure string) {
+		if tried = true; failure != "" {
+			fmt.Fprintf(out, "The test alert failed on %s: %s\n", channel, plain.Line(failure))
+			channelErr = errors.New("an alert channel failed")
+		} else {
+			fmt.Fprintf(out, "The test alert went out on %s.\n", channel)
+		}
+	})
+	if errors.Is(err, errUnanswered) {
+		fmt.Fprintln(out, "Its turn has begun, and the model has not answered yet.")
+		err = nil
+	}
+	if t.Alert && !tried {
+		channelErr = fault.New("there is no channel for alerts").Try("set notify in %s", a.Home.ConfigFile())
+	}
+	return cmp.Or(err, channelErr)
+}
+
+// Try sends the test, through the running watchdog if there is one, since that
+// is the process whose environment matters. It returns nil only on a receipt, and
+// not for a test that the model is known not to have answered. It calls alerted for
+// each channel that was tried, with its error or "".
+func (t Test) Try(ctx context.Context, a *agent.Agent, out io.Writer, alerted func(channel, failure string)) error {
 	if err := delivery.WarnOfWait(a, out); err != nil {
 		return err
 	}
@@ -63,7 +90,9 @@ func (t Test) Run(ctx context.Context, a *agent.Agent, out io.Writer) error {
 		result = m.sendTest(ctx, t)
 	}
 
-	channelErr := t.showChannels(a, result, out)
+	for _, channel := range slices.Sorted(maps.Keys(result.Channels)) {
+		alerted(channel, result.Channels[channel])
+	}
 	if result.Error != "" {
 		return fault.New("the test was not delivered: %s", result.Error)
 	}
@@ -72,11 +101,11 @@ func (t Test) Run(ctx context.Context, a *agent.Agent, out io.Writer) error {
 			Try("`watchdog doctor` checks each link")
 	}
 	fmt.Fprintf(out, "%s received the test after %s.\n", a.Name, time.Since(start).Round(time.Millisecond))
-	return errors.Join(awaitModel(ctx, a, result.N, out), channelErr)
+	return awaitModel(ctx, a, result.N)
 }
 
 // awaitModel waits to hear what became of a test that has arrived, where the harness can tell.
-func awaitModel(ctx context.Context, a *agent.Agent, n uint64, out io.Writer) error {
+func awaitModel(ctx context.Context, a *agent.Agent, n uint64) error {
 	const pace = 200 * time.Millisecond
 	for {
 		v := a.Observe(context.WithoutCancel(ctx))
@@ -87,27 +116,11 @@ func awaitModel(ctx context.Context, a *agent.Agent, n uint64, out io.Writer) er
 			return fault.New("the model did not answer the test (%s): %s", why.Reason, why.Detail)
 		case clock.Sleep(ctx, pace):
 		case v.Activity == tick.Working:
-			fmt.Fprintln(out, "Its turn has begun, and the model has not answered yet.")
-			return nil
+			return fault.New("%w", errUnanswered).Try("raise --timeout")
 		default:
 			return fault.New("the test did not reach the model: %s", a.NoTurn(v)).Try("`watchdog doctor` checks each link")
 		}
 	}
-}
-
-func (t Test) showChannels(a *agent.Agent, result sent, out io.Writer) (err error) {
-	if t.Alert && len(result.Channels) == 0 {
-		return fault.New("there is no channel for alerts").Try("set notify in %s", a.Home.ConfigFile())
-	}
-	for _, name := range slices.Sorted(maps.Keys(result.Channels)) {
-		if cause := result.Channels[name]; cause != "" {
-			fmt.Fprintf(out, "The test alert failed on %s: %s\n", name, plain.Line(cause))
-			err = errors.New("an alert channel failed")
-		} else {
-			fmt.Fprintf(out, "The test alert went out on %s.\n", name)
-		}
-	}
-	return err
 }
 
 func awaitReceipt(ctx context.Context, a *agent.Agent, n uint64) bool {

@@ -9,6 +9,7 @@ type Machine struct {
 	// SendToken lets its holder send messages over HTTP.
 	SendToken   string
 	ShowReplies bool
+	KeepAwake   bool
 	// Warning says why the file may have been misread, or is nil.
 	Warning error
 }
@@ -21,6 +22,7 @@ func (m *Machine) settings() []setting {
 		{"token", into(&m.Token, fromText(parseToken))},
 		{"send_token", into(&m.SendToken, fromText(parseToken))},
 		{"show_replies", into(&m.ShowReplies, parseBool)},
+		{"keep_awake", into(&m.KeepAwake, parseBool)},
 	}
 }
 

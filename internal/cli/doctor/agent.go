@@ -33,6 +33,7 @@ func (c *checker) agent(ctx context.Context, report status.Agent) {
 	// What the links below say for themselves is not said again as a warning.
 	said := []tick.Reason{tick.BadSettings, status.NoFolder, notify.NoChannel, headless.BadEnv}
 	c.failOn("env_file", report.Warnings, headless.BadEnv)
+	c.keychain(a)
 	if wirer, ok := a.Harness.(harness.Wirer); ok && files.Exists(a.Settings.Dir) {
 		problems := wirer.Check(a.Site())
 		for _, p := range problems {
@@ -147,6 +148,9 @@ func (c *checker) alerts(a *agent.Agent) {
 	}
 	if warning, unreachable := destinations.Warning(); unreachable {
 		c.warn("alerts", "%s", warning.Detail)
+		c.unheard = true
+	} else if err := destinations.Unproven(c.system); err != nil {
+		c.warn("alerts", "%s", fault.Sentence(err))
 		c.unheard = true
 	}
 }

@@ -1,5 +1,5 @@
 // Package doctor checks each link between the scheduler and the human. It uses
-// the logic that the daemons use, and sends and changes nothing.
+// the logic that the daemons use, and only [Live] sends or changes anything.
 package doctor
 
 import (
@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"runtime"
 	"slices"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
@@ -27,7 +28,9 @@ import (
 type checker struct {
 	out      io.Writer
 	registry *agent.Registry
+	system   string // as in runtime.GOOS
 	machine  config.Machine
+	units    []unit.File // installed for this home folder
 	broken   int
 	unheard  bool // alerts have nowhere to go, or are held up
 }
@@ -39,28 +42,40 @@ func Check(ctx context.Context, registry *agent.Registry, name string, out io.Wr
 	if err != nil {
 		return false, err
 	}
-	c := &checker{out: out, registry: registry}
-	c.heading(string(registry.Home))
+	c := newChecker(registry, out)
+	c.all(ctx, report)
+	return c.conclude("`watchdog test-wake NAME --alert` tries them for real."), nil
+}
+
+func newChecker(registry *agent.Registry, out io.Writer) *checker {
+	return &checker{out: out, registry: registry, system: runtime.GOOS}
+}
+
+func (c *checker) all(ctx context.Context, report status.Report) {
+	c.heading(string(c.registry.Home))
 	c.settings(report)
 	c.modes()
 	c.daemon(unit.Heartbeat, report.Daemons.Heartbeat)
 	c.daemon(unit.Watchdog, report.Daemons.Watchdog)
 	c.services(ctx)
-	c.warnings(report.Warnings, tick.BadSettings, tick.CannotRead, tick.NoProgram)
+	c.sleep(ctx, report)
+	c.warnings(report.Warnings, tick.BadSettings, tick.CannotRead, tick.NoProgram, status.MaySleep)
 	for _, a := range report.Agents {
 		c.agent(ctx, a)
 	}
+}
 
-	const tryIt = " `watchdog test-wake NAME --alert` tries them for real."
+// conclude reports whether every link holds, and then names the user's next step.
+func (c *checker) conclude(next string) (sound bool) {
 	switch {
 	case c.broken > 0:
-		fmt.Fprintf(out, "\nBroken links: %d.\n", c.broken)
+		fmt.Fprintf(c.out, "\nBroken links: %d.\n", c.broken)
 	case c.unheard:
-		fmt.Fprintln(out, installed.Spell("\nEvery link holds but the last: alerts may not reach you."+tryIt))
+		fmt.Fprintln(c.out, "\nEvery link holds but the last: alerts may not reach you.", installed.Spell(next))
 	default:
-		fmt.Fprintln(out, installed.Spell("\nEvery link holds."+tryIt))
+		fmt.Fprintln(c.out, "\nEvery link holds.", installed.Spell(next))
 	}
-	return c.broken == 0, nil
+	return c.broken == 0
 }
 
 func (c *checker) heading(text string) { fmt.Fprintln(c.out, plain.Line(text)) }
@@ -161,11 +176,11 @@ func (c *checker) services(ctx context.Context) {
 	if err != nil {
 		c.fail("services", "%s", fault.Sentence(err))
 	}
-	files = slices.DeleteFunc(files, func(f unit.File) bool { return f.Home != string(c.registry.Home) })
-	for _, f := range files {
+	c.units = slices.DeleteFunc(files, func(f unit.File) bool { return f.Home != string(c.registry.Home) })
+	for _, f := range c.units {
 		c.check("services", checkService(ctx, f), "%s is running", f.Daemon.Service())
 	}
-	if len(files) > 0 {
+	if len(c.units) > 0 {
 		return
 	}
 	if _, err := service.Detect(); err != nil {

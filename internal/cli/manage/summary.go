@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"runtime"
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/sys/envfile"
@@ -86,8 +87,11 @@ func nextSteps(ctx context.Context, a *agent.Agent, lease tick.Lease) []string {
 			say("Warning: %s.", fault.Sentence(warning))
 		}
 	}
-	if warning, ok := notify.For(a, machine, desktop.Available).Warning(); ok {
+	destinations := notify.For(a, machine, desktop.Available)
+	if warning, ok := destinations.Warning(); ok {
 		say("Warning: %s.", warning.Detail)
+	} else if err := destinations.Unproven(runtime.GOOS); err != nil {
+		say("Warning: %s.", fault.Sentence(err))
 	}
 	var missing []string
 	for _, role := range unit.Daemons() {

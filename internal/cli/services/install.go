@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"os/user"
 	"path/filepath"
+	"runtime"
 	"syscall"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
@@ -77,6 +78,10 @@ func (in Installation) Install(ctx context.Context, registry *agent.Registry, ou
 	say(out, "Both daemons answer. Their home folder is %s.", registry.Home)
 	warn(warnings, outcome.Caveat)
 	warnUnreachable(warnings, registry, in.System)
+	if place.Manager == unit.Launchd {
+		say(out, "Both daemons now read each agent's folder. If macOS asks, click Allow.")
+	}
+	readFolders(ctx, registry, warnings)
 	return nil
 }
 
@@ -112,21 +117,20 @@ func (in Installation) plan(ctx context.Context, registry *agent.Registry, print
 	return service.Plan(ctx, self, string(registry.Home), in.Account, variables...)
 }
 
-// warnUnreachable names the agents whose alerts would reach nobody. Those that
+// warnUnreachable names the agents whose alerts may reach nobody. Those that
 // are added later get the same warning from add.
 func warnUnreachable(w io.Writer, registry *agent.Registry, system bool) {
 	screen := desktop.Available
 	if system {
 		screen = func() error { return fault.New("a system service has no desktop") }
 	}
-	// Status reports the files that cannot be read.
-	machine, _ := notify.Machine(registry.Home)
-	names, _ := registry.Home.Names()
-	for _, name := range names {
-		if a, err := registry.Open(name); err == nil {
-			if problem, ok := notify.For(a, machine, screen).Unreachable(); ok {
-				cli.PrintError(w, "warning", fault.New("%s: %s", name, problem.Detail))
-			}
+	machine, _ := notify.Machine(registry.Home) // status reports a bad file
+	for _, a := range agents(registry) {
+		destinations := notify.For(a, machine, screen)
+		if problem, ok := destinations.Unreachable(); ok {
+			cli.PrintError(w, "warning", fault.New("%s: %s", a.Name, problem.Detail))
+		} else if err := destinations.Unproven(runtime.GOOS); err != nil {
+			cli.PrintError(w, "warning", fault.New("%s: %w", a.Name, err))
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -90,7 +91,7 @@ type channel struct {
 func (ch channel) try(ctx context.Context, m Message) error {
 	ctx, cancel := context.WithTimeout(ctx, ch.Timeout)
 	defer cancel()
-	return ch.send(ctx, m)
+	return notify.ExplainUnreachable(runtime.GOOS, ch.send(ctx, m))
 }
 
 // list returns the channels in order. One that is given twice counts once.
