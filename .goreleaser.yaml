@@ -56,6 +56,19 @@ nfpms:
       - { src: docs, dst: /usr/share/doc/agent-heartbeat, type: tree }
       - { src: LICENSE, dst: /usr/share/doc/agent-heartbeat/copyright }
 
+# A formula and not a cask, because Homebrew quarantines what a cask downloads, and nothing here is signed.
+# It is only written to dist/. RELEASE_URL is the folder from which the archives will be served.
+brews:
+  - description: Heartbeat and liveness watchdog for long-running AI agents
+    license: MIT
+    skip_upload: true
+    url_template: '{{ envOrDefault "RELEASE_URL" (printf "file://%s/dist" .Env.PWD) }}/{{ .ArtifactName }}'
+    install: prefix.install "bin", "share"
+    caveats: |
+      Add an agent with `heartbeat add NAME`, then run `watchdog install`.
+      Run `watchdog install` again after each upgrade, and `watchdog doctor --live` to try it all.
+    test: system bin/"watchdog", "--version"
+
 # The time makes a later snapshot an upgrade of an earlier one.
 snapshot:
   version_template: '{{ incpatch .Version }}-dev.{{ .CommitTimestamp }}.g{{ .ShortCommit }}'

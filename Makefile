@@ -26,6 +26,10 @@ install: build
 	install bin/heartbeat "$(INSTALLED)heartbeat"
 	install bin/watchdog "$(INSTALLED)watchdog"
 	CGO_ENABLED=0 $(GO) run -trimpath ./packaging/manual "$(PREFIX)/share" "$(INSTALLED)heartbeat" "$(INSTALLED)watchdog"
+	@case ":$$PATH:" in *":$(PREFIX)/bin:"*) ;; *) \
+		echo "$(PREFIX)/bin is not on your PATH"; \
+		echo 'hint: put this in your shell'\''s profile (~/.zprofile on a Mac): export PATH="$(PREFIX)/bin:$$PATH"' ;; \
+	esac
 
 demo: build
 	@CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./internal/testing/demo

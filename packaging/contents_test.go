@@ -3,12 +3,15 @@
 package packaging
 
 import (
+	"crypto/sha256"
 	"debug/buildinfo"
 	"flag"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -18,6 +21,8 @@ import (
 )
 
 var debian = flag.String("debian", "", "the `folder` with Debian's own watchdog and heartbeat packages")
+
+var platforms = []string{"linux_amd64", "linux_arm64", "darwin_amd64", "darwin_arm64"}
 
 // files lists all but the folders under root.
 func files(t *testing.T, root string) (list []string) {
@@ -74,7 +79,7 @@ func TestPackagesTakeNothingOfDebians(t *testing.T) {
 }
 
 func TestEachArchiveHasBothProgramsForItsPlatform(t *testing.T) {
-	for _, platform := range []string{"linux_amd64", "linux_arm64", "darwin_amd64", "darwin_arm64"} {
+	for _, platform := range platforms {
 		archive := artifact(t, "*_"+platform+".tar.gz")
 		s := rig.New(t)
 		s.Must("tar", "-xzf", archive, "--strip-components=1")
@@ -92,6 +97,18 @@ func TestEachArchiveHasBothProgramsForItsPlatform(t *testing.T) {
 		}
 		if !s.Exists("share/doc/agent-heartbeat/LICENSE") {
 			t.Errorf("the archive for %s has no licence", platform)
+		}
+	}
+}
+
+func TestTheFormulaNamesEachArchiveWithItsChecksum(t *testing.T) {
+	s := rig.New(t)
+	formula := s.Read(artifact(t, "homebrew/agent-heartbeat.rb"))
+	for _, platform := range platforms {
+		archive := artifact(t, "*_"+platform+".tar.gz")
+		entry := fmt.Sprintf(`url ".*/%s"\s+sha256 "%x"`, regexp.QuoteMeta(filepath.Base(archive)), sha256.Sum256([]byte(s.Read(archive))))
+		if !regexp.MustCompile(entry).MatchString(formula) {
+			t.Errorf("no %s in:\n%s", entry, formula)
 		}
 	}
 }

@@ -97,8 +97,8 @@ func TestFromAClone(t *testing.T) {
 		}
 		build.Env = append(build.Env, name+"="+strings.TrimSpace(string(value)))
 	}
-	if out, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("make install: %v\n%s", err, out)
+	if out, err := build.CombinedOutput(); err != nil || !strings.Contains(string(out), prefix+"/bin is not on your PATH") {
+		t.Fatalf("make install, into a folder that is not on PATH: %v\n%s", err, out)
 	}
 
 	// Go names a build for its tag, or else for its commit.

@@ -41,6 +41,22 @@ jobs:
       - run: make apidiff
       - run: make test TESTFLAGS=-race STRICT=${{ runner.os == 'Linux' && '1' || '0' }}
 
+      # Only here does a real launchd run the services, so a failed test does not skip it.
+      - if: runner.os == 'macOS' && !cancelled()
+        name: Install the services, and try them live
+        run: |
+          make install
+          export PATH="$HOME/.local/bin:$PATH"
+          mkdir "$RUNNER_TEMP/agent" && cd "$RUNNER_TEMP/agent"
+          heartbeat add ci -- heartbeat tick ci
+          echo 'on_alert = ["tee", "-a", "alerts"]' >>~/.heartbeat/agents/ci.toml
+          (umask 077; printf 'notify = []\nkeep_awake = true\n' >~/.heartbeat/config.toml)
+          trap 'tail -n 50 ~/.heartbeat/logs/*.log; watchdog uninstall' EXIT
+          watchdog install
+          watchdog doctor --live
+          grep '"kind":"test"' alerts
+          pmset -g assertions | grep caffeinate
+
   install:
     runs-on: ubuntu-latest
     timeout-minutes: 30
