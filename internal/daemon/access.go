@@ -9,15 +9,17 @@ import (
 	"os"
 	"runtime"
 
+	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/service/unit"
 )
 
-// A folderRequest asks a daemon to read a folder. A service need not have the rights
-// of the terminal that installed it, and macOS asks for them only at the first read.
+// A folderRequest asks a daemon to read an agent's folder. A service need not have the
+// rights of the terminal that installed it, and macOS asks for them only at the first read.
+// It names the agent and not the folder, since "~" is another place under sudo.
 type folderRequest struct {
-	Folder string `json:"read_folder"`
+	Agent string `json:"read_folder_of"`
 }
 
 type folderReply struct {
@@ -29,25 +31,29 @@ type folderReply struct {
 
 // ServeFolders returns a [Config.Serve] that answers [ReadFolder], and leaves any
 // other request to next, which may be nil.
-func ServeFolders(next func(context.Context, json.RawMessage) any) func(context.Context, json.RawMessage) any {
+func ServeFolders(registry *agent.Registry, next func(context.Context, json.RawMessage) any) func(context.Context, json.RawMessage) any {
 	return func(ctx context.Context, raw json.RawMessage) any {
 		var request folderRequest
-		if json.Unmarshal(raw, &request) != nil || request.Folder == "" {
+		if json.Unmarshal(raw, &request) != nil || request.Agent == "" {
 			if next == nil {
 				return nil
 			}
 			return next(ctx, raw)
 		}
 		reply := folderReply{Tried: true}
-		if err := readFirstName(request.Folder); err != nil {
+		if err := readFolder(registry, request.Agent); err != nil {
 			reply.Failure, reply.Denied = err.Error(), errors.Is(err, fs.ErrPermission)
 		}
 		return reply
 	}
 }
 
-func readFirstName(dir string) error {
-	folder, err := os.Open(dir)
+func readFolder(registry *agent.Registry, name string) error {
+	a, err := registry.Open(name)
+	if err != nil {
+		return err
+	}
+	folder, err := os.Open(a.Settings.Dir)
 	if err != nil {
 		return err
 	}
@@ -58,9 +64,9 @@ func readFirstName(dir string) error {
 	return nil
 }
 
-// ReadFolder has a daemon read a folder, in its own process and beside its loop.
+// ReadFolder has a daemon read an agent's folder, in its own process and beside its loop.
 // It waits for as long as ctx lets it, since a human may have to click.
-func ReadFolder(ctx context.Context, h home.Dir, r unit.Daemon, dir string) error {
+func ReadFolder(ctx context.Context, h home.Dir, r unit.Daemon, name string) error {
 	conn, state := Dial(ctx, h, r)
 	if conn == nil {
 		return fault.New("`%s run` is %s", r, state).Try("run `watchdog restart`")
@@ -73,11 +79,11 @@ func ReadFolder(ctx context.Context, h home.Dir, r unit.Daemon, dir string) erro
 		waiting = "click Allow if the Mac's screen asks, or move the folder"
 	}
 	var reply folderReply
-	switch err := conn.Call(ctx, folderRequest{dir}, &reply); {
+	switch err := conn.Call(ctx, folderRequest{name}, &reply); {
 	case err != nil && ctx.Err() != nil:
-		return fault.New("`%s run` is still waiting to read %s", r, dir).Try("%s", waiting)
+		return fault.New("`%s run` is still waiting to read the folder", r).Try("%s", waiting)
 	case err != nil, !reply.Tried:
-		return fault.New("`%s run` did not try to read %s, and may be %s", r, dir, Outdated).Try("run `watchdog restart`")
+		return fault.New("`%s run` did not try to read the folder, and may be %s", r, Outdated).Try("run `watchdog restart`")
 	case reply.Denied:
 		return fault.New("`%s run` may not read the folder: %s", r, reply.Failure).Try("%s", denied)
 	case reply.Failure != "":

@@ -3,6 +3,8 @@ package daemon
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/heartbeat/heartbeat/internal/agent/home"
+	"github.com/heartbeat/heartbeat/internal/harness/all"
 	"github.com/heartbeat/heartbeat/service/unit"
 )
 
@@ -43,14 +46,22 @@ func TestAReadThatBlocksIsNamedAndHoldsUpNoOther(t *testing.T) {
 	}
 	ctx, giveUp := context.WithCancel(t.Context())
 	defer giveUp()
+	registry := Registry(home.Dir(t.TempDir()))
+	registry.Harnesses = all.Harnesses()
+	for name, dir := range map[string]string{"guarded": guarded, "free": t.TempDir()} {
+		settings := fmt.Appendf(nil, "harness = 'command'\ndeliver = ['true']\ndir = %q", dir)
+		if err := errors.Join(os.MkdirAll(registry.Home.Agents(), 0o700), os.WriteFile(registry.Home.AgentFile(name), settings, 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
 	h := serving(t, func(daemonCtx context.Context, request json.RawMessage) any {
 		giveUp()
-		return ServeFolders(nil)(daemonCtx, request)
+		return ServeFolders(registry, nil)(daemonCtx, request)
 	})
-	if err := ReadFolder(ctx, h, unit.Watchdog, guarded); err == nil || !strings.Contains(err.Error(), "still waiting to read "+guarded) {
+	if err := ReadFolder(ctx, h, unit.Watchdog, "guarded"); err == nil || !strings.Contains(err.Error(), "still waiting to read") {
 		t.Errorf("the guarded folder: %v", err)
 	}
-	if err := ReadFolder(t.Context(), h, unit.Watchdog, t.TempDir()); err != nil {
+	if err := ReadFolder(t.Context(), h, unit.Watchdog, "free"); err != nil {
 		t.Errorf("an empty folder: %v", err)
 	}
 	if err := os.WriteFile(guarded, nil, 0o600); err != nil { // the user clicks
@@ -63,7 +74,7 @@ func TestADaemonThatKnowsNoSuchRequestHasNotReadTheFolder(t *testing.T) {
 		"hangs up":    nil,
 		"misreads it": func(context.Context, json.RawMessage) any { return map[string]string{"error": "no such agent"} },
 	} {
-		if err := ReadFolder(t.Context(), serving(t, serve), unit.Watchdog, t.TempDir()); err == nil || !strings.Contains(err.Error(), "did not try") {
+		if err := ReadFolder(t.Context(), serving(t, serve), unit.Watchdog, "brian"); err == nil || !strings.Contains(err.Error(), "did not try") {
 			t.Errorf("one that %s: %v", name, err)
 		}
 	}

@@ -21,7 +21,7 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger) erro
 		Role: unit.Heartbeat, Registry: registry, Log: log,
 		Step:  new(Scheduler).Step,
 		Peer:  daemon.Kickstarting(unit.Watchdog, registry.Home, log, d.observe),
-		Serve: daemon.ServeFolders(nil),
+		Serve: daemon.ServeFolders(registry, nil),
 	})
 }
 

@@ -54,7 +54,7 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 	err := daemon.Run(ctx, daemon.Config{
 		Role: unit.Watchdog, Registry: registry, Log: log,
 		Pokes: m.exits.C(),
-		Serve: daemon.ServeFolders(m.serveTest),
+		Serve: daemon.ServeFolders(registry, m.serveTest),
 		Step: func(ctx context.Context, a *agent.Agent, v agent.View) (daemon.Outcome, error) {
 			unusable.clear(a.Name)
 			if _, open := m.outbox.Open(a.Name, spool.AgentFile); open {

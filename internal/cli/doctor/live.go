@@ -144,16 +144,16 @@ func (t trial) agents(ctx context.Context, reports []status.Agent) {
 		fmt.Fprintln(t.out)
 		t.heading("Live: " + a.Name)
 		for _, role := range unit.Daemons() {
-			t.check("folder", t.readFolder(ctx, role, a.Settings.Dir), "`%s run` has read %s", role, a.Settings.Dir)
+			t.check("folder", t.readFolder(ctx, role, a.Name), "`%s run` has read %s", role, a.Settings.Dir)
 		}
 		t.wakeAndAlert(ctx, a)
 	}
 }
 
-func (t trial) readFolder(ctx context.Context, role unit.Daemon, dir string) error {
+func (t trial) readFolder(ctx context.Context, role unit.Daemon, name string) error {
 	ctx, cancel := context.WithTimeout(ctx, t.timeout)
 	defer cancel()
-	return daemon.ReadFolder(ctx, t.registry.Home, role, dir)
+	return daemon.ReadFolder(ctx, t.registry.Home, role, name)
 }
 
 func (t trial) wakeAndAlert(ctx context.Context, a *agent.Agent) {

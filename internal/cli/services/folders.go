@@ -3,7 +3,6 @@ package services
 import (
 	"context"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
@@ -20,16 +19,10 @@ const clickTime = time.Minute
 // permission now, while someone is there to give it. It stops at a read that
 // nobody allows in time, since the rest would wait behind it.
 func readFolders(ctx context.Context, registry *agent.Registry, warnings io.Writer) {
-	var read []string
 	for _, a := range agents(registry) {
-		dir := a.Settings.Dir
-		if slices.Contains(read, dir) {
-			continue
-		}
-		read = append(read, dir)
 		for _, role := range unit.Daemons() {
 			patience, cancel := context.WithTimeout(ctx, clickTime)
-			err := daemon.ReadFolder(patience, registry.Home, role, dir)
+			err := daemon.ReadFolder(patience, registry.Home, role, a.Name)
 			gaveUp := patience.Err() != nil
 			cancel()
 			if err == nil {
