@@ -27,6 +27,10 @@ install: build
 	install bin/heartbeat "$(INSTALLED)heartbeat"
 	install bin/watchdog "$(INSTALLED)watchdog"
 	CGO_ENABLED=0 $(GO) run -trimpath ./packaging/manual "$(PREFIX)/share" "$(INSTALLED)heartbeat" "$(INSTALLED)watchdog"
+	@case ":$$PATH:" in *":$(PREFIX)/bin:"*) ;; *) \
+		echo "$(PREFIX)/bin is not on your PATH"; \
+		echo 'hint: put this in your shell'\''s profile (~/.zprofile on a Mac): export PATH="$(PREFIX)/bin:$$PATH"' ;; \
+	esac
 
 demo: build
 	@CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./internal/testing/demo
@@ -105,7 +109,7 @@ $(APIDIFF):
 GUEST_IMAGE ?= .tools/guest
 .PHONY: test-systemd
 test-systemd:
-	service/guest/run.sh $(GUEST_IMAGE)
+	service/guest/run.sh $(GUEST_IMAGE) "$(AGENTS)/claude" '$(value ONLY)'
 
 # Runs the real OpenClaw; see contrib/openclaw/README.md. It needs a newer Node.js than the other agents.
 OPENCLAW_VERSION = 2026.9.6

@@ -3,6 +3,7 @@ package watchdog
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/daemon"
+	"github.com/heartbeat/heartbeat/internal/notify"
 	"github.com/heartbeat/heartbeat/internal/notify/ping"
 	"github.com/heartbeat/heartbeat/internal/notify/spool"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
@@ -31,7 +33,7 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 	m := newMachine(registry, log)
 	m.exits, m.digest = proc.NewExits(), digest
 	defer m.exits.Close()
-	m.pinger = ping.New(func(err error) { log.Warn().Err(err).Msg("a ping failed") })
+	m.pinger = ping.New(func(err error) { log.Warn().Err(notify.ExplainUnreachable(runtime.GOOS, err)).Msg("a ping failed") })
 	defer m.pinger.Close()
 	m.loadOutbox()
 
@@ -39,6 +41,7 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 		w        = New(m)
 		unusable = unusable{effects: m, since: map[string]time.Time{}}
 		changed  = make(chan struct{}, 1)
+		reloaded = make(chan struct{}, 1) // as changed, for a second reader
 		doubted  = make(chan struct{}, 1) // some settings may have gone bad, or be back
 		tasks    sync.WaitGroup
 	)
@@ -51,7 +54,7 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 	err := daemon.Run(ctx, daemon.Config{
 		Role: unit.Watchdog, Registry: registry, Log: log,
 		Pokes: m.exits.C(),
-		Serve: m.serveTest,
+		Serve: daemon.ServeFolders(registry, m.serveTest),
 		Step: func(ctx context.Context, a *agent.Agent, v agent.View) (daemon.Outcome, error) {
 			unusable.clear(a.Name)
 			if _, open := m.outbox.Open(a.Name, spool.AgentFile); open {
@@ -64,13 +67,14 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 			signal(doubted)
 			unusable.note(name, registry.Home.AgentFile(name), err)
 		},
-		Peer: func(_ context.Context, state daemon.State) time.Duration {
+		Peer: daemon.Kickstarting(unit.Heartbeat, registry.Home, log, func(_ context.Context, state daemon.State) time.Duration {
 			return until(m.reportPeer(unit.Heartbeat, state))
-		},
+		}),
 		Reload: func() {
 			m.reload()
 			page.Configure(*m.settings.Load())
 			signal(changed)
+			signal(reloaded)
 		},
 		Listed: func(error) { signal(doubted) }, // it follows each Reload
 		Start: func(ctx context.Context) {
@@ -84,6 +88,7 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 			})
 			tasks.Go(func() { m.pingForMachine(ctx, changed) })
 			tasks.Go(func() { m.auditSettings(ctx, doubted) })
+			tasks.Go(func() { m.keepAwake(ctx, reloaded) })
 			tasks.Go(func() { page.Run(ctx) })
 		},
 	})
