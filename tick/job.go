@@ -221,13 +221,28 @@ func (s *State) MessageTrouble(p Policy, now Instant) (Problem, bool) {
 }
 
 func (s *State) undeliverable(matches func(Run) bool, p Policy, now Instant) (Problem, bool) {
+	lasts := func(b Backoff, tries int) bool {
+		return b.Count >= tries && b.At.Age(b.Since) >= min(p.Grace, firstRetry)
+	}
+	// A limit lifts by itself, and a login does not. The next beat may be hours away.
+	if login := s.Inbox.Limit; login.Reason == Auth && lasts(login, failuresToTrouble) {
+		if r, found := s.Inbox.Find(func(r Run) bool { return r.Doubt && matches(r) }); found {
+			return Problem{JobFailing, fmt.Sprintf("%s has been refused for %s, and is tried until %s: %s",
+				r.Name(), Span(now.Age(login.Since)), p.clock(r.Expires), login.Detail)}, true
+		}
+	}
 	r, found := s.Inbox.Find(func(r Run) bool {
-		b := r.Backoff
-		lasts := b.Count >= triesToTrouble && b.At.Age(b.Since) >= min(p.Grace, firstRetry)
-		return (lasts || b.Count > 0 && r.Timeouts >= timeoutsToTrouble) && matches(r)
+		return (lasts(r.Backoff, triesToTrouble) || r.Backoff.Count > 0 && r.Timeouts >= timeoutsToTrouble) && matches(r)
 	})
 	return Problem{JobFailing, fmt.Sprintf("%s could not be delivered for %s, and is tried until %s: %s",
 		r.Name(), Span(now.Age(r.Backoff.Since)), p.clock(r.Expires), r.Backoff.Detail)}, found
+}
+
+// InboxWarning describes a run whose last try failed or was refused, from the first time on.
+func (s *State) InboxWarning() (Problem, bool) {
+	r, found := s.Inbox.Find(func(r Run) bool { return r.Phase == RunWaiting && r.Doubt && s.Inbox.Limit.Count+r.Backoff.Count > 0 })
+	why := cmp.Or(r.Backoff.Problem, s.Inbox.Limit.Problem)
+	return Problem{Retrying, fmt.Sprintf("%s waits for another try: %s", r.Name(), why.Detail)}, found
 }
 
 // LostMessage describes a message that was missed or failed within the last day, unless

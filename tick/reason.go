@@ -79,6 +79,7 @@ const (
 	JobMissed   Reason = "job-missed"
 	JobFailing  Reason = "job-failing"
 	JobFailed   Reason = "job-failed"
+	Retrying    Reason = "retrying"
 	WatchLoop   Reason = "watch-loop"
 	BadJob      Reason = "bad-job"
 	MessageLost Reason = "message-lost"

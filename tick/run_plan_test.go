@@ -85,3 +85,27 @@ func TestABacklogAndTheBeatsTakeTurns(t *testing.T) {
 		t.Errorf("the inbox waits for a second beat: %+v", plan)
 	}
 }
+
+func TestALoginThatKeepsRefusingAMessageIsTroubleLongBeforeTheNextBeat(t *testing.T) {
+	for cause, wantTrouble := range map[Reason]bool{Auth: true, RateLimit: false} {
+		b := newBench().at(5)
+		r := b.message("m-1")
+		refuse := func() (warned, troubled bool) {
+			b.EndReported(b.sendRun(r, nil), Ending{Error: &TurnError{Problem: Problem{cause, "no"}}}, b.policy, b.Now.Instant)
+			_, warned = b.InboxWarning()
+			_, troubled = b.MessageTrouble(b.policy, b.Now.Instant)
+			return warned, troubled
+		}
+		if warned, troubled := refuse(); !warned || troubled {
+			t.Errorf("%s, once: warning %v, trouble %v", cause, warned, troubled)
+		}
+		b.at(10)
+		if warned, troubled := refuse(); !warned || troubled != wantTrouble {
+			t.Errorf("%s, twice: warning %v, trouble %v", cause, warned, troubled)
+		}
+		b.EndReported(b.sendRun(r, nil), Ending{}, b.policy, b.Now.Instant)
+		if why, warned := b.InboxWarning(); warned {
+			t.Errorf("%s, after an answer: %v", cause, why)
+		}
+	}
+}

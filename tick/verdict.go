@@ -158,8 +158,8 @@ func (a assessment) byTheClock() Judgement {
 	case a.Tick.Generation != a.Lease.Generation:
 		j.Verdict = Starting
 		j.Detail = fmt.Sprintf("waiting for the first beat of generation %d", a.Lease.Generation) + a.spared()
-		if a.seen.Reason == NoOwner {
-			j.Problem = a.seen.Problem()
+		if sent := a.Ledger.Sent; a.seen.Reason == NoOwner || sent.N > a.Tick.N && sent.Error != "" {
+			j.Problem = a.silence()
 		}
 	case a.Turns.Missed.Count > 0 && a.now.Follows(a.Turns.Failed, a.Lease.Restarted):
 		j.Verdict, j.Problem = Late, Problem{Unanswered, "the last beat did not reach the model, and is tried again: " + a.Turns.Missed.Detail}

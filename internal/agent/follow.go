@@ -7,6 +7,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -24,7 +25,7 @@ func ownerChange(ctx context.Context, a *Agent, v View) func(*Txn) {
 		}
 
 	case v.Reason == tick.NoOwner:
-		if live := conversations(ctx, a); len(live) == 1 {
+		if live := slices.DeleteFunc(conversations(ctx, a), a.IsAnothers); len(live) == 1 {
 			return func(t *Txn) { t.Announce(t.Adopt(live[0], t.Now), tick.Session{}) }
 		}
 
@@ -52,6 +53,13 @@ func conversations(ctx context.Context, a *Agent) []tick.Owner {
 	}
 	live, _ := finder.Conversations(ctx, a.Site()) // none can be followed then; a hook will tell
 	return live
+}
+
+// IsAnothers reports whether we opened a conversation for another agent, to attach to it
+// or to revive it. Only the user can give it to this one.
+func (a *Agent) IsAnothers(o tick.Owner) bool {
+	env, _ := proc.Environ(o.PID) // one that has ended is nobody's
+	return o.ID != "" && slices.Contains(env, "HEARTBEAT_SESSION="+o.ID) && !slices.Contains(env, "HEARTBEAT_AGENT="+a.Name)
 }
 
 // Lenders returns a test for the past owners that could take the lease back

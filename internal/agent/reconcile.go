@@ -64,6 +64,9 @@ func (a *Agent) Reconcile(ctx context.Context) (v View, again time.Duration) {
 		v = judge(ctx, a, s)
 	}
 	if watch := s.Turns.Watch; s.Watching() && worthSaving(watch, v, a.Policy()) {
+		if sweeper, ok := a.Harness.(harness.Sweeper); ok && v.progress.Error.Reason == tick.CutShort {
+			sweeper.Sweep(a.Site())
+		}
 		when(func(s *tick.State) bool { return s.Turns.Watch.Same(watch) }, func(t *Txn) {
 			t.NoteEnding(t.FollowTurn(v.progress, v.Presence, a.Policy(), t.Now))
 		})

@@ -57,6 +57,9 @@ type Work struct {
 	Compacted bool
 	// Refused describes each request for a permission.
 	Refused []string
+	// Concluded is set while the model has nothing more to say. The program may stay on
+	// for work in the background, whose end can make the model speak again.
+	Concluded bool
 	// Unfinished is set if the program ended before the turn did.
 	Unfinished bool
 }

@@ -101,6 +101,12 @@ type TurnReader interface {
 	ReadTurn(ctx context.Context, site Site, owner tick.Owner, w tick.Watch) tick.Progress
 }
 
+// A Sweeper is a harness whose turns have processes of their own.
+type Sweeper interface {
+	// Sweep ends those that a turn has left behind, if it was cut short.
+	Sweep(site Site)
+}
+
 // A HookLister can name the hooks of other tools, for a log that does not say
 // which of them stopped a message.
 type HookLister interface {

@@ -136,9 +136,8 @@ func (c *call) lookUp(ctx context.Context, lease tick.Lease) {
 	if e.Kind == harness.Started {
 		c.meeting.Origin = e.Origin
 	}
-	c.adoptable = e.Kind == harness.Started && !e.Headless && !e.Unattended
+	c.adoptable = e.Kind == harness.Started && !e.Headless && (!e.Unattended || !lease.Owned() && c.listed(ctx)) && !a.IsAnothers(e.From)
 	if !lease.Owned() {
-		c.adoptable = c.adoptable || e.Kind == harness.Started && !e.Headless && c.listed(ctx)
 		return
 	}
 	if c.inOwner(lease) {

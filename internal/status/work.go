@@ -98,6 +98,9 @@ func addWork(r *Agent, a *agent.Agent, v agent.View) {
 	if why, bad := v.State.MessageTrouble(a.Policy(), v.Now.Instant); bad {
 		r.Warnings = append(r.Warnings, why)
 	}
+	if why, bad := v.State.InboxWarning(); bad && !has(r.Warnings, tick.JobFailing) {
+		r.Warnings = append(r.Warnings, why)
+	}
 	if why, bad := v.State.LostMessage(a.Policy(), v.Now.Instant); bad {
 		r.Warnings = append(r.Warnings, why)
 	}

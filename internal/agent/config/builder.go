@@ -12,8 +12,10 @@ import (
 const (
 	defaultEvery   = 30 * time.Minute
 	defaultTimeout = 30 * time.Second
-	defaultOpening = "Nothing is required of this wake."
-	autoRoute      = "auto"
+	// A headless delivery includes the start of a program, and the load of a long history.
+	headlessTimeout = 2 * time.Minute
+	defaultOpening  = "Nothing is required of this wake."
+	autoRoute       = "auto"
 
 	// With no grace set, a slow cadence still has its silence noticed soon.
 	maxDefaultGrace = time.Hour

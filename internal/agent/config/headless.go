@@ -40,6 +40,8 @@ func (b *builder) checkHeadless(doc *document, h Harness) error {
 		return doc.errorFor("timer", newError("a headless agent has no process to hold a timer", "remove the line"))
 	case b.Route != autoRoute:
 		return doc.errorFor("route", newError("a headless agent has only one", "remove the line"))
+	case !doc.has("timeout"):
+		b.Timeout = headlessTimeout
 	}
 	return nil
 }

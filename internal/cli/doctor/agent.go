@@ -122,6 +122,8 @@ func (c *checker) beats(report status.Agent, v agent.View, policy tick.Policy) {
 	case report.Verdict == tick.Gone: // named with the owner
 	case report.Down(), report.Alerted(), report.Reason == tick.Unanswered:
 		c.fail("beats", "%s: %s", report.Verdict, report.Detail)
+	case sent.N > v.State.Tick.N && sent.Error != "" && report.Verdict != tick.Paused:
+		c.fail("beats", "the last could not be sent: %s", sent.Error)
 	case report.Verdict == tick.Late, report.Verdict == tick.Blocked:
 		c.warn("beats", "%s: %s", report.Verdict, report.Detail)
 	case report.Verdict == tick.Starting && lost:

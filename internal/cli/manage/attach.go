@@ -127,6 +127,7 @@ func become(cmd *exec.Cmd) error {
 func Interrupt(ctx context.Context, state string) (stopped bool, err error) {
 	r := headless.ReadRecord(state)
 	if !r.Running() || r.Attached {
+		r.Sweep()
 		return false, nil
 	}
 	if err := syscall.Kill(r.Holder.PID, syscall.SIGINT); err != nil && !errors.Is(err, syscall.ESRCH) {

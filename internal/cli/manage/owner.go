@@ -91,7 +91,7 @@ func obviousOwner(ctx context.Context, a *agent.Agent) (*tick.Owner, error) {
 	if caller, ok := callerOf(ctx, a, finder); ok && slices.ContainsFunc(live, func(o tick.Owner) bool { return o.Is(caller.Session) }) {
 		return &caller, nil
 	}
-	switch len(live) {
+	switch live = slices.DeleteFunc(live, a.IsAnothers); len(live) {
 	case 0:
 		return nil, nil
 	case 1:
@@ -125,10 +125,17 @@ func Arm(ctx context.Context, a *agent.Agent, claim Claim) (tick.State, error) {
 	return a.Arm(ctx, req)
 }
 
-// Renew has a headless agent's next turn start a new conversation.
+// Renew has a headless agent's next turn start a new conversation. An open turn is
+// stopped, since nothing would count its cost or hear its reply.
 func Renew(ctx context.Context, a *agent.Agent) (tick.State, error) {
 	if !a.Headless() {
 		return tick.State{}, fault.Usage("--new is only for a headless agent").Try("start a conversation, and name it with --session")
+	}
+	if headless.ReadRecord(a.Folder).IsCaller() {
+		return tick.State{}, fault.New("this command is a part of the turn that it would stop").Try("give the work to a job with fresh = true")
+	}
+	if _, err := Interrupt(ctx, a.Folder); err != nil {
+		return tick.State{}, err
 	}
 	return a.Arm(ctx, agent.Arming{Owner: &tick.Owner{}})
 }

@@ -107,7 +107,7 @@ func InitRoom(a *agent.Agent, dir string, out io.Writer) error {
 		return err
 	}
 	next := "The briefing goes out with the next turn; `heartbeat room brief` shows it."
-	if _, hooked := a.Harness.(harness.HookCodec); !hooked {
+	if _, hooked := a.Harness.(harness.HookCodec); !hooked && !a.Headless() {
 		next = "This harness has no hooks, so have your program pass on what `heartbeat room brief` prints."
 	}
 	_, err = fmt.Fprintln(out, plain.Lines(fmt.Sprintf("The room of %s is %s.\nCreated: %s.\nSay who the agent is in %s.\n%s",

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
@@ -78,7 +79,7 @@ func (r Receipt) explain(ctx context.Context, notes io.Writer) (waits bool) {
 	}
 	run, _ := r.in(v.State)
 	if why := whyWaits(r.Agent, v, run); why.Reason != queued && why.Reason != tick.Outstanding && why.Reason != tick.SlowDelivery {
-		fmt.Fprintf(notes, "It waits in the inbox: %s.\n", plain.Line(installed.Spell(why.Detail)))
+		fmt.Fprintf(notes, "It waits in the inbox: %s.\n", strings.TrimSuffix(plain.Line(installed.Spell(why.Detail)), "."))
 	}
 	return true
 }

@@ -116,6 +116,7 @@ func (s *stream) Prompt(ctx context.Context, text string, report func(harness.Wo
 		if s.take(f); f.Type == "result" {
 			_ = s.stdin.Close()
 		}
+		s.work.Concluded = !s.work.Unfinished
 		report(s.work)
 	}
 	return s.work

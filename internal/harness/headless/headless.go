@@ -33,7 +33,10 @@ type Harness struct {
 	Inspect func(harness.Site, tick.Owner) (missing bool, openIn int)
 }
 
-var _ harness.TurnReader = Harness{}
+var (
+	_ harness.TurnReader = Harness{}
+	_ harness.Sweeper    = Harness{}
+)
 
 // Traits implements [harness.Harness].
 func (h Harness) Traits() harness.Traits {
@@ -114,6 +117,9 @@ func (Harness) ReadTurn(_ context.Context, site harness.Site, _ tick.Owner, w ti
 	}
 	return w.Progress // the runner has just ended it, and the state is newer than w
 }
+
+// Sweep implements [harness.Sweeper].
+func (Harness) Sweep(site harness.Site) { ReadRecord(site.State).Sweep() }
 
 // CutShort returns the progress of a turn whose runner has died.
 func CutShort(p tick.Progress) tick.Progress {

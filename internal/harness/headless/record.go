@@ -28,7 +28,9 @@ type Record struct {
 	Began    time.Time     `json:"began"`
 	Active   time.Time     `json:"active,omitzero"`
 	Progress tick.Progress `json:"progress"`
-	Ended    bool          `json:"ended,omitempty"`
+	// Opening is set until the program has loaded the conversation.
+	Opening bool `json:"opening,omitempty"`
+	Ended   bool `json:"ended,omitempty"`
 	// Lost is the id of a conversation that the program could not find.
 	Lost string `json:"lost,omitempty"`
 }
@@ -72,6 +74,9 @@ func (r Record) Mark() string { return markVar + "=" + r.Turn }
 func (r Record) IsCaller() bool { return r.Turn != "" && os.Getenv(markVar) == r.Turn && r.Running() }
 
 func (r Record) presence(agent string) (seen tick.Presence, held bool) {
+	if r.Opening { // still a part of its delivery; as a turn, a program that hangs would be busy for ever
+		return seen, r.Running()
+	}
 	seen = tick.Presence{Activity: tick.Working, Progress: r.Active}
 	if r.Attached {
 		seen = harness.Presence(tick.Obstructed, Attached, "`heartbeat attach %s` has the conversation open, in process %d; turns wait until you close it", agent, r.Holder.PID)
@@ -95,10 +100,15 @@ func (r Record) Claim(ctx context.Context, site harness.Site) error {
 	if !locked || !clock.Poll(ctx, claimPace, func() bool { last = ReadRecord(site.State); return !last.Running() }) {
 		return last.refusal(site.Agent)
 	}
-	if last.Turn != "" && !last.Ended { // its runner was killed
-		proc.KillMarked(last.Mark())
-	}
+	last.Sweep()
 	return r.Save(site.State)
+}
+
+// Sweep ends what is left of a turn whose runner was killed.
+func (r Record) Sweep() {
+	if r.Turn != "" && !r.Ended && !r.Running() {
+		proc.KillMarked(r.Mark())
+	}
 }
 
 func (r Record) refusal(agent string) *wake.BlockedError {

@@ -28,8 +28,8 @@ type route struct{ site harness.Site }
 
 func (route) Name() string { return "headless" }
 
-// Send waits for a turn that is open, and then for the handover. If ctx ends
-// meanwhile, the runner goes on, and so the message counts as taken.
+// Send waits for a turn that is open, and then for the handover. If the sender is
+// stopped meanwhile, the runner goes on, and so the message counts as taken.
 func (r route) Send(ctx context.Context, m wake.Message) error {
 	var last Record
 	if !clock.Poll(ctx, claimPace, func() bool {
@@ -50,6 +50,8 @@ func (r route) Send(ctx context.Context, m wake.Message) error {
 
 	var h Handover
 	switch err := json.NewDecoder(stdout).Decode(&h); {
+	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return fmt.Errorf("%s did not open the conversation in time; check the command, or raise timeout", r.site.Command[0])
 	case err != nil && ctx.Err() != nil:
 		return nil
 	case err != nil:

@@ -2,9 +2,14 @@ package runner
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -40,4 +45,16 @@ func (t *turn) overspent(tokens int64) error {
 		}
 	}
 	return nil
+}
+
+// stopIfRemoved ends a turn whose agent's file has been deleted, since nothing would show
+// it any more. An editor may take the file away for a moment, so that takes two looks.
+func (t *turn) stopIfRemoved(ctx context.Context, stop context.CancelCauseFunc) {
+	for missing := false; clock.Sleep(ctx, 2*time.Second); {
+		_, err := os.Lstat(t.agent.Home.AgentFile(t.agent.Name))
+		if missing && errors.Is(err, fs.ErrNotExist) {
+			stop(ErrInterrupted)
+		}
+		missing = errors.Is(err, fs.ErrNotExist)
+	}
 }

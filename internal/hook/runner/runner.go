@@ -21,7 +21,6 @@ import (
 	"github.com/heartbeat/heartbeat/internal/sys/command"
 	"github.com/heartbeat/heartbeat/internal/sys/envfile"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
-	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/tick"
 	"github.com/heartbeat/heartbeat/wake"
 )
@@ -29,8 +28,6 @@ import (
 const (
 	// claimLimit is short, because the sender has seen the conversation free.
 	claimLimit = time.Second
-	// openLimit is for a program to start and load a conversation. Nothing is spent meanwhile.
-	openLimit = 5 * time.Minute
 	// stopTime is what a program gets to save and end by itself, before it is killed.
 	stopTime = 5 * time.Second
 )
@@ -55,7 +52,7 @@ type turn struct {
 // Run runs the turn of the message on input, and writes a [headless.Handover] to output
 // once that is known. It changes this process's environment.
 func Run(ctx context.Context, a *agent.Agent, input io.Reader, output io.Writer) error {
-	t := &turn{agent: a, record: headless.Record{Holder: a.Self(), Turn: rand.Text(), Began: time.Now()}}
+	t := &turn{agent: a, record: headless.Record{Holder: a.Self(), Turn: rand.Text(), Began: time.Now(), Opening: true}}
 	handOver := func(err error) {
 		var h headless.Handover
 		if h.Blocked, _ = errors.AsType[*wake.BlockedError](err); err != nil {
@@ -70,6 +67,10 @@ func Run(ctx context.Context, a *agent.Agent, input io.Reader, output io.Writer)
 
 	err := t.open(ctx)
 	wanted := false
+	if err == nil {
+		t.record.Opening = false
+		err = t.record.Save(a.Folder)
+	}
 	if err == nil {
 		wanted, err = t.arrive(ctx)
 	}
@@ -143,7 +144,7 @@ func (t *turn) open(ctx context.Context) error {
 
 func (t *turn) load(ctx context.Context, lease tick.Lease, o harness.Opening) (err error) {
 	a := t.agent
-	ctx, cancel := context.WithTimeout(ctx, openLimit)
+	ctx, cancel := context.WithTimeoutCause(ctx, a.Settings.Timeout, fmt.Errorf("timeout is %s", tick.Span(a.Settings.Timeout)))
 	defer cancel()
 	t.conversation, err = a.Harness.(harness.Driver).Open(ctx, a.Site(), o, func(cmd *exec.Cmd) (stdin io.WriteCloser, stdout io.Reader, err error) {
 		cmd.Dir = a.Settings.Dir
@@ -160,7 +161,7 @@ func (t *turn) load(ctx context.Context, lease tick.Lease, o harness.Opening) (e
 		err = fault.New("%s was stopped before it had opened the conversation: %w", a.Site().Command[0], context.Cause(ctx))
 	}
 	if t.stopProgram(); errors.Is(err, io.ErrUnexpectedEOF) {
-		return cmp.Or(t.program.Err(), err)
+		return cmp.Or(t.program.Err(), fmt.Errorf("%s ended before it had opened the conversation", a.Site().Command[0]))
 	}
 	return err
 }
@@ -168,45 +169,5 @@ func (t *turn) load(ctx context.Context, lease tick.Lease, o harness.Opening) (e
 func (t *turn) stopProgram() {
 	if t.program != nil {
 		t.program.Stop(stopTime)
-	}
-}
-
-// An outcome is how a turn ended.
-type outcome struct {
-	harness.Work
-	// stopped is why we ended it, or nil.
-	stopped error
-}
-
-// prompt runs the turn within its limits. The program has ended when it returns.
-func (t *turn) prompt(ctx context.Context) (o outcome) {
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	if limit, why := t.timeLimit(); limit > 0 {
-		defer time.AfterFunc(limit, func() { stop(why) }).Stop()
-	}
-	keepProgram := context.AfterFunc(ctx, func() { time.AfterFunc(stopTime, func() { t.program.Stop(0) }) })
-
-	o.Work = t.conversation.Prompt(ctx, t.text, func(w harness.Work) {
-		if why := t.overspent(w.Spending); why != nil {
-			stop(why)
-		}
-		t.saveProgress(w.Progress)
-	})
-	if !keepProgram() {
-		o.stopped = context.Cause(ctx)
-	}
-	if t.stopProgram(); o.stopped != nil || o.Unfinished {
-		proc.KillMarked(t.record.Mark())
-	}
-	return o
-}
-
-// saveProgress leaves out a sign of work that only follows another.
-func (t *turn) saveProgress(p tick.Progress) {
-	p.Error = tick.TurnError{} // it may hold a secret, and comes with the end
-	if now := time.Now(); p != t.record.Progress || now.Sub(t.record.Active).Abs() >= time.Second {
-		t.record.Progress, t.record.Active = p, now
-		_ = t.record.Save(t.agent.Folder) // the limits do not rest on it
 	}
 }

@@ -19,8 +19,11 @@ import (
 
 // This file puts the two ends of a turn on record.
 
-// PermissionRefused is the reason of the remark on a request that nobody was there to approve.
-const PermissionRefused tick.Reason = "permission-refused"
+// The reasons of remarks on a turn.
+const (
+	PermissionRefused tick.Reason = "permission-refused" // nobody was there to approve a request
+	BackgroundStopped tick.Reason = "background-stopped" // work went on after the reply
+)
 
 // keyCompacted marks the address of a conversation that has yet to be briefed after a compaction.
 const keyCompacted = "compacted"
@@ -150,6 +153,10 @@ func (t *turn) remark(x *agent.Txn, o outcome) {
 		note(tick.Problem{Reason: PermissionRefused, Detail: fmt.Sprintf(
 			"a turn asked for a permission, and was refused: %s; allow it in args or the program's settings, or do it yourself with `heartbeat attach %s`",
 			request, t.agent.Name)}, nil)
+	}
+	if o.lingered != nil {
+		note(tick.Problem{Reason: BackgroundStopped, Detail: fmt.Sprintf(
+			"a turn had replied, and left work running in the background: %v; start a server as a service of its own", o.lingered)}, nil)
 	}
 	if limit, limited := errors.AsType[limitError](o.stopped); limited && t.stamp.Kind != tick.Job {
 		what, cost := tick.Problem{Reason: limit.Reason, Detail: fmt.Sprintf("a %s went too far: %s", t.stamp.Kind, limit.Detail)}, &o.Tokens

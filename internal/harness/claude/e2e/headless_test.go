@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/heartbeat/heartbeat/internal/harness/headless"
 	"github.com/heartbeat/heartbeat/internal/testing/rig/model"
 )
 
@@ -86,7 +87,13 @@ func TestAHeadlessTurnIsInterruptedAndItsConversationRenewed(t *testing.T) {
 	w.model.Release()
 	w.await(0, entry{Event: "ended", Reason: "interrupted"})
 
+	w.model.Hold()
+	mark := w.mark()
+	w.Must("heartbeat", "send", "think again")
+	w.model.WaitPrompt("think again")
 	w.Must("heartbeat", "arm", "--new")
+	w.await(mark, entry{Event: "ended", Reason: "interrupted"})
+	w.model.Release()
 	w.Must("heartbeat", "send", "which word?", "--wait")
 	if a := w.status(); slices.Contains([]string{"", first}, a.Owner.Session) || strings.Contains(w.model.WaitPrompt("which word?").Text(), "quince") {
 		t.Errorf("the conversation was %s, and now: %+v", first, a)
@@ -106,6 +113,59 @@ func TestAHeadlessTurnWaitsForAConversationThatTheUserHasResumed(t *testing.T) {
 	session.Submit("/exit")
 	w.Must("heartbeat", "send", "which word?", "--key", "k", "--wait")
 	w.contains("the history", w.model.WaitPrompt("which word?").Text(), "quince")
+}
+
+// pidOf returns that of a process whose command line starts so, or 0.
+func (w *world) pidOf(command string) int {
+	for _, p := range w.Processes() {
+		if strings.HasPrefix(p.Command, command) {
+			return p.PID
+		}
+	}
+	return 0
+}
+
+func TestAServerLeftInTheBackgroundCostsAHeadlessTurnNoReply(t *testing.T) {
+	w := newWorld(t)
+	w.Must("heartbeat", "add", name, "--headless", "--args=--allowedTools=Bash", "--turn-limit", "30s")
+	w.model.Answer("The server runs.")
+	w.model.CallOnce("Serve it", "Bash", map[string]any{"command": "sleep 5555", "run_in_background": true})
+	w.contains("the reply", w.Must("heartbeat", "send", "Serve it", "--wait"), "The server runs.")
+	w.contains("the status", w.Run("watchdog", "status", name).Stdout, "background-stopped")
+	if pid := w.pidOf("sleep 5555"); pid != 0 {
+		t.Errorf("the server lives on as %d", pid)
+	}
+}
+
+func TestAHeadlessTurnsCommandsEndWithItsProcessOrItsAgentsFile(t *testing.T) {
+	w := newWorld(t)
+	w.Must("heartbeat", "add", name, "--headless", "--args=--allowedTools=Bash")
+	w.startDaemons()
+	w.await(0, entry{Event: "answer"})
+	during := func(command string, end func()) {
+		w.model.CallOnce(command, "Bash", map[string]any{"command": "nohup " + command + " & wait"})
+		w.Must("heartbeat", "send", command)
+		w.Eventually(command+" to start", func() bool { return w.pidOf(command) != 0 })
+		end()
+		w.Eventually(command+" to end", func() bool { return w.pidOf(command) == 0 })
+	}
+	during("sleep 444", func() {
+		w.signal(headless.ReadRecord(filepath.Join(w.HeartbeatHome(), "state", name)).Holder.PID, syscall.SIGKILL)
+	})
+	during("sleep 555", func() { w.Must("rm", w.agentFile()) })
+}
+
+func TestAnAttachedConversationIsNotAdoptedByAnotherAgentInItsFolder(t *testing.T) {
+	w := newWorld(t)
+	w.Must("heartbeat", "add", "ada", "--headless")
+	w.Must("heartbeat", "send", "ada", "remember the word quince", "--wait")
+	w.add(hourly)
+	w.startDaemons()
+	w.WaitVerdict("ada", "alive")
+	w.Pane("heartbeat", "attach", "ada").WaitScreen("quince")
+	w.Must("heartbeat", "add", name)
+	own := w.claude.Start()
+	w.beatReaches(own, 1)
 }
 
 func TestAddAfterAQuitAdoptsTheConversationThatIsOpen(t *testing.T) {
