@@ -36,8 +36,8 @@ func (l launchd) reach(ctx context.Context) error {
 
 func (l launchd) outliveLogin(context.Context) *Problem {
 	if l.place.System {
-		return problem("put CLAUDE_CODE_OAUTH_TOKEN, from `claude setup-token`, or an API key in the agent's env_file",
-			"a system service cannot open your Keychain, so a Claude Code that it starts is logged out")
+		return problem("put a token or an API key in the agent's env_file; `watchdog doctor` names each agent that needs one",
+			"a system service cannot open your Keychain, so an agent program that it starts may be logged out")
 	}
 	return problem("for a Mac that nobody logs in to, "+useSystem, "after a reboot, the services start when you log in")
 }

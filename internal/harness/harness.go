@@ -66,6 +66,9 @@ type Traits struct {
 	// Places names the variables that say where the program keeps its files.
 	// They are written into the services' units, so none may hold a secret.
 	Places []string
+	// Keychain is set if the program keeps its login in a Mac's Keychain. It says what
+	// can take the login's place in a file of variables.
+	Keychain string
 	// Delivers is set if messages go to the "deliver" command.
 	Delivers bool
 	// Headless is set if we run each turn ourselves.

@@ -46,12 +46,12 @@ func (c *checker) sleep(ctx context.Context, report status.Report) {
 	}
 }
 
-// keychain warns of a Claude Code that a system service would start with no login.
+// keychain warns of a program that a system service would start with no login.
 func (c *checker) keychain(a *agent.Agent) {
 	locked := slices.ContainsFunc(c.units, func(f unit.File) bool { return f.Place.Manager == unit.Launchd && f.Place.System })
-	s := a.Settings
-	if locked && s.Harness == "claude-code" && (s.Headless || s.Revive.On) && s.EnvFile == "" {
-		c.warn("login", "a system service cannot open your Keychain, so the Claude Code that it starts is logged out; "+
-			"put CLAUDE_CODE_OAUTH_TOKEN, from `claude setup-token`, in a file that env_file names")
+	s, traits := a.Settings, a.Harness.Traits()
+	if locked && traits.Keychain != "" && (s.Headless || s.Revive.On) && s.EnvFile == "" {
+		c.warn("login", "a system service cannot open your Keychain, so the %s that it starts is logged out; put %s, in a file that env_file names",
+			traits.Program, traits.Keychain)
 	}
 }

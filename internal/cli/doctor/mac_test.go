@@ -12,6 +12,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/daemon"
+	"github.com/heartbeat/heartbeat/internal/harness/claude"
 	"github.com/heartbeat/heartbeat/internal/status"
 	"github.com/heartbeat/heartbeat/service/unit"
 )
@@ -59,7 +60,7 @@ func TestDoctorWarnsOfAClaudeCodeThatWouldStartWithoutTheKeychain(t *testing.T) 
 		"under systemd":    {unit.SystemPlace(unit.Systemd), config.Agent{Harness: "claude-code", Headless: true}, false},
 	} {
 		var out strings.Builder
-		(&checker{out: &out, units: []unit.File{{Place: c.place}}}).keychain(&agent.Agent{Settings: c.settings})
+		(&checker{out: &out, units: []unit.File{{Place: c.place}}}).keychain(&agent.Agent{Settings: c.settings, Harness: claude.Harness{}})
 		if strings.Contains(out.String(), "env_file") != c.warns {
 			t.Errorf("%s: got %q", name, &out)
 		}

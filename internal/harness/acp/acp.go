@@ -58,7 +58,7 @@ func (driver) Open(ctx context.Context, site harness.Site, o harness.Opening, st
 		return nil, err
 	}
 	c := &conversation{dir: site.Dir, id: acp.SessionId(o.Owner.ID), known: o.Owner.Address, turn: new(turn)}
-	c.conn = acp.NewConnection(c.turn.serve, stdin, stdout)
+	c.conn = acp.NewConnection(c.turn.serve, programInput{stdin}, stdout)
 	c.conn.SetLogger(slog.New(slog.DiscardHandler))
 	if err := c.open(ctx, site, o); err != nil && c.hasEnded() {
 		return nil, io.ErrUnexpectedEOF
@@ -66,6 +66,15 @@ func (driver) Open(ctx context.Context, site harness.Site, o harness.Opening, st
 		return nil, err
 	}
 	return c, nil
+}
+
+// A programInput hides a failed write, so that the end of the output alone tells of a
+// program that has gone, whichever of the two comes first.
+type programInput struct{ pipe io.Writer }
+
+func (in programInput) Write(data []byte) (int, error) {
+	_, _ = in.pipe.Write(data)
+	return len(data), nil
 }
 
 func (c *conversation) hasEnded() bool {

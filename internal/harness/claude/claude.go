@@ -42,8 +42,9 @@ var (
 func (Harness) Traits() harness.Traits {
 	return harness.Traits{
 		Name: name, Program: "claude", Routes: []string{inboxRoute, doorbellRoute, pane.RouteName},
-		Places: []string{configVar, "CLAUDE_CODE_TMPDIR"},
-		Queues: true, Compactions: true, Reads: true,
+		Places:   []string{configVar, "CLAUDE_CODE_TMPDIR"},
+		Keychain: "CLAUDE_CODE_OAUTH_TOKEN, from `claude setup-token`",
+		Queues:   true, Compactions: true, Reads: true,
 		ContextLimit: contextLimit, CompactionParts: compactionParts,
 	}
 }

@@ -20,7 +20,7 @@ func (h Harness) Headless() harness.Harness {
 	traits := h.Traits()
 	return headless.Harness{
 		Driver: driver{}, Inspect: inspect,
-		Facts: harness.Traits{Name: name, Program: traits.Program, Places: traits.Places, Compactions: true},
+		Facts: harness.Traits{Name: name, Program: traits.Program, Places: traits.Places, Keychain: traits.Keychain, Compactions: true},
 	}
 }
 
