@@ -45,17 +45,18 @@ type Inbox struct {
 // A Trigger is what set a run off.
 type Trigger string
 
-// The triggers. The last two make messages.
+// The triggers. The last three make messages.
 const (
 	BySchedule Trigger = "schedule"
 	ByFiles    Trigger = "files"
 	ByHand     Trigger = "hand"
 	BySend     Trigger = "send"
 	ByWebhook  Trigger = "webhook"
+	ByAgent    Trigger = "agent" // a reminder that it has set for itself
 )
 
 // IsMessage reports whether the run has a text of its own, and no job.
-func (t Trigger) IsMessage() bool { return t == BySend || t == ByWebhook }
+func (t Trigger) IsMessage() bool { return t == BySend || t == ByWebhook || t == ByAgent }
 
 // A Phase is how far a run has come.
 type Phase string

@@ -113,7 +113,7 @@ func addJob(cmd *cobra.Command, a *agent.Agent, name string, edits []config.Chan
 		}
 		fmt.Fprintf(out, "%s the job %s of %s: %s.\n", verb, j.Name, a.Name, plain.Line(j.Trigger))
 		if !j.Next.IsZero() {
-			fmt.Fprintf(out, "It runs next %s, on %s.\n", status.Relative(j.Next, v.Now.Wall), j.Next.In(localTime(a).Location()).Format("Mon 2 Jan at 15:04 MST"))
+			fmt.Fprintf(out, "It runs next %s, on %s.\n", status.Relative(j.Next, v.Now.Wall), j.Next.In(a.LocalTime().Location()).Format("Mon 2 Jan at 15:04 MST"))
 		}
 	}
 	job, _ := a.Job(name) // it has just been added

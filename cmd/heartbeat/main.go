@@ -42,7 +42,7 @@ arrive. Its partner, watchdog, checks that they do, and acts when they do not.`,
 		sendCommand(app), jobCommand(app), inboxCommand(app), cancelCommand(app), tellCommand(app),
 		nowCommand(app), pauseCommand(app), resumeCommand(app), armCommand(app), promptCommand(app),
 		attachCommand(app), interruptCommand(app), turnCommand(app),
-		roomCommand(app), tickCommand(app), hookCommand(), doorbellCommand(),
+		roomCommand(app), mcpCommand(app), tickCommand(app), hookCommand(), doorbellCommand(),
 	)
 	return app
 }

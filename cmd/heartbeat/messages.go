@@ -10,7 +10,6 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/inbox"
-	"github.com/heartbeat/heartbeat/internal/agent/schedule"
 	"github.com/heartbeat/heartbeat/internal/cli"
 	"github.com/heartbeat/heartbeat/internal/cli/manage"
 	"github.com/heartbeat/heartbeat/internal/cli/messages"
@@ -97,7 +96,7 @@ unless it has to wait. With - as TEXT, it reads standard input.`,
 		RunE: withOperand(app, func(cmd *cobra.Command, a *agent.Agent, text string) (err error) {
 			m := inbox.Message{Message: tick.Message{ID: inbox.NewID(), Trigger: tick.BySend, Key: key}}
 			if cmd.Flag("at").Changed {
-				if m.At, err = parseAt(at, localTime(a)); err != nil {
+				if m.At, err = messages.ParseAt("--at", at, a.LocalTime()); err != nil {
 					return err
 				}
 			}
@@ -124,18 +123,6 @@ unless it has to wait. With - as TEXT, it reads standard input.`,
 	cmd.Flags().StringVar(&key, "key", "", "your own `name` for it; one that was seen in the last day makes no second message")
 	w.addFlags(cmd)
 	return cmd
-}
-
-func parseAt(text string, now time.Time) (time.Time, error) {
-	at, err := schedule.ParseWhen(text, now, schedule.Ahead)
-	if err != nil {
-		return at, fault.Usage("--at %q: %w", text, err)
-	}
-	if at.Before(now) {
-		return at, fault.Usage("--at %q is in the past: it is now %s", text, now.Format("2006-01-02 15:04 MST")).
-			Try("give a later time, or leave out --at to send it now")
-	}
-	return at, nil
 }
 
 func inboxCommand(app *cli.App) *cobra.Command {

@@ -3,17 +3,20 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"time"
+	"os/exec"
 
 	"github.com/spf13/cobra"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/agent/inbox"
 	"github.com/heartbeat/heartbeat/internal/cli"
 	"github.com/heartbeat/heartbeat/internal/cli/manage"
 	"github.com/heartbeat/heartbeat/internal/room"
 	"github.com/heartbeat/heartbeat/internal/room/briefing"
+	"github.com/heartbeat/heartbeat/internal/room/search"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
-	"github.com/heartbeat/heartbeat/internal/sys/plain"
+	"github.com/heartbeat/heartbeat/internal/sys/installed"
+	"github.com/heartbeat/heartbeat/service/unit"
 )
 
 // roomCommands holds what the commands below `room` share.
@@ -36,18 +39,12 @@ hand, or use the verbs below.`,
 	}
 	agentFlag(cmd.PersistentFlags(), &c.agent)
 	cmd.AddCommand(
-		c.initCommand(), c.briefCommand(), c.doneCommand(),
-		c.verb("now", room.Now, "Say what is happening now", "Halfway through the import; batch 7 is next"),
-		c.verb("diary", room.Diary, "Add a dated entry to the diary", "Finished the import. Two rows were bad."),
-		c.verb("todo", room.Todo, "Add a to-do, and print its ID", "Rerun the import"),
-		c.verb("remember", room.Facts, "Add a fact not to forget", "Staging is wiped on Mondays"),
-		c.verb("owe", room.Owed, "Note what someone waits for, and print its ID", "Support: the list of bad rows, by Friday"),
-		c.verb("await", room.Awaited, "Note what you wait for from your human, and print its ID", "May the old table be dropped?"),
-		c.verb("lesson", room.Lessons, "Add a lesson", "Count the rows before and after"),
-		c.verb("scar", room.Scars, "Note a mistake that must not be repeated", "Ran the import twice, and doubled the rows"),
-		c.verb("win", room.Wins, "Note what went well", "A dry run caught the bad dates"),
-		c.verb("baton", room.Baton, "Write a letter to your next self, given back after a compaction", "Batches 1 to 6 are in. Do not send them again."),
+		c.initCommand(), c.briefCommand(), c.searchCommand(), c.doneCommand(), c.supersedeCommand(),
+		c.projectsCommand(), c.focusCommand(), c.noticeCommand(), c.promoteCommand(),
 	)
+	for _, verb := range room.Verbs() {
+		cmd.AddCommand(c.verb(verb))
+	}
 	return cmd
 }
 
@@ -55,19 +52,15 @@ hand, or use the verbs below.`,
 func (c *roomCommands) withRoom(run func(*cobra.Command, *agent.Agent, []string) error) cli.Run {
 	return c.app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) error {
 		a, err := manage.Calling(registry, c.agent)
-		switch {
-		case err != nil:
-			return err
-		case a.Settings.Room != "": // the last good settings serve: a typo must not cost a note
-			return run(cmd, a, args)
-		case a.Fault != nil:
-			return a.Fault
+		if err == nil {
+			err = briefing.Require(a)
 		}
-		return fault.Usage("%s has no room", a.Name).Try("`heartbeat room init %s` creates one", a.Name)
+		if err != nil {
+			return err
+		}
+		return run(cmd, a, args)
 	})
 }
-
-func localTime(a *agent.Agent) time.Time { return a.Now().Wall.In(a.Settings.Schedule.Location()) }
 
 func (c *roomCommands) initCommand() *cobra.Command {
 	var dir string
@@ -102,58 +95,116 @@ func (c *roomCommands) takeName(_ *cobra.Command, args []string) error {
 }
 
 func (c *roomCommands) briefCommand() *cobra.Command {
-	return &cobra.Command{
+	var prompt string
+	cmd := &cobra.Command{
 		Use:     "brief [NAME]",
 		Short:   "Print the briefing",
 		Long:    "Print the briefing as the hook would give it now. This does not count as sending it.",
-		Example: "  heartbeat room brief brian",
+		Example: "  heartbeat room brief brian\n  heartbeat room brief --prompt \"When is the launch?\"",
 		Args:    cobra.MaximumNArgs(1),
 		PreRunE: c.takeName,
 		RunE: c.withRoom(func(cmd *cobra.Command, a *agent.Agent, _ []string) error {
-			_, err := fmt.Fprintln(cmd.OutOrStdout(), briefing.Current(cmd.Context(), a))
-			return err
-		}),
-	}
-}
-
-func (c *roomCommands) doneCommand() *cobra.Command {
-	var receipt string
-	cmd := &cobra.Command{
-		Use:     "done ID",
-		Short:   "Close a to-do, or something owed or awaited",
-		Long:    "Tick an item off. It stays in its file. Something owed closes only with --receipt.",
-		Example: "  heartbeat room done t-3fa29\n  heartbeat room done o-71c0e --receipt \"sent as ticket 412\"",
-		Args:    cobra.ExactArgs(1),
-		RunE: c.withRoom(func(cmd *cobra.Command, a *agent.Agent, args []string) error {
-			text, err := room.Room(a.Settings.Room).Close(cmd.Context(), args[0], receipt, localTime(a))
+			prompt, err := argumentText(cmd, []string{prompt}, inbox.MaxText)
 			if err == nil {
-				fmt.Fprintln(cmd.OutOrStdout(), "Closed:", room.Clip(plain.Line(text), 200))
+				_, err = fmt.Fprintln(cmd.OutOrStdout(), briefing.Current(cmd.Context(), a, prompt))
 			}
 			return err
 		}),
 	}
-	cmd.Flags().StringVar(&receipt, "receipt", "", "`proof` that it was delivered, such as a link or a commit")
+	cmd.Flags().StringVar(&prompt, "prompt", "", "the `text` that room_commands get, or - to read standard input")
 	return cmd
 }
 
-func (c *roomCommands) verb(name string, page room.Page, short, example string) *cobra.Command {
-	return takesText(&cobra.Command{
-		Use:     name + " TEXT",
-		Short:   short,
-		Long:    short + ".\nWith - as TEXT, it reads standard input. Put -- before a text that starts with a dash.",
-		Example: fmt.Sprintf("  heartbeat room %s %q", name, example),
+func (c *roomCommands) searchCommand() *cobra.Command {
+	var (
+		top    int
+		asJSON bool
+	)
+	cmd := takesText(&cobra.Command{
+		Use:   "search QUERY",
+		Short: "Find passages by their words",
+		Long: `Search every note in the room, and in the harness's own memory. It matches words
+and not meanings, and the best passages need not have them all.`,
+		Example: `  heartbeat room search "when is the launch?"`,
 		Args:    cobra.MinimumNArgs(1),
 		RunE: c.withRoom(func(cmd *cobra.Command, a *agent.Agent, args []string) error {
-			text, err := argumentText(cmd, args, room.MaxNote)
+			query, err := argumentText(cmd, args, inbox.MaxText)
 			if err != nil {
 				return err
 			}
-			r := room.Room(a.Settings.Room)
-			id, err := r.Add(cmd.Context(), page, text, localTime(a))
-			if err == nil {
-				fmt.Fprintln(cmd.OutOrStdout(), cmp.Or(id, "Added to "+plain.Line(r.Path(page))+"."))
+			result, err := search.Run(cmd.Context(), briefing.Room(a), query, top, briefing.Memory(a)...)
+			switch {
+			case err != nil:
+				return err
+			case asJSON:
+				return cli.PrintJSON(cmd.OutOrStdout(), result)
 			}
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), result)
 			return err
 		}),
 	})
+	cmd.Flags().IntVar(&top, "top", search.DefaultTop, "show this `number` of passages at most")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	return cmd
+}
+
+func (c *roomCommands) projectsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "projects [NAME]",
+		Short:   "List the projects, the most urgent first",
+		Example: "  heartbeat room projects",
+		Args:    cobra.MaximumNArgs(1),
+		PreRunE: c.takeName,
+		RunE: c.withRoom(func(cmd *cobra.Command, a *agent.Agent, _ []string) error {
+			return manage.ListProjects(a, a.LocalTime(), cmd.OutOrStdout())
+		}),
+	}
+}
+
+func (c *roomCommands) focusCommand() *cobra.Command {
+	var none bool
+	cmd := &cobra.Command{
+		Use:   "focus PROJECT",
+		Short: "Choose the project to work on",
+		Long: `Put a project's last stop in the briefing. After an edit in another project's
+folder, the agent is asked to record where it stopped.`,
+		Example: "  heartbeat room focus billing\n  heartbeat room focus --clear",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: c.withRoom(func(cmd *cobra.Command, a *agent.Agent, args []string) error {
+			if none == (len(args) > 0) {
+				return fault.Usage("focus takes either a project or --clear").Try("`heartbeat room projects` lists them, and marks the focus")
+			} else if !none {
+				return manage.Focus(a, args[0], cmd.OutOrStdout())
+			}
+			err := briefing.SetFocus(a, nil)
+			if err == nil {
+				fmt.Fprintf(cmd.OutOrStdout(), "%s has no focus.\n", a.Name)
+			}
+			return err
+		}),
+	}
+	cmd.Flags().BoolVar(&none, "clear", false, "have no focus")
+	return cmd
+}
+
+func mcpCommand(app *cli.App) *cobra.Command {
+	var name string
+	cmd := &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve the room to an agent, over the Model Context Protocol",
+		Long: `Speak the Model Context Protocol on standard input and output. The tools are
+search, brief, digest, context, note, done, tell and remind, all for one agent.`,
+		Example: "  heartbeat mcp --agent brian",
+		Args:    cobra.NoArgs,
+		RunE: app.WithRegistry(func(_ *cobra.Command, registry *agent.Registry, _ []string) error {
+			a, err := manage.Calling(registry, name)
+			if err != nil {
+				return err
+			}
+			// The server is in the other program, because linking it here would slow every hook.
+			return manage.Become(exec.Command(installed.Path(unit.Watchdog), "mcp", a.Name, "--home", string(a.Home)))
+		}),
+	}
+	agentFlag(cmd.Flags(), &name)
+	return cmd
 }

@@ -39,7 +39,7 @@ stale it wakes the agent, and when that fails it tells you.`,
 	}, func(ctx context.Context, registry *agent.Registry, log zerolog.Logger) error {
 		return watchdog.Run(ctx, registry, log, web.NewServer(registry, log), digest.Write)
 	})
-	app.Root.AddCommand(run, app.Status(), testWakeCommand(app), logCommand(app), doctorCommand(app), reportCommand(app), peerCommand(app), relayCommand(app), maskCommand(app))
+	app.Root.AddCommand(run, app.Status(), testWakeCommand(app), logCommand(app), doctorCommand(app), reportCommand(app), peerCommand(app), relayCommand(app), maskCommand(app), mcpCommand(app))
 	app.Root.AddCommand(serviceCommands(app)...)
 	return app
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/cli"
 	"github.com/heartbeat/heartbeat/internal/cli/digest"
 	"github.com/heartbeat/heartbeat/internal/cli/history"
+	"github.com/heartbeat/heartbeat/internal/cli/mcp"
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/watchdog"
@@ -92,6 +93,18 @@ func maskCommand(app *cli.App) *cobra.Command {
 		Args:   cobra.ExactArgs(1),
 		RunE: app.WithAnyAgent(func(cmd *cobra.Command, a *agent.Agent) error {
 			return watchdog.Mask(a, cmd.InOrStdin(), cmd.OutOrStdout())
+		}),
+	}
+}
+
+func mcpCommand(app *cli.App) *cobra.Command {
+	return &cobra.Command{
+		Use:    "mcp NAME",
+		Short:  "Be the server of `heartbeat mcp`",
+		Hidden: true,
+		Args:   cobra.ExactArgs(1),
+		RunE: app.WithAnyAgent(func(cmd *cobra.Command, a *agent.Agent) error {
+			return mcp.Serve(cmd.Context(), a.Registry, a.Name, cmd.Root().Version)
 		}),
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/heartbeat/heartbeat/internal/sys/installed"
 	"github.com/heartbeat/heartbeat/service/unit"
@@ -108,6 +109,9 @@ func (a *Agent) Site() harness.Site {
 	site.Runner = []string{installed.Path(unit.Heartbeat), "turn", a.Name, "--home", site.Home}
 	return site
 }
+
+// LocalTime returns the time in the agent's zone.
+func (a *Agent) LocalTime() time.Time { return a.Now().Wall.In(a.Settings.Schedule.Location()) }
 
 // Env returns the variables for a command that is run on the agent's behalf.
 func (a *Agent) Env(lease tick.Lease, kind tick.Kind) []string {

@@ -19,6 +19,7 @@ const (
 	Interrupted                  // the human cut a turn short
 	TimerSet                     // a timer was created; it is in Event.Timers
 	FileRead                     // the agent read the file at Event.Path
+	FileEdited                   // the agent changed the file at Event.Path
 	Compacted                    // the context was compacted
 	Quit                         // the human ended the conversation on purpose
 	Closed                       // the session is being shut down, and only a look can say why
@@ -49,11 +50,14 @@ type Event struct {
 	Origin  tick.Origin    // of Started
 	Turn    string         // the harness's id for the turn, if it has one
 	Text    string         // of Prompted, with the harness's wrappers taken off
-	Path    string         // of FileRead; absolute
+	Path    string         // of FileRead and FileEdited; absolute
 	Failure tick.TurnError // of Failed
 	Empty   bool           // of Answered: the reply is known to have had no text
 	Reply   string         // of Answered: the model's final text, where the harness gives it
 	Window  int64          // the model's context window, in tokens, if this event says
+
+	// Work is of Answered: all that the turn did, if no log must be read for that.
+	Work tick.Progress
 
 	// Timers lists the conversation's timers. It is the whole list only where
 	// ListsTimers is set.
@@ -70,7 +74,7 @@ type Timer struct {
 
 // A Reply is what we have to say to an event.
 type Reply struct {
-	// Context is for the model. It goes with Started, Prompted and Compacted.
+	// Context is for the model. It goes with Started, Prompted, Compacted and FileEdited.
 	Context string
 	// Continue asks the model to do one more thing after Answered.
 	Continue string

@@ -8,9 +8,11 @@ package harness
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"strconv"
 
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/tick"
 	"github.com/heartbeat/heartbeat/wake"
 )
@@ -54,6 +56,12 @@ func (s Site) Env(owner tick.Owner) []string {
 	return env
 }
 
+// FocusFile is in the state folder for as long as the agent has a project to focus on.
+const FocusFile = "focus.json"
+
+// HasFocus reports whether the agent's edits matter. No other agent pays for a hook on each.
+func (s Site) HasFocus() bool { return files.Exists(filepath.Join(s.State, FocusFile)) }
+
 // ReadFolder names the folders in which reads matter. A tool hook costs a
 // process for each call, so a harness that can filter reports no others.
 const ReadFolder = "SELF"
@@ -81,6 +89,8 @@ type Traits struct {
 	// Reads is set if the harness reports [FileRead], at least for the files in
 	// any folder named [ReadFolder].
 	Reads bool
+	// Edits is set if the harness reports [FileEdited], once it is wired with [Site.HasFocus].
+	Edits bool
 	// ContextLimit is the longest [Reply.Context] that reaches the model whole,
 	// in units of UTF-16, or 0 for any.
 	ContextLimit int

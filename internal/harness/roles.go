@@ -126,7 +126,7 @@ type Usage struct {
 // A MemoryLocator is a harness that keeps notes of its own for a conversation.
 type MemoryLocator interface {
 	// MemoryFolder returns where they would be, or "" if that is not known.
-	MemoryFolder(owner tick.Owner) string
+	MemoryFolder(site Site, owner tick.Owner) string
 }
 
 // An IdleLimiter is a harness in which a conversation may be ended for being idle.

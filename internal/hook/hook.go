@@ -75,7 +75,7 @@ func Handle(ctx context.Context, a *agent.Agent, e harness.Event) (harness.Reply
 }
 
 func record(ctx context.Context, a *agent.Agent, e harness.Event) (harness.Reply, error) {
-	if e.Kind == harness.Ignored || e.Kind == harness.FileRead || e.Kind == harness.Closed {
+	if e.Kind == harness.Ignored || e.Kind == harness.FileRead || e.Kind == harness.FileEdited || e.Kind == harness.Closed {
 		return harness.Reply{}, nil
 	}
 	c := call{agent: a, event: e}

@@ -120,7 +120,7 @@ func TestAHostileFileCostsOnlyItsOwnSection(t *testing.T) {
 }
 
 func TestAMissingRoomIsNamed(t *testing.T) {
-	f := fixture{Room(t.TempDir() + "/gone"), t}
+	f := fixture{new(Open(t.TempDir()+"/gone", nil)), t}
 	wantIn(t, f.brief(), "beating", "Could not be read: The room")
 }
 
@@ -129,6 +129,7 @@ func FuzzABriefingIsBoundedCleanAndQuoted(f *testing.F) {
 	f.Add("\xff\xfe-\x00 \x00a\x00", uint16(9000))
 	f.Add(strings.Repeat("- 🙂\n", 900), uint16(700))
 	f.Add("-\x00 \x00a\x00", uint16(0))
+	f.Add(strings.Repeat("> superseded 2026-01-01 by: 🙂\n\nold\n- a\n", 90), uint16(0))
 	r := newRoom(f)
 	f.Fuzz(func(t *testing.T, page string, extra uint16) {
 		r := fixture{r.Room, t}

@@ -9,8 +9,9 @@ import (
 	"unicode"
 )
 
-// body returns text without its title, and without the comments above its first words.
+// body returns text without its front matter and title, and without the comments above its first words.
 func body(text string) string {
+	_, text = cutFrontMatter(text)
 	text = strings.TrimSpace(text)
 	if first, rest, _ := strings.Cut(text, "\n"); strings.HasPrefix(first, "# ") && !isDated(first) {
 		text = strings.TrimSpace(rest)
@@ -40,17 +41,29 @@ func leadingDate(text string) (time.Time, bool) {
 	return day, err == nil
 }
 
-// splitEntries returns what stands above the first dated heading, and the
-// text from the last one on, which is "" if there is none.
-func splitEntries(text string) (preamble, last string) {
-	first, at := len(text), 0
+// lastEntry returns the text from the last dated heading on, with that entry's mark.
+// It is "" if there is none.
+func lastEntry(text string) string {
+	last, at := len(text), 0
 	for line := range strings.Lines(text) {
 		if isDated(line) {
-			first, last = min(first, at), text[at:]
+			last = at
 		}
 		at += len(line)
 	}
-	return body(text[:first]), strings.TrimSpace(last)
+	return strings.TrimSpace(text[replacements(text).start(last):])
+}
+
+// beforeEntries returns what stands above the first dated heading and its mark.
+func beforeEntries(text string) string {
+	at := 0
+	for line := range strings.Lines(text) {
+		if isDated(line) {
+			break
+		}
+		at += len(line)
+	}
+	return text[:replacements(text).start(at)]
 }
 
 // An item is one entry of a list, with the lines that are indented below it.
@@ -58,9 +71,21 @@ type item struct {
 	text   string // after the bullet and the box
 	closed bool
 	prose  bool // a paragraph beside the list, which has no ID
-	// Offsets in the page, of the box (or of text, with none) and of the item's end.
-	box, end int
-	boxed    bool
+	// superseded says what has replaced it, or is "".
+	superseded string
+	// Offsets in the page: of its first line or its mark, of the box (or of text, with
+	// none) and of the item's end.
+	start, box, end int
+	boxed           bool
+}
+
+// withMark returns words of the item after what has replaced them, so that no cut
+// leaves them alone.
+func (it item) withMark(words string) string {
+	if it.superseded == "" {
+		return words
+	}
+	return it.superseded + "\n  It had said: " + words
 }
 
 // items yields the list items of a page, with any line ends. Those in fenced
@@ -71,6 +96,7 @@ func items(page string) iter.Seq[item] {
 			current      item
 			start        int // of current's text
 			open, fenced bool
+			marks        = replacements(page)
 		)
 		flush := func() bool {
 			wasOpen := open
@@ -92,6 +118,7 @@ func items(page string) iter.Seq[item] {
 				fenced = !fenced && strings.Contains(page[end:], "```") // one never closed must not hide the rest
 			case isItem && !fenced:
 				current, start, open = item{closed: closed, boxed: boxed, box: end - len(rest), end: end}, end-len(text), true
+				current.start, current.superseded = marks.start(at), marks.at(at)
 			}
 		}
 		flush()
@@ -101,10 +128,11 @@ func items(page string) iter.Seq[item] {
 // asList makes an item of each paragraph that is not in a list.
 func asList(page string) string {
 	var list strings.Builder
-	inProse := false
+	inProse, marks, at := false, replacements(page), 0
 	for line := range strings.Lines(page) {
 		_, isItem := cutBullet(line)
-		prose := !isItem && !strings.ContainsAny(line[:1], " \t\n#`")
+		prose := !isItem && !strings.ContainsAny(line[:1], " \t\n#`") && !marks.inMark(at)
+		at += len(line)
 		if prose && inProse {
 			list.WriteString("  ")
 		} else if prose {
@@ -154,7 +182,7 @@ func cutBox(text string) (rest string, boxed, ticked bool) {
 const idLength = 7
 
 // letter starts the IDs of a list. It is the first of its file's name.
-func (p Page) letter() byte { return layouts[p].file[len(liveFolder)+1] }
+func (p Page) letter() byte { return p.String()[0] }
 
 func formatID(p Page, n uint32) string {
 	return fmt.Sprintf("%c-%05x", p.letter(), n&0xfffff)
@@ -179,7 +207,7 @@ func pageOf(id string) (Page, bool) {
 	if len(id) != idLength || id[1] != '-' || strings.Trim(id[2:], "0123456789abcdef") != "" {
 		return 0, false
 	}
-	for _, p := range [...]Page{Todo, Owed, Awaited} {
+	for _, p := range [...]Page{Todo, Owed, Awaited, Instincts} {
 		if id[0] == p.letter() {
 			return p, true
 		}

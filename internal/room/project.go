@@ -3,13 +3,13 @@ package room
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
 
 const (
@@ -17,57 +17,92 @@ const (
 	nearlyDone     = 80 // percent
 )
 
-var projectKeys = []string{"status", "completion", "last_touched", "last-touched"}
+// pulseName is that of the file which makes a project of its folder.
+const pulseName = "PULSE.md"
 
-// A project holds the values of the projectKeys in a file's front matter.
-type project map[string]string
-
-// parseProject reads the front matter that text starts with. For a file that is
-// no project file, the result is empty and there is no error.
-func parseProject(text string) (project, error) {
-	lines := strings.Split(text, "\n")
-	isFence := func(line string) bool { return strings.TrimSpace(line) == "---" }
-	length := slices.IndexFunc(lines[1:], isFence)
-	if !isFence(lines[0]) || length < 0 {
-		return nil, nil
-	}
-	lines = lines[1 : 1+length]
-	if p, _ := parseYAML(lines); len(p) > 0 {
-		return p, nil
-	}
-	// Agents often write what is not YAML, such as "description: a: b". That
-	// must not hide the lines that matter here.
-	var ours []string
-	for _, line := range lines {
-		key, value, _ := strings.Cut(strings.ToLower(line), ":")
-		if key = strings.TrimSpace(key); slices.Contains(projectKeys, key) {
-			ours = append(ours, key+": "+value)
-		}
-	}
-	return parseYAML(ours)
+// A Project is a note whose front matter says how a piece of work stands.
+type Project struct {
+	// Name is that of the folder for a PULSE.md, and otherwise that of the file.
+	Name, Path string
+	// These are as written, in lower case.
+	Status, Health, Priority, Completion, Touched string
 }
 
-// parseYAML finds the projectKeys at any depth, and in any case.
-func parseYAML(lines []string) (project, error) {
-	file, err := parser.ParseBytes([]byte(strings.ToLower(strings.Join(lines, "\n"))), 0, parser.AllowDuplicateMapKey())
-	if err != nil || len(file.Docs) == 0 || file.Docs[0].Body == nil {
-		return nil, err
+// newProject returns nil for a note that is no project.
+func newProject(path string, front frontMatter) *Project {
+	p := &Project{
+		Name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), Path: path,
+		Status: front["status"], Health: front["health"], Priority: front["priority"], Completion: front["completion"],
+		Touched: cmp.Or(front["last_touched"], front["last-touched"]),
 	}
-	p := project{}
-	for _, node := range ast.Filter(ast.MappingValueType, file.Docs[0].Body) {
-		pair := node.(*ast.MappingValueNode)
-		if key := pair.Key.GetToken().Value; slices.Contains(projectKeys, key) {
-			if p[key] = ""; pair.Value.Type() != ast.NullType {
-				p[key] = strings.TrimSpace(pair.Value.GetToken().Value)
+	if p.HasFolder() {
+		p.Name = filepath.Base(filepath.Dir(path))
+	} else if p.Status+p.Completion+p.Touched == "" {
+		return nil
+	}
+	return p
+}
+
+// project returns nil for a file that is none, or that the scan warns of as unreadable.
+func (r Room) project(path string) *Project {
+	head, err := textfile.Head(path, headSize)
+	if err != nil || !isMarkdown(path) {
+		return nil
+	}
+	front, _ := parseFrontMatter(head.Text)
+	return newProject(path, front)
+}
+
+// Projects returns those in the room and the other folders, the most urgent first.
+func (r Room) Projects(others ...string) (all []Project) {
+	for path := range r.Files(others...) {
+		if isMarkdown(path) {
+			if p := r.project(path); p != nil {
+				all = append(all, *p)
 			}
 		}
 	}
-	return p, nil
+	slices.SortStableFunc(all, compareProjects)
+	return all
 }
 
-// percent reads "80", "80%" and "0.8" alike. Anything else is 0.
-func percent(value string) float64 {
-	number, marked := strings.CutSuffix(value, "%")
+// ProjectAt returns the innermost project whose folder holds a path, or nil.
+func (r Room) ProjectAt(path string) *Project {
+	top := realPath(r.Dir)
+	for dir := realPath(filepath.Dir(path)); strings.HasPrefix(dir, top+"/"); dir = filepath.Dir(dir) {
+		if found := readFolder(r.Dir + dir[len(top):]).find(pulseName); len(found) > 0 {
+			return r.project(found[0])
+		}
+	}
+	return nil
+}
+
+// HasFolder reports whether all in the folder of the project's file belongs to it.
+func (p Project) HasFolder() bool { return strings.EqualFold(filepath.Base(p.Path), pulseName) }
+
+// Open reports whether there is work left.
+func (p Project) Open() bool { return !hasEnded(p.Status) }
+
+func hasEnded(status string) bool {
+	ended := []string{
+		"done", "complete", "completed", "closed", "finished", "shipped", "archived", "abandoned", "dropped", "cancelled", "canceled",
+		"resolved", "delivered", "answered",
+	}
+	word, _, _ := strings.Cut(strings.ToLower(status), " ")
+	return slices.Contains(ended, strings.TrimRight(word, ",.;:"))
+}
+
+// Blocked reports whether the project waits on something.
+func (p Project) Blocked() bool {
+	return strings.HasPrefix(p.Status, "blocked") || strings.HasPrefix(p.Health, "blocked")
+}
+
+// LastTouched reports false if the project does not say when.
+func (p Project) LastTouched() (day time.Time, ok bool) { return leadingDate(p.Touched) }
+
+// Done reads "80", "80%" and "0.8" alike, as a percentage. Anything else is 0.
+func (p Project) Done() float64 {
+	number, marked := strings.CutSuffix(p.Completion, "%")
 	n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
 	switch {
 	case err != nil || !(n >= 0 && n <= 100):
@@ -78,24 +113,76 @@ func percent(value string) float64 {
 	return n
 }
 
+// usualRank is that of a project with no priority.
+const usualRank = 2
+
+// rank reads "p1", "1" and "high" alike. The most urgent is 0.
+func (p Project) rank() int {
+	word, _, _ := strings.Cut(p.Priority, " ")
+	if n, err := strconv.Atoi(strings.TrimPrefix(word, "p")); err == nil {
+		return n
+	}
+	if n, known := map[string]int{"critical": 0, "urgent": 0, "high": 1, "low": 3}[word]; known {
+		return n
+	}
+	return usualRank
+}
+
+// compareProjects puts open ones first, and orders them by priority. Among equals, the
+// blocked come first, and then the one that has lain untouched the longest.
+func compareProjects(a, b Project) int {
+	first := func(a, b bool) int {
+		if a == b {
+			return 0
+		} else if a {
+			return -1
+		}
+		return 1
+	}
+	dayA, datedA := a.LastTouched()
+	dayB, datedB := b.LastTouched()
+	return cmp.Or(first(a.Open(), b.Open()), cmp.Compare(a.rank(), b.rank()), first(a.Blocked(), b.Blocked()), first(datedA, datedB), dayA.Compare(dayB))
+}
+
 // problems returns what is wrong with a project, each in words that follow its name.
-func (p project) problems(now time.Time) []string {
-	ended := []string{"done", "complete", "completed", "closed", "finished", "shipped", "archived", "abandoned", "dropped", "cancelled", "canceled"}
-	if word, _, _ := strings.Cut(p["status"], " "); slices.Contains(ended, strings.TrimRight(word, ",.;:")) {
+func (p Project) problems(now time.Time) (found []string) {
+	if !p.Open() {
 		return nil
 	}
-	var found []string
-	if strings.HasPrefix(p["status"], "blocked") {
+	if p.Blocked() {
 		found = append(found, "is blocked")
 	}
-	touched := cmp.Or(p["last_touched"], p["last-touched"])
-	if day, ok := leadingDate(touched); !ok && touched != "" {
+	if day, ok := p.LastTouched(); !ok && p.Touched != "" {
 		found = append(found, "has a last_touched that is not a date such as 2026-01-31")
 	} else if ok && now.Sub(day) >= untouchedAfter {
 		found = append(found, "is untouched since "+day.Format(time.DateOnly))
 	}
-	if done := percent(p["completion"]); done >= nearlyDone {
+	if done := p.Done(); done >= nearlyDone {
 		found = append(found, fmt.Sprintf("is %.0f%% done and still open", done))
 	}
 	return found
+}
+
+// LastStop returns what the project's "Last Stop" section says, or "".
+func (p Project) LastStop() (string, error) {
+	const window = 256 << 10
+	head, err := textfile.Head(p.Path, window)
+	all, at := slices.Collect(strings.Lines(head.Text)), 0
+	for i, line := range all {
+		if headingLevel(line) > 0 && strings.Contains(strings.ToLower(line), "last stop") {
+			section := item{superseded: replacements(head.Text).at(at)}
+			return section.withMark(strings.TrimSpace(strings.Join(all[i+1:entryEnd(all, i)], ""))), nil
+		}
+		at += len(line)
+	}
+	return "", cause(err)
+}
+
+// focus returns the section on the project in a file.
+func (r Room) focus(path string) Section {
+	if path == "" {
+		return Section{}
+	}
+	stop, err := Project{Path: path}.LastStop()
+	return Section{Title: "Your focus", Source: r.Name(path), Err: err, Text: r.Name(path) + "\nLast stop: " + cmp.Or(stop, "none is recorded.")}
 }

@@ -19,15 +19,18 @@ var noon = time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)
 
 // A fixture is a room whose methods end the test when they fail.
 type fixture struct {
-	Room
+	*Room
 	tb testing.TB
 }
 
+func emptyRoom(tb testing.TB) fixture { return fixture{new(Open(tb.TempDir(), nil)), tb} }
+
 func newRoom(tb testing.TB) fixture {
 	tb.Helper()
-	f := fixture{Room(tb.TempDir()), tb}
+	f := emptyRoom(tb)
 	_, err := f.Init()
 	f.must(err)
+	*f.Room = Open(f.Dir, nil)
 	return f
 }
 
@@ -38,12 +41,13 @@ func (f fixture) must(err error) {
 	}
 }
 
-func (f fixture) at(name string) string { return filepath.Join(string(f.Room), name) }
+func (f fixture) at(name string) string { return filepath.Join(f.Dir, name) }
 
 func (f fixture) write(name, text string) {
 	f.tb.Helper()
 	f.must(os.MkdirAll(filepath.Dir(f.at(name)), 0o700))
 	f.must(os.WriteFile(f.at(name), []byte(text), 0o600))
+	*f.Room = Open(f.Dir, nil)
 }
 
 func (f fixture) read(name string) string {
@@ -95,12 +99,12 @@ func wantOut(tb testing.TB, text string, parts ...string) {
 }
 
 func TestInitAdoptsAFolderAndOverwritesNothing(t *testing.T) {
-	f := fixture{Room(t.TempDir()), t}
+	f := emptyRoom(t)
 	f.write("SELF/identity.md", "mine")
 	f.write("LIVE/NOW.md", "my own now")
 	f.write("LIVE/todo.md", "")
 	created, err := f.Init()
-	if f.must(err); len(created) != int(pageCount)-3 || slices.Contains(created, "LIVE/now.md") {
+	if f.must(err); len(created) != 9 || slices.Contains(created, "LIVE/now.md") {
 		t.Errorf("created %q", created)
 	}
 	if got := f.read("SELF/identity.md") + f.read("LIVE/NOW.md") + f.read("LIVE/todo.md"); got != "minemy own now" {
@@ -127,9 +131,9 @@ func TestNotesReadAsPlainMarkdown(t *testing.T) {
 	}
 }
 
-func TestNowKeepsWhatWasWrittenByHand(t *testing.T) {
+func TestTextAtTheTopOfOurOwnNowPageStands(t *testing.T) {
 	f := newRoom(t)
-	f.write("LIVE/now.md", "# Now\n\nNever push on Fridays.\n")
+	f.write("LIVE/now.md", f.read("LIVE/now.md")+"\nNever push on Fridays.\n")
 	f.add(Now, "step one")
 	f.add(Now, "step two")
 	wantIn(t, f.brief(), "Never push on Fridays.", "step two")
@@ -154,9 +158,9 @@ func TestWhatCannotBeDoneIsRefusedWithAHintAndChangesNothing(t *testing.T) {
 		"only with a receipt": closing(owed, " "),
 		"no open item":        closing(closed, ""),
 		"not an ID":           closing("7", ""),
-		"is empty":            adding(f.Room, " \n\x00"),
-		"longer than":         adding(f.Room, strings.Repeat("x", MaxNote+1)),
-		"is gone":             adding(f.Room+"/nowhere", "x"),
+		"is empty":            adding(*f.Room, " \n\x00"),
+		"longer than":         adding(*f.Room, strings.Repeat("x", MaxNote+1)),
+		"is gone":             adding(Open(f.at("nowhere"), nil), "x"),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) || fault.Hint(err) == "" {
 			t.Errorf("got %v, want %q and a hint", err, want)
@@ -322,7 +326,7 @@ func FuzzANoteIsOneItemAndOneEntry(f *testing.F) {
 			t.Errorf("items %+v", all)
 		}
 		entry := "## 2026-03-10\n\n" + asEntry(text)
-		if _, last := splitEntries("# 2020-01-01\n" + entry); last != entry {
+		if last := lastEntry("# 2020-01-01\n" + entry); last != entry {
 			t.Errorf("the entry %q was split", entry)
 		}
 	})

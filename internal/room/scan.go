@@ -1,10 +1,10 @@
 package room
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,30 +47,47 @@ func (s Scan) Outdated() bool {
 // A scanner gathers a scan.
 type scanner struct {
 	Scan
-	room    Room
-	visited int
+	room     Room
+	indexes  []string
+	types    map[string]string // by path: the type that a note's front matter gives
+	troubled []Project
 }
 
-// Scan checks every memory index and project file in the room, and in other
-// folders of notes, which need not exist.
+// Scan checks every memory index and project file in the room, and in other folders of
+// notes, which need not exist. A briefing may cut the warnings, so the gravest come first.
 func (r Room) Scan(ctx context.Context, now time.Time, others ...string) Scan {
-	s := scanner{Scan: Scan{At: now, Watched: map[string]string{}}, room: r}
-	folders := append([]string{string(r)}, others...)
-	for _, folder := range folders {
+	s := scanner{Scan: Scan{At: now, Watched: map[string]string{}}, room: r, types: map[string]string{}}
+	for _, folder := range append([]string{r.Dir}, others...) {
 		s.watch(folder)
 	}
 	s.checkPages()
-	for i, folder := range folders {
-		if i > 0 && r.Name(folder) != folder {
-			continue // it is inside the room
+	visited := 0
+	for path := range r.Files(others...) {
+		if visited++; visited > maxScanned || ctx.Err() != nil {
+			s.Warnings = append(s.Warnings, fmt.Sprintf("%s holds too many files, so not all were checked", r.Dir))
+			break
 		}
-		// The slash makes the walk follow a folder that is a link.
-		if err := filepath.WalkDir(folder+"/", func(path string, entry fs.DirEntry, err error) error {
-			return s.visit(ctx, path, entry, err)
-		}); err != nil {
-			s.Warnings = append(s.Warnings, fmt.Sprintf("%s holds too many files, so not all were checked", folder))
+		if strings.EqualFold(filepath.Base(path), indexName) {
+			s.indexes = append(s.indexes, path)
+		} else if isMarkdown(path) {
+			s.checkNote(path)
 		}
 	}
+
+	ofFiles := s.Warnings
+	s.Warnings = nil
+	slices.SortStableFunc(s.troubled, compareProjects)
+	urgent, _ := slices.BinarySearchFunc(s.troubled, usualRank, func(p Project, rank int) int { return cmp.Compare(p.rank(), rank) })
+	s.warnOfProjects(s.troubled[:urgent])
+	for _, path := range s.indexes {
+		s.watch(path)
+		s.watch(filepath.Dir(path))
+		for _, problem := range checkIndex(path, s.types) {
+			s.warn(path, problem)
+		}
+	}
+	s.Warnings = append(s.Warnings, ofFiles...)
+	s.warnOfProjects(s.troubled[urgent:])
 	if extra := len(s.Warnings) - maxWarnings; extra > 0 {
 		s.Warnings = append(s.Warnings[:maxWarnings], fmt.Sprintf("there are %d more warnings", extra))
 	}
@@ -79,53 +96,40 @@ func (r Room) Scan(ctx context.Context, now time.Time, others ...string) Scan {
 
 var legacyWarning = "is " + fault.Sentence(textfile.ErrLegacy)
 
-var errTooMany = errors.New("too many files")
-
-func (s *scanner) visit(ctx context.Context, path string, entry fs.DirEntry, err error) error {
-	if s.visited++; s.visited > maxScanned || ctx.Err() != nil {
-		return errTooMany
-	}
-	if err != nil {
-		return nil // the briefing names the pages that cannot be read
-	}
-	switch name := entry.Name(); {
-	case entry.IsDir() && !strings.HasSuffix(path, "/") && (strings.HasPrefix(name, ".") || name == "node_modules"):
-		return fs.SkipDir
-	case entry.IsDir() || !isMarkdown(name):
-	case strings.EqualFold(name, indexName):
-		s.watch(path)
-		s.watch(filepath.Dir(path))
-		for i, problem := range checkIndex(path) { // these come first
-			s.Warnings = slices.Insert(s.Warnings, i, s.room.Name(path)+" "+problem)
-		}
-	default:
-		s.checkNote(path)
-	}
-	return nil
-}
-
-// checkNote checks a Markdown file that may be a project file.
+// checkNote reads the front matter of a Markdown file.
 func (s *scanner) checkNote(path string) {
 	head, err := textfile.Head(path, headSize) // what cannot be opened is no project file
 	if errors.Is(err, textfile.ErrNoMark) {
 		s.warn(path, fault.Sentence(cause(err)))
 	}
-	switch p, err := parseProject(head.Text); {
-	case err != nil:
+	front, err := parseFrontMatter(head.Text)
+	if err != nil {
 		s.warn(path, "has a status, completion or last_touched that is not valid YAML; put the value in quotes")
-	case len(p) > 0:
-		s.watch(filepath.Dir(path))
-		if problems := p.problems(s.At); len(problems) > 0 {
-			s.warn(path, strings.Join(problems, ", and ")+"; move it on, or close it")
+	}
+	if kind, typed := front["type"]; typed {
+		s.types[path] = kind
+	}
+	if p := newProject(path, front); p != nil {
+		if s.watch(filepath.Dir(path)); len(p.problems(s.At)) > 0 {
+			s.troubled = append(s.troubled, *p)
 		}
+	}
+}
+
+func (s *scanner) warnOfProjects(troubled []Project) {
+	for _, p := range troubled {
+		problem := strings.Join(p.problems(s.At), ", and ") + "; move it on, or close it"
+		if p.Priority != "" {
+			problem = "(" + line(p.Priority, 12) + ") " + problem
+		}
+		s.warn(p.Path, problem)
 	}
 }
 
 // checkPages names the pages that are not UTF-8, at the start or in the most
 // that a briefing reads of the end.
 func (s *scanner) checkPages() {
-	for p := range pageCount {
-		path := s.room.Path(p)
+	for _, path := range slices.Concat(s.room.files[:]...) {
 		head, _ := textfile.Head(path, headSize) // the briefing names the pages that cannot be read
 		tail, _ := textfile.Tail(path, listWindow)
 		if head.Warning != nil || tail.Warning != nil {

@@ -67,8 +67,8 @@ func FuzzLinksAndProjectsComeFromTheText(f *testing.F) {
 				t.Errorf("a link to %q", target)
 			}
 		}
-		p, _ := parseProject(text)
-		if done := percent(p["completion"]); !(done >= 0 && done <= 100) {
+		front, _ := parseFrontMatter(text)
+		if done := newProject(pulseName, front).Done(); !(done >= 0 && done <= 100) {
 			t.Errorf("%v%% done", done)
 		}
 	})

@@ -1,6 +1,7 @@
 package room
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -36,82 +37,137 @@ type Section struct {
 	page  Page
 	// partial is set if the source holds more than was read.
 	partial bool
+	// unread has the errors of those among several files that could not be read.
+	unread []Section
 	// fromEnd is set if the end of Text matters more than its start.
 	fromEnd bool
 }
 
-// FileSection returns a section that holds the start of a file.
-func (r Room) FileSection(path string) Section {
+// FileSection returns a section that holds the start of a file, or else its end.
+func (r Room) FileSection(path string, fromEnd bool) Section {
 	const window = 64 << 10
-	head, err := textfile.Head(path, window)
-	return Section{Title: r.Name(path), Source: r.Name(path), Text: head.Text, Err: cause(err), Warning: head.Warning, partial: head.Size > window}
+	read := textfile.Head
+	if fromEnd {
+		read = textfile.Tail
+	}
+	file, err := read(path, window)
+	s := Section{Title: r.Name(path), Source: r.Name(path), Text: file.Text, Err: cause(err), Warning: file.Warning, partial: file.Size > window, fromEnd: fromEnd}
+	if s.partial && fromEnd {
+		s.Text = wholeEntries(s.Text)
+	}
+	return s
 }
 
-// section returns an empty section for a page, and the end of the page. A page
-// that is missing is empty; a link to nothing is an error.
-func (r Room) section(p Page, title string, window int64) (s Section, tail string) {
-	path := r.Path(p)
-	file, err := textfile.Tail(path, window)
+// section returns an empty section for one file of a page, and the end of the file. One
+// that is missing is empty; a link to nothing is an error. A JSON file gives its items.
+func (r Room) section(p Page, path string, window int64) (s Section, tail string) {
+	var (
+		file textfile.File
+		err  error
+	)
+	if isJSON(path) {
+		s.items, err = readJSONItems(path)
+	} else {
+		file, err = textfile.Tail(path, window)
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		if _, gone := os.Lstat(path); gone != nil {
 			err = nil
 		}
 	}
-	s = Section{Title: title, Source: r.Name(path), Err: cause(err), page: p, partial: file.Size > window}
+	s.Source, s.Err, s.page, s.partial = r.Name(path), cause(err), p, file.Size > window
 	if _, wholeLines, _ := strings.Cut(file.Text, "\n"); s.partial && strings.TrimSpace(wholeLines) != "" {
 		return s, wholeLines
 	}
 	return s, file.Text
 }
 
-// latest returns a page's last entry or, if it has no dated entries, its end.
+// wholeEntries drops the first entry from the end of a file, since its mark may be above that.
+func wholeEntries(tail string) string {
+	all := strings.SplitAfter(tail, "\n")
+	first := slices.IndexFunc(all[1:], func(line string) bool { return !isEmpty(line) && !isQuote(line) }) + 1
+	if first == 0 {
+		return tail
+	}
+	return cmp.Or(strings.Join(all[entryEnd(all, first):], ""), tail)
+}
+
+// merged returns one section for all the files of a page. Their items follow each other,
+// and of their texts the last holds.
+func (r Room) merged(p Page, title string, read func(path string) Section) Section {
+	all := Section{Title: title, page: p}
+	var sources []string
+	for _, path := range r.files[p] {
+		switch s := read(path); {
+		case s.Err != nil:
+			s.Title = title
+			all.unread = append(all.unread, s)
+		case s.Text != "":
+			all.Text, all.fromEnd, all.partial, sources = s.Text, s.fromEnd, s.partial, []string{s.Source}
+		case len(s.items) > 0, s.partial:
+			all.items, all.partial, sources = append(all.items, s.items...), all.partial || s.partial, append(sources, s.Source)
+		}
+	}
+	all.Source = strings.Join(sources, " and ")
+	return all
+}
+
+// latest returns a page's last entry or, if it has no dated entries, its text.
 func (r Room) latest(p Page, title string) Section {
-	s, page := r.section(p, title, entryWindow)
-	preamble, last := splitEntries(page)
-	if last == "" {
-		s.Text, s.fromEnd = preamble, p == Diary || s.partial
+	return r.merged(p, title, func(path string) Section {
+		s, page := r.section(p, path, entryWindow)
+		if s.Text = lastEntry(page); s.Text != "" {
+			s.partial = false // the entry is whole
+		} else if s.Text, s.fromEnd = body(page), p == Diary || p == Decisions || s.partial; s.partial {
+			s.Text = wholeEntries(s.Text)
+		}
 		return s
+	})
+}
+
+// now adds to the last entry what stands above the first, in a page that we have made. In
+// one of the user's, that is what was happening before any entry.
+func (r Room) now(title string) Section {
+	s := r.latest(Now, title)
+	head, _ := textfile.Head(r.Path(Now), headSize) // the section has the error
+	if _, top, ours := strings.Cut(head.Text, layouts[Now].about+" -->"); ours && lastEntry(s.Text) != "" {
+		if top = strings.TrimSpace(beforeEntries(top)); top != "" {
+			s.Text += "\n\nAt the top of the page:\n" + top
+		}
 	}
-	if p == Now && s.partial {
-		head, err := textfile.Head(r.Path(p), headSize)
-		preamble, _ = splitEntries(head.Text)
-		s.Err = cause(err)
-	}
-	if p == Now && preamble != "" {
-		last += "\n\nAt the top of the page:\n" + preamble
-	}
-	s.Text, s.partial = last, false // the entry is whole
 	return s
 }
 
-// openItems returns a list's open items, oldest first, and then any prose
-// around them. A page with no list is given as it is.
+// openItems returns a list's open items, oldest first, and then any prose around them.
 func (r Room) openItems(p Page, title string) Section {
-	s, page := r.section(p, title, listWindow)
-	var around strings.Builder
-	end := 0 // of the last item
-	for it := range items(page) {
-		around.WriteString(page[end : strings.LastIndexByte(page[:it.box], '\n')+1])
-		if end = it.end; !it.closed {
+	return r.merged(p, title, func(path string) Section {
+		s, page := r.section(p, path, listWindow)
+		if s.partial {
+			page = wholeEntries(page)
+		}
+		var around strings.Builder
+		end := 0 // of the last item
+		for it := range items(page) {
+			around.WriteString(page[end:max(end, it.start)])
+			end, s.items = it.end, append(s.items, it)
+		}
+		if end == 0 && len(r.files[p]) == 1 { // a page with no list is given as it is
+			s.Text, page = body(page), ""
+		}
+		for it := range items(asList(body(around.String() + page[end:]))) {
+			it.prose = true
 			s.items = append(s.items, it)
 		}
-	}
-	if end == 0 {
-		s.Text = body(page)
+		s.items = slices.DeleteFunc(s.items, func(it item) bool { return it.closed })
 		return s
-	}
-	for it := range items(asList(body(around.String() + page[end:]))) {
-		it.prose = true
-		s.items = append(s.items, it)
-	}
-	return s
+	})
 }
 
 // Awaiting returns the open items for which the agent waits on its human, oldest first.
 func (r Room) Awaiting() (texts []string) {
 	for _, it := range r.openItems(Awaited, "").items {
 		if _, text := it.identify(Awaited); !it.prose {
-			texts = append(texts, text)
+			texts = append(texts, it.withMark(text))
 		}
 	}
 	return texts
@@ -119,18 +175,27 @@ func (r Room) Awaiting() (texts []string) {
 
 // facts returns the newest facts, newest first.
 func (r Room) facts(title string) Section {
-	s, page := r.section(Facts, title, factWindow)
-	all := slices.Collect(items(asList(body(page))))
-	s.items = all[max(0, len(all)-newestFacts):]
+	s := r.merged(Facts, title, func(path string) Section {
+		s, page := r.section(Facts, path, factWindow)
+		if s.partial {
+			page = wholeEntries(page)
+		}
+		s.items = slices.AppendSeq(s.items, items(asList(body(page))))
+		return s
+	})
+	s.partial = s.partial || len(s.items) > newestFacts
+	s.items = s.items[max(0, len(s.items)-newestFacts):]
 	slices.Reverse(s.items)
-	s.partial = s.partial || len(all) > newestFacts
 	return s
 }
 
 // LastBaton returns the newest baton, or "" if there is none.
 func (r Room) LastBaton() (string, error) {
 	s := r.latest(Baton, "")
-	return s.Text, s.Err
+	if len(s.unread) > 0 {
+		return "", s.unread[0].Err
+	}
+	return s.Text, nil
 }
 
 // batonNotice points to the letter, for an agent that has started with no compaction.

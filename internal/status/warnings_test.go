@@ -63,7 +63,7 @@ func TestOneConversationWithTwoHeartbeatsAndLimitsThatItsHarnessCannotShow(t *te
 			t.Fatal(err)
 		}
 	}
-	const idle = "no-effect: the command harness does not show how long a turn lasts, so turn_limit is never reached\n"
+	const idle = "no-effect: the command harness shows no open turn, so stall is never reached\n"
 	want := map[string]string{"ada": "bob and 1 more", "bob": "ada and 1 more", "eve": "ada and 1 more"}
 	for _, a := range collect(t, h).Agents {
 		got, expected := "", idle

@@ -45,7 +45,10 @@ forward = "unless-quiet"
 quiet = ["SILENCE"]
 room_budget = 4000
 room_brief = "always"
-room_files = ["NOTES.md"]
+room_files = ["NOTES.md", { path = "LOG.md", keep = "end" }]
+room_pages = { remember = "FACTS.md" }
+room_checks = ["claims"]
+baton_at = 70
 room_commands = [["search", "--top"], ["date"]]
 room_timeout = "500ms"
 room = "~/room"
@@ -95,7 +98,7 @@ func TestOnlyTheHarnessIsRequired(t *testing.T) {
 		Forward:      ForwardNever,
 		Quiet:        []string{"HEARTBEAT_OK", "NO_REPLY"},
 
-		Briefing: Briefing{Budget: 8800, When: BriefChanged, Timeout: time.Second},
+		Briefing: Briefing{Budget: 8800, When: BriefChanged, Timeout: time.Second, BatonAt: 85},
 	}, "every 30m")
 }
 
@@ -115,7 +118,8 @@ func TestEveryKeyIsRead(t *testing.T) {
 		Notify:       []string{"desktop", "telegram://12345:AAbb@telegram?chats=1"},
 		OnAlert:      []string{"logger"},
 		Briefing: Briefing{
-			Budget: 4000, When: BriefAlways, Files: []string{"/work/brian/NOTES.md"},
+			Budget: 4000, When: BriefAlways, Files: []RoomFile{{"/work/brian/NOTES.md", false}, {"/work/brian/LOG.md", true}},
+			Pages: map[string]string{"remember": "FACTS.md"}, Checks: []RoomCheck{CheckClaims}, BatonAt: 70,
 			Commands: [][]string{{"search", "--top"}, {"date"}}, Timeout: 500 * time.Millisecond,
 		},
 		Ping:        "https://checks.example/abc",

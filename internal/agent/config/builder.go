@@ -43,7 +43,7 @@ func newBuilder(harnesses []Harness) *builder {
 			Repeat:       RepeatShort,
 			Forward:      ForwardNever,
 			Quiet:        []string{"HEARTBEAT_OK", "NO_REPLY"},
-			Briefing:     Briefing{Budget: defaultBudget, When: BriefChanged, Timeout: defaultRoomTimeout},
+			Briefing:     Briefing{Budget: defaultBudget, When: BriefChanged, Timeout: defaultRoomTimeout, BatonAt: defaultBatonAt},
 		},
 		harnesses: harnesses,
 		timing:    timing{every: defaultEvery},
@@ -92,6 +92,9 @@ func (b *builder) settings() []setting {
 		{"room_files", into(&b.Briefing.Files, b.parseFiles)},
 		{"room_commands", into(&b.Briefing.Commands, parseCommands)},
 		{"room_timeout", into(&b.Briefing.Timeout, parseRoomTimeout)},
+		{"room_pages", into(&b.Briefing.Pages, parsePages)},
+		{"room_checks", into(&b.Briefing.Checks, parseChecks)},
+		{"baton_at", into(&b.Briefing.BatonAt, parseBatonAt)},
 	}
 }
 

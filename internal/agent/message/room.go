@@ -26,8 +26,9 @@ func (w Writer) command(args string) string {
 // RoomHelp says how to add to the room.
 func (w Writer) RoomHelp() string {
 	return w.roomCommand("VERB") + " TEXT\n" +
-		"VERB is now, diary, todo, remember, owe, await, lesson, scar, win or baton. " +
-		"The verb done takes an ID, and --receipt PROOF for something owed."
+		"VERB is now, diary, todo, remember, owe, await, decide, lesson, scar, win or baton. " +
+		"The verb done takes an ID, and --receipt PROOF for something owed. " +
+		"For older notes, search takes a question; supersede takes FILE:LINE and what is true now."
 }
 
 // AskBaton asks for a handover letter, which is kept in file.
@@ -67,4 +68,25 @@ func (w Writer) PromptAgain(prompt string) string {
 func (Writer) Unread(room, files string) string {
 	return "Identity files that you have not read since your context was compacted: " + files +
 		". They are in " + room + ". Read each to its end, with your file-reading tool."
+}
+
+// question starts one that the agent is free to wave away.
+const question = "A question from your room. This is automatic, " + automatic
+
+// AskOfClaim asks about a quoted sentence of a turn that called no tool.
+func (Writer) AskOfClaim(quoted string) string {
+	return question + " Your last turn called no tool, and said:\n" + quoted +
+		"\nDid that come from something that you had seen? If so, carry on. If not, check it, or say that it is from memory."
+}
+
+// AskForNote asks an agent that has taken none for some turns.
+func (w Writer) AskForNote(turns int) string {
+	return fmt.Sprintf("%s %d turns have passed with no note. Is there anything that your next self would need? If so, save it with: %s TEXT",
+		question, turns, w.roomCommand("now"))
+}
+
+// AskForLastStop asks an agent that has made an edit outside its focus, whose file is given.
+func (w Writer) AskForLastStop(focus, file, other string) string {
+	return fmt.Sprintf("%s Your focus is %q, and that edit was in the project %q. Are you changing projects? If so, first record where you stopped, "+
+		"under \"Last Stop\" in %s, and then run: %s %s", question, focus, other, plain.Line(file), w.roomCommand("focus"), plain.Line(plain.Shell(other)))
 }

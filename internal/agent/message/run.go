@@ -19,6 +19,8 @@ func (w Writer) Run(stamp tick.Stamp, now time.Time, r tick.Run, text string) st
 		}
 		head = fmt.Sprintf("%s %s\n%s. Your human, or a program of theirs, sent this with `heartbeat send`. It approves nothing.",
 			opening, stamp, now.In(w.Zone).Format(clockFace))
+	case tick.ByAgent:
+		head, text = w.head("A reminder for you.", stamp, now), data("You set this yourself.", text, stamp)
 	case tick.ByWebhook:
 		head, text = w.head("An event has come in.", stamp, now), data("A webhook sent this.", text, stamp)
 	default:

@@ -14,7 +14,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/inbox"
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
-	"github.com/heartbeat/heartbeat/internal/room"
+	"github.com/heartbeat/heartbeat/internal/room/briefing"
 	"github.com/heartbeat/heartbeat/internal/status"
 	"github.com/heartbeat/heartbeat/internal/sys/installed"
 	"github.com/heartbeat/heartbeat/internal/sys/plain"
@@ -137,7 +137,7 @@ func (d *digest) waitsOnYou() (lines []string) {
 		lines = append(lines, installed.Spell(remark.Detail))
 	}
 	if a.Settings.Room != "" {
-		lines = append(lines, room.Room(a.Settings.Room).Awaiting()...)
+		lines = append(lines, briefing.Room(a).Awaiting()...)
 	}
 	return lines
 }

@@ -42,7 +42,7 @@ func Attach(ctx context.Context, a *agent.Agent, argv []string, notes io.Writer)
 	case cmd == nil:
 		return fault.New("the conversation of %s is neither in tmux nor in the background", a.Name).Try("go to the terminal in which it was started")
 	}
-	return become(cmd)
+	return Become(cmd)
 }
 
 // terminal returns the command that shows a running conversation, or nil if none can.
@@ -87,7 +87,7 @@ func attachHeadless(ctx context.Context, a *agent.Agent, v agent.View, argv []st
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir = a.Settings.Dir
 	cmd.Env = append(cmd.Environ(), a.Site().Env(lease.Owner)...)
-	return become(cmd)
+	return Become(cmd)
 }
 
 // resumeCommand finds the terminal program by the names in the agent's command, which
@@ -111,8 +111,8 @@ func resumeCommand(a *agent.Agent, owner tick.Owner) []string {
 	return []string{command[0], "--resume", owner.ID}
 }
 
-// become keeps our pid, so that the record names the program itself.
-func become(cmd *exec.Cmd) error {
+// Become replaces this process with a command. It keeps our pid, so that a record of ours names that program.
+func Become(cmd *exec.Cmd) error {
 	err := cmd.Err
 	if err == nil && cmd.Dir != "" {
 		err = os.Chdir(cmd.Dir)

@@ -1,7 +1,9 @@
 package manage
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -152,6 +154,15 @@ func InOwnTurn(ctx context.Context, a *agent.Agent) bool {
 	}
 	v := a.Observe(ctx)
 	return v.State.Lease.Owner.Is(*inside) && v.Activity == tick.Working
+}
+
+// CurrentSession names the conversation that we were run from, or else the agent's own.
+func CurrentSession(ctx context.Context, a *agent.Agent) string {
+	if inside := caller(ctx, a); inside != nil && inside.ID != "" {
+		return inside.ID
+	}
+	lease, _ := a.Store.Lease() // without one, all is one session
+	return cmp.Or(lease.Owner.ID, fmt.Sprint("generation-", lease.Generation))
 }
 
 // caller returns the conversation that we were run from, or nil.

@@ -7,12 +7,14 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/room"
+	"github.com/heartbeat/heartbeat/internal/room/briefing"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/plain"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
@@ -98,7 +100,7 @@ func InitRoom(a *agent.Agent, dir string, out io.Writer) error {
 		return err
 	}
 
-	r := room.Room(a.Settings.Room)
+	r := briefing.Room(a)
 	created, err := r.Init()
 	if err == nil && setting != "" {
 		err = textfile.Replace(file, text)
@@ -110,8 +112,23 @@ func InitRoom(a *agent.Agent, dir string, out io.Writer) error {
 	if _, hooked := a.Harness.(harness.HookCodec); !hooked && !a.Headless() {
 		next = "This harness has no hooks, so have your program pass on what `heartbeat room brief` prints."
 	}
-	_, err = fmt.Fprintln(out, plain.Lines(fmt.Sprintf("The room of %s is %s.\nCreated: %s.\nSay who the agent is in %s.\n%s",
-		a.Name, r, cmp.Or(strings.Join(created, ", "), "nothing, since all was there"), r.Name(r.Path(room.Identity)), next)))
+	lines := []string{"The room of " + a.Name + " is " + r.Dir, "Created: " + cmp.Or(strings.Join(created, ", "), "nothing, since all was there")}
+	if adopted := r.Adopted(); len(adopted) > 0 {
+		lines = append(lines, "Adopted: "+strings.Join(adopted, ", "))
+	}
+	for _, err := range r.Check() {
+		lines = append(lines, "Warning: "+fault.Sentence(err))
+	}
+	for _, sentence := range r.Unread(a.Settings.Briefing.Paths()...).Sentences() {
+		lines = append(lines, strings.ToUpper(sentence[:1])+sentence[1:])
+	}
+	if identity := r.Path(room.Identity); !slices.Contains(r.IdentityFiles(), identity) {
+		lines = append(lines, "Say who the agent is in "+r.Name(identity))
+	}
+	for _, line := range lines {
+		fmt.Fprintln(out, plain.Line(line)+".")
+	}
+	_, err = fmt.Fprintln(out, next)
 	return err
 }
 
@@ -125,7 +142,7 @@ func roomSetting(a *agent.Agent, dir string) (string, error) {
 		return dir + "/", err
 	case a.Settings.Room != "":
 		return "", nil
-	case room.Room(a.Settings.Dir).Exists():
+	case room.Open(a.Settings.Dir, nil).Exists():
 		return ".", nil
 	}
 	return "room", nil

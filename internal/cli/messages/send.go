@@ -11,6 +11,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/inbox"
+	"github.com/heartbeat/heartbeat/internal/agent/schedule"
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/scheduler"
 	"github.com/heartbeat/heartbeat/internal/sys/clock"
@@ -149,4 +150,17 @@ func (r Receipt) unfinished(ctx context.Context) error {
 	}
 	return fault.New("no answer yet: %s waits in the inbox: %s", r.Job, whyWaits(a, v, run).Detail).
 		Try("it is still sent, unless you run `heartbeat cancel %s %s`", a.Name, r.Job)
+}
+
+// ParseAt reads the time of a reminder. The name is that of the flag or argument.
+func ParseAt(name, text string, now time.Time) (time.Time, error) {
+	at, err := schedule.ParseWhen(text, now, schedule.Ahead)
+	if err != nil {
+		return at, fault.Usage("%s %q: %w", name, text, err)
+	}
+	if at.Before(now) {
+		return at, fault.Usage("%s %q is in the past: it is now %s", name, text, now.Format("2006-01-02 15:04 MST")).
+			Try("give a later time")
+	}
+	return at, nil
 }

@@ -44,7 +44,7 @@ func (Harness) Traits() harness.Traits {
 		Name: name, Program: "claude", Routes: []string{inboxRoute, doorbellRoute, pane.RouteName},
 		Places:   []string{configVar, "CLAUDE_CODE_TMPDIR"},
 		Keychain: "CLAUDE_CODE_OAUTH_TOKEN, from `claude setup-token`",
-		Queues:   true, Compactions: true, Reads: true,
+		Queues:   true, Compactions: true, Reads: true, Edits: true,
 		ContextLimit: contextLimit, CompactionParts: compactionParts,
 	}
 }

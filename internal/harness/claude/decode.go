@@ -1,12 +1,14 @@
 package claude
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,6 +32,7 @@ const (
 
 	timerTool = "CronCreate"
 	readTool  = "Read"
+	editTools = "Edit|Write|MultiEdit|NotebookEdit"
 )
 
 // A hookInput is what Claude Code gives a hook.
@@ -121,6 +124,8 @@ func (in hookInput) describe(site harness.Site, e *harness.Event) {
 	case onToolResult:
 		if e.Path = in.fileRead(); e.Path != "" {
 			e.Kind = harness.FileRead
+		} else if e.Path = in.fileEdited(); e.Path != "" {
+			e.Kind = harness.FileEdited
 		}
 		var created cron
 		if in.Tool == timerTool && json.Unmarshal(in.ToolInput, &created) == nil && json.Unmarshal(in.ToolResult, &created) == nil && created.ID != "" {
@@ -148,8 +153,24 @@ func (in hookInput) fileRead() string {
 	if f := read.File; max(f.StartLine, 1)+f.NumLines <= f.TotalLines {
 		return ""
 	}
-	if filepath.IsAbs(read.Path) || read.Path == "" {
-		return read.Path
+	return in.absolute(read.Path)
+}
+
+// fileEdited returns the file that a tool has changed, or "".
+func (in hookInput) fileEdited() string {
+	var edit struct {
+		File     string `json:"file_path"`
+		Notebook string `json:"notebook_path"`
 	}
-	return filepath.Join(in.Dir, read.Path)
+	if !slices.Contains(strings.Split(editTools, "|"), in.Tool) || json.Unmarshal(in.ToolInput, &edit) != nil {
+		return ""
+	}
+	return in.absolute(cmp.Or(edit.File, edit.Notebook))
+}
+
+func (in hookInput) absolute(path string) string {
+	if filepath.IsAbs(path) || path == "" {
+		return path
+	}
+	return filepath.Join(in.Dir, path)
 }

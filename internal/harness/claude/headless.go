@@ -19,7 +19,7 @@ import (
 func (h Harness) Headless() harness.Harness {
 	traits := h.Traits()
 	return headless.Harness{
-		Driver: driver{}, Inspect: inspect,
+		Driver: driver{}, Inspect: inspect, Memory: h,
 		Facts: harness.Traits{Name: name, Program: traits.Program, Places: traits.Places, Keychain: traits.Keychain, Compactions: true},
 	}
 }

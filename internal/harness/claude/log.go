@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/jsonl"
 	"github.com/heartbeat/heartbeat/tick"
@@ -46,11 +47,12 @@ type record struct {
 }
 
 // MemoryFolder implements [harness.MemoryLocator].
-func (Harness) MemoryFolder(owner tick.Owner) string {
-	if log := owner.Address[keyLog]; log != "" {
-		return filepath.Join(filepath.Dir(log), "memory")
+func (Harness) MemoryFolder(site harness.Site, owner tick.Owner) string {
+	log := owner.Address[keyLog]
+	if log == "" {
+		log = status{Session: owner.ID, Dir: site.Dir}.log(configDir(owner.Address))
 	}
-	return ""
+	return filepath.Join(filepath.Dir(log), "memory")
 }
 
 // A handover is a conversation's move to a new session in the background.

@@ -22,7 +22,7 @@ func (Harness) Respond(site harness.Site, e harness.Event, r harness.Reply, outp
 	if e.Name == onStop && r.Continue != "" {
 		out.Decision, out.Reason = "block", r.Continue
 	}
-	if e.Name == onStart || e.Name == onPrompt {
+	if e.Name == onStart || e.Name == onPrompt || e.Kind == harness.FileEdited {
 		out.Specific.Context = r.Context
 	}
 	if e.Name == onPrompt && r.Stop {

@@ -44,6 +44,9 @@ func hooks(site harness.Site, program string) []hookfile.Hook {
 	for _, event := range []string{onStart, onPrompt, onStop, onFailure, onInterrupt, onEnd, onNewFolder} {
 		all = append(all, hookfile.Hook{Event: event, Argv: argv, Options: options})
 	}
+	if site.HasFocus() {
+		all = append(all, hookfile.Hook{Event: onToolResult, Matcher: editTools, Argv: argv, Options: options})
+	}
 	return append(all,
 		hookfile.Hook{Event: onToolResult, Matcher: timerTool, Argv: argv, Options: options},
 		hookfile.Hook{

@@ -163,6 +163,7 @@ func Run(t *testing.T, h harness.Harness, open func(*rig.Sandbox) Driver) {
 		{"a fresh job has its own model, and no history", headless, s.runFresh},
 		{"turn_limit stops a turn, and leaves no process", headless, s.stopAtTurnLimit},
 		{"daily_tokens stops a loop within two calls", headless, s.stopAtCap},
+		{"the room's briefing comes with the next turn, and only once", s.wirer || headless, s.brief},
 		{"a lost conversation is reported, and never replaced", headless, s.loseConversation},
 		{"a killed conversation is gone", !headless, s.kill},
 		{"revive brings the same conversation back", reviver, s.revive},

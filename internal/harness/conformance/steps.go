@@ -104,12 +104,7 @@ func (s *suite) keepDialog() {
 	}
 	s.terminal.RefuseDialog()
 
-	// The first beat's answer is held back, so that its open turn keeps a second beat out.
-	s.model.Hold()
-	s.resume()
-	s.Eventually("a beat after the dialog", func() bool { return s.beats() > before })
-	s.pause()
-	s.model.Release()
+	s.withoutBeats()() // so any second beat is one of those that were skipped
 	s.drain()
 	if n := s.beats() - before; n != 1 {
 		s.t.Fatalf("%d beats followed the dialog, want 1", n)

@@ -139,3 +139,23 @@ func (s *suite) workAfterFork() {
 		s.t.Fatalf("want the second run of %d, and the message, in the copy", len(runs))
 	}
 }
+
+func (s *suite) brief() {
+	const note, message = "Batch 7 is next → 日本語", "A message after the briefing"
+	s.Must("heartbeat", "room", "init")
+	s.Must("heartbeat", "room", "now", note)
+	s.set("room_checks", []string{"claims"})
+	s.model.Answer("I checked the logs.")
+	restore := s.withoutBeats()
+	s.model.Answer("")
+	s.ask(message)
+	restore()
+	s.waitIdle()
+	s.set("room", nil)
+	s.set("room_checks", nil)
+
+	text := s.model.WaitPrompt(message).Text()
+	if strings.Count(text, "> "+note) != 1 || !strings.Contains(text, "> I checked the logs.") {
+		s.t.Fatalf("want the note once, and a question about the claim, in:\n%s", text[max(0, len(text)-6000):])
+	}
+}

@@ -31,7 +31,10 @@ type reading struct {
 
 // ReadTurn implements [harness.TurnReader].
 func (Harness) ReadTurn(_ context.Context, _ harness.Site, _ tick.Owner, w tick.Watch) tick.Progress {
-	return turnlog.Read(w.Progress, (*reading).add)
+	return turnlog.Read(w.Progress, func(s *reading, p *tick.Progress, r record) bool {
+		s.Foreign = s.Foreign && w.Kind != "" // a watch of no message of ours is on the human's turn
+		return s.add(p, r)
+	})
 }
 
 func (s *reading) add(p *tick.Progress, r record) (known bool) {

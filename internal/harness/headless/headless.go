@@ -31,6 +31,8 @@ type Harness struct {
 	// Inspect, if set, reports from the program's own files whether a conversation is
 	// missing, or open in the process with some pid.
 	Inspect func(harness.Site, tick.Owner) (missing bool, openIn int)
+	// Memory is set if the program keeps notes of its own.
+	Memory harness.MemoryLocator
 }
 
 var (
@@ -116,6 +118,14 @@ func (Harness) ReadTurn(_ context.Context, site harness.Site, _ tick.Owner, w ti
 		return CutShort(w.Progress)
 	}
 	return w.Progress // the runner has just ended it, and the state is newer than w
+}
+
+// MemoryFolder implements [harness.MemoryLocator].
+func (h Harness) MemoryFolder(site harness.Site, owner tick.Owner) string {
+	if h.Memory == nil {
+		return ""
+	}
+	return h.Memory.MemoryFolder(site, owner)
 }
 
 // Sweep implements [harness.Sweeper].

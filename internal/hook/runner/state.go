@@ -66,7 +66,7 @@ func (t *turn) briefing(ctx context.Context) []string {
 	a := t.agent
 	switch {
 	case t.job.Fresh && a.Settings.Room != "":
-		return []string{a.Writer().Aside(), briefing.Current(ctx, a)}
+		return []string{a.Writer().Aside(), briefing.Current(ctx, a, t.text)}
 	case t.job.Fresh:
 		return []string{a.Writer().Aside()}
 	case a.Settings.Room == "":
@@ -103,7 +103,7 @@ func (t *turn) finish(ctx context.Context, o outcome) error {
 		return nil
 	})
 	if err == nil && a.Settings.Room != "" && !t.job.Fresh {
-		err = briefing.Handle(ctx, a, harness.Event{Kind: harness.Answered, From: t.owner}, new(harness.Reply))
+		err = briefing.Handle(ctx, a, harness.Event{Kind: harness.Answered, From: t.owner, Reply: end.Reply, Work: o.Progress}, new(harness.Reply))
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -14,6 +15,8 @@ import (
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/room"
 	"github.com/heartbeat/heartbeat/internal/sys/command"
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -35,29 +38,49 @@ func Budget(a *agent.Agent) int {
 	return budget
 }
 
-// Current returns the briefing as it stands, and records nothing.
-func Current(ctx context.Context, a *agent.Agent) string {
+// Room opens the agent's room, which it must have.
+func Room(a *agent.Agent) room.Room { return room.Open(a.Settings.Room, a.Settings.Briefing.Pages) }
+
+// Require returns an error for an agent that has no room. The last good settings
+// serve, since a typo must not cost a note.
+func Require(a *agent.Agent) error {
+	switch {
+	case a.Settings.Room != "":
+		return nil
+	case a.Fault != nil:
+		return a.Fault
+	}
+	return fault.Usage("%s has no room", a.Name).Try("`heartbeat room init %s` creates one", a.Name)
+}
+
+// Memory returns the folder in which the harness keeps notes of its own, if it does.
+func Memory(a *agent.Agent) []string {
+	if locator, ok := a.Harness.(harness.MemoryLocator); ok {
+		lease, _ := a.Store.Lease() // with no owner, it is the usual one
+		if folder := locator.MemoryFolder(a.Site(), lease.Owner); folder != "" {
+			return []string{folder}
+		}
+	}
+	return nil
+}
+
+// Current returns the briefing as it stands for a prompt, and records nothing.
+func Current(ctx context.Context, a *agent.Agent, prompt string) string {
 	b, owner := baseBriefing(a, Scan(ctx, a))
-	return compose(ctx, a, b, owner, "")
+	return compose(ctx, a, Room(a), b, owner, prompt)
 }
 
 // Scan looks for stale memory in the room, and in the harness's own memory.
 func Scan(ctx context.Context, a *agent.Agent) room.Scan {
 	ctx, cancel := context.WithTimeout(ctx, scanLimit)
 	defer cancel()
-	var others []string
-	if locator, ok := a.Harness.(harness.MemoryLocator); ok {
-		lease, _ := a.Store.Lease() // with no owner, there is no such folder
-		if folder := locator.MemoryFolder(lease.Owner); folder != "" {
-			others = append(others, folder)
-		}
-	}
-	return room.Room(a.Settings.Room).Scan(ctx, a.Now().Wall, others...)
+	return Room(a).Scan(ctx, a.Now().Wall, Memory(a)...)
 }
 
 // baseBriefing returns the parts of a briefing that come from neither a page nor the user.
 func baseBriefing(a *agent.Agent, scan room.Scan) (room.Briefing, tick.Owner) {
 	b := room.Briefing{Budget: Budget(a), Heartbeat: "Its state cannot be read.", Warnings: scan.Warnings, Help: a.Writer().RoomHelp()}
+	b.Focus = readFocus(a).Path
 	s, err := a.Store.Load()
 	if err == nil {
 		b.Heartbeat = describe(a, s)
@@ -66,9 +89,10 @@ func baseBriefing(a *agent.Agent, scan room.Scan) (room.Briefing, tick.Owner) {
 }
 
 // compose returns the briefing for a turn that starts with prompt.
-func compose(ctx context.Context, a *agent.Agent, b room.Briefing, owner tick.Owner, prompt string) string {
-	b.Extras = extras(ctx, a, owner, prompt)
-	return room.Room(a.Settings.Room).Brief(b)
+func compose(ctx context.Context, a *agent.Agent, r room.Room, b room.Briefing, owner tick.Owner, prompt string) string {
+	b.Extras = extras(ctx, a, r, owner, prompt)
+	b.IndexLoaded = r.HasIndex() && slices.ContainsFunc(Memory(a), func(folder string) bool { return files.Same(folder, r.Dir) })
+	return r.Brief(b)
 }
 
 // describe gives the heartbeat's state in words that stay the same from beat
@@ -89,11 +113,11 @@ func describe(a *agent.Agent, s tick.State) string {
 
 // extras returns the user's own sections. The commands run side by side, each
 // with the prompt on its standard input.
-func extras(ctx context.Context, a *agent.Agent, owner tick.Owner, prompt string) []room.Section {
+func extras(ctx context.Context, a *agent.Agent, r room.Room, owner tick.Owner, prompt string) []room.Section {
 	wanted := a.Settings.Briefing
 	sections := make([]room.Section, len(wanted.Files)+len(wanted.Commands))
-	for i, path := range wanted.Files {
-		sections[i] = room.Room(a.Settings.Room).FileSection(path)
+	for i, file := range wanted.Files {
+		sections[i] = r.FileSection(file.Path, file.KeepEnd)
 	}
 	var running sync.WaitGroup
 	for i, argv := range wanted.Commands {

@@ -247,3 +247,30 @@ func TestWithSeveralAgentsAVerbFindsItsOwn(t *testing.T) {
 	u.Setenv("CLAUDE_CODE_SESSION_ID", "owner")
 	u.want(from(other), u.Work+"/room/LIVE/diary.md")
 }
+
+func TestANoteIsAskedForAfterManyTurnsWithoutOneAndBeatsDoNotCount(t *testing.T) {
+	u := newUser(t, `room_checks = ["checkpoint"]`)
+	asks := func(turns int, prompt string) (n int) {
+		for range turns {
+			n += strings.Count(u.hook("owner", "UserPromptSubmit", prompt), "passed with no note")
+		}
+		return n
+	}
+	before := asks(9, "go on") + asks(3, "[heartbeat other silver-elk gen=1 n=1 key=0123456789ab]")
+	u.room("lesson", "Count first")
+	if before += asks(10, "go on"); before != 0 || asks(1, "go on") != 1 || asks(5, "go on") != 0 {
+		t.Errorf("want one question, with the eleventh turn after the note; there were %d before", before)
+	}
+}
+
+func TestAnIndexThatTheHarnessLoadsIsSearchedAndNotBriefed(t *testing.T) {
+	u := newUser(t)
+	u.hook("owner", "SessionStart", "resume")
+	u.Write(u.Root+"/logs/memory/MEMORY.md", "- [Quince](quince.md)\n")
+	u.Write(u.Root+"/logs/memory/quince.md", "Ripe in October\n")
+	found := u.room("search", "when is it ripe?")
+	u.room("init", "--dir", u.Root+"/logs/memory")
+	if brief := u.room("brief"); !strings.Contains(found, "/logs/memory/quince.md:1-1 #") || strings.Contains(brief, "Quince") {
+		t.Errorf("%s\n%s", found, brief)
+	}
+}

@@ -11,7 +11,7 @@ import (
 // reminder returns what a compaction may have taken from the agent. Each text says
 // where its source is before it quotes it, so it can be cut short.
 func reminder(a *agent.Agent) (baton, prompt string) {
-	r, w := room.Room(a.Settings.Room), a.Writer()
+	r, w := Room(a), a.Writer()
 	letter, err := r.LastBaton()
 	baton = w.AfterCompaction(r.Path(room.Baton), room.Quote(letter), err)
 

@@ -30,6 +30,9 @@ type state struct {
 	// Unread lists the identity files that have not been read since the last compaction.
 	Unread []string  `json:"unread,omitempty"`
 	Scan   room.Scan `json:"survey,omitzero"`
+	// Fill is how full the context was when the last turn ended.
+	Fill   Fill   `json:"fill,omitzero"`
+	Checks checks `json:"checks,omitzero"`
 }
 
 func load(a *agent.Agent) (state, error) {

@@ -14,10 +14,8 @@ import (
 	"github.com/heartbeat/heartbeat/internal/room"
 	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/plain"
+	"github.com/heartbeat/heartbeat/tick"
 )
-
-// batonAt is how full the context is when the baton is asked for, in percent.
-const batonAt = 85
 
 // scanAge is how long stale memory may go unreported while turns go on.
 const scanAge = 10 * time.Minute
@@ -30,6 +28,8 @@ func Handle(ctx context.Context, a *agent.Agent, e harness.Event, reply *harness
 		return brief(ctx, a, e, reply)
 	case harness.Answered:
 		return endTurn(ctx, a, e, reply)
+	case harness.FileEdited:
+		return noteEdit(a, e.Path, reply)
 	case harness.FileRead:
 		if s, _ := load(a); len(unread(s.Unread, e.Path)) < len(s.Unread) {
 			return update(ctx, a, func(s *state) { s.Unread = unread(s.Unread, e.Path) })
@@ -41,7 +41,7 @@ func Handle(ctx context.Context, a *agent.Agent, e harness.Event, reply *harness
 
 func brief(ctx context.Context, a *agent.Agent, e harness.Event, reply *harness.Reply) error {
 	saved, _ := load(a) // update reports it
-	s, traits, r := saved, a.Harness.Traits(), room.Room(a.Settings.Room)
+	s, traits, r := saved, a.Harness.Traits(), Room(a)
 	newContext := e.Kind != harness.Prompted
 	if newContext || s.Scan.Outdated() {
 		s.Scan = Scan(ctx, a)
@@ -53,36 +53,39 @@ func brief(ctx context.Context, a *agent.Agent, e harness.Event, reply *harness.
 		}
 	}
 	if paths := unread(s.Unread, ""); len(paths) > 0 {
-		reply.Context = paragraphs(reply.Context, a.Writer().Unread(string(r), names(r, paths)))
+		reply.Context = paragraphs(reply.Context, a.Writer().Unread(r.Dir, names(r, paths)))
 	}
-	s.addBriefing(ctx, a, e, reply)
+	if _, stamped := tick.FindStamp(e.Text); e.Kind == harness.Prompted || stamped { // a headless start is a prompt too
+		s.Checks.begin(ctx, a, r, e, reply)
+	}
+	s.addBriefing(ctx, a, r, e, reply)
 
-	if !newContext && s.Briefed == saved.Briefed && s.Sources == saved.Sources && s.Scan.At.Equal(saved.Scan.At) {
+	if !newContext && s.Checks == saved.Checks && s.Briefed == saved.Briefed && s.Sources == saved.Sources && s.Scan.At.Equal(saved.Scan.At) {
 		return nil
 	}
 	return update(ctx, a, func(next *state) {
-		next.Briefed, next.Sources, next.Scan = s.Briefed, s.Sources, s.Scan
+		next.Briefed, next.Sources, next.Scan, next.Checks = s.Briefed, s.Sources, s.Scan, s.Checks
 		if e.Kind == harness.Compacted {
-			next.Asked, next.Unread = "", nil
-			if traits.Reads { // or they would be named for ever
-				next.Unread = s.Unread
+			next.Asked, next.Unread, next.Fill = "", nil, Fill{}
+			if traits.Reads { // of no other file would we hear, and it would be named for ever
+				next.Unread = slices.DeleteFunc(s.Unread, func(path string) bool { return !r.InSelf(path) })
 			}
 		}
 	})
 }
 
 // addBriefing adds the briefing to the reply if it is due, and notes that.
-func (s *state) addBriefing(ctx context.Context, a *agent.Agent, e harness.Event, reply *harness.Reply) {
+func (s *state) addBriefing(ctx context.Context, a *agent.Agent, r room.Room, e harness.Event, reply *harness.Reply) {
 	wanted := a.Settings.Briefing
 	due := e.Kind != harness.Prompted || wanted.When == config.BriefAlways
 	b, owner := baseBriefing(a, s.Scan)
 	// The fingerprint is taken first, so a page that changes from here on is read again.
-	sources := digest(e.From.Session, b, wanted.Commands, room.Room(a.Settings.Room).Fingerprint(wanted.Files...))
+	sources := digest(e.From.Session, b, wanted.Commands, wanted.Files, r.Fingerprint(append(wanted.Paths(), b.Focus)...))
 	if !due && sources == s.Sources && len(wanted.Commands) == 0 {
 		return
 	}
 
-	text := compose(ctx, a, b, owner, e.Text)
+	text := compose(ctx, a, r, b, owner, e.Text)
 	all, limit := paragraphs(reply.Context, text), a.Harness.Traits().ContextLimit
 	switch briefed := digest(e.From.Session, text); {
 	case !due && briefed == s.Briefed:
@@ -104,25 +107,26 @@ func digest(parts ...any) uint64 {
 func endTurn(ctx context.Context, a *agent.Agent, e harness.Event, reply *harness.Reply) error {
 	s, _ := load(a) // update reports it
 	if a.Now().Wall.Sub(s.Scan.At).Abs() >= scanAge {
-		scan := Scan(ctx, a)
-		if err := update(ctx, a, func(s *state) { s.Scan = scan }); err != nil {
-			return err
+		s.Scan = Scan(ctx, a)
+	}
+	s.Checks.end(e)
+	ask := false
+	if meter, metered := a.Harness.(harness.Meter); metered {
+		if usage, ok := meter.Usage(ctx, e); ok && usage.Context > 0 {
+			s.Fill = Fill{e.From.ID, usage.Context, usage.Window}
+			ask = s.Asked != e.From.ID && s.Fill.Percent() >= a.Settings.Briefing.BatonAt
 		}
 	}
-	meter, metered := a.Harness.(harness.Meter)
-	if !metered || s.Asked == e.From.ID {
-		return nil
-	}
-	usage, ok := meter.Usage(ctx, e)
-	if !ok || usage.Window == 0 || 100*usage.Context < batonAt*usage.Window {
-		return nil
-	}
+	err := update(ctx, a, func(next *state) {
+		if next.Scan, next.Checks, next.Fill = s.Scan, s.Checks, s.Fill; ask {
+			next.Asked = e.From.ID
+		}
+	})
 	// The request starts another turn, so without the record it would never end.
-	if err := update(ctx, a, func(s *state) { s.Asked = e.From.ID }); err != nil {
-		return err
+	if ask && err == nil {
+		reply.Continue = paragraphs(reply.Continue, a.Writer().AskBaton(Room(a).Path(room.Baton)))
 	}
-	reply.Continue = paragraphs(reply.Continue, a.Writer().AskBaton(room.Room(a.Settings.Room).Path(room.Baton)))
-	return nil
+	return err
 }
 
 // unread returns the files that still exist, other than the one at read.

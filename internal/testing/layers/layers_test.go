@@ -98,7 +98,7 @@ func linked(t *testing.T, name string) (names []string) {
 
 func TestOnlyTheWatchdogLinksPageAndNotificationCode(t *testing.T) {
 	heartbeat, watchdog := linked(t, "cmd/heartbeat"), linked(t, "cmd/watchdog")
-	for _, heavy := range []string{"net/http", "html/template", "status/web", "notify/alert", "notify/ping"} {
+	for _, heavy := range []string{"net/http", "html/template", "status/web", "notify/alert", "notify/ping", "cli/mcp"} {
 		if inHook, inWatchdog := slices.Contains(heartbeat, heavy), slices.Contains(watchdog, heavy); inHook || !inWatchdog {
 			t.Errorf("%s: in heartbeat %v, in watchdog %v", heavy, inHook, inWatchdog)
 		}
