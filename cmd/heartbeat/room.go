@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os/exec"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -132,6 +133,7 @@ and not meanings, and the best passages need not have them all.`,
 			if err != nil {
 				return err
 			}
+			debug.SetGCPercent(300) // each file is garbage once it is read, and little else is kept
 			result, err := search.Run(cmd.Context(), briefing.Room(a), query, top, briefing.Memory(a)...)
 			switch {
 			case err != nil:

@@ -2,6 +2,8 @@ package search
 
 import (
 	"bytes"
+	"slices"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -9,88 +11,99 @@ import (
 )
 
 // fold takes case, accents and width out of text.
-func fold(text string) string { return string(appendFolded(nil, text)) }
-
-// appendFolded is where a search spends its time, so ASCII takes a short cut.
-func appendFolded(folded []byte, text string) []byte {
-	var parts []byte
-	for i := 0; i < len(text); {
-		if c := text[i]; c < utf8.RuneSelf {
-			folded = append(folded, lowerASCII[c])
-			i++
-			continue
+func fold(text string) string {
+	var folded strings.Builder
+	for _, r := range norm.NFKD.String(text) {
+		if r == 'ß' || r == 'ẞ' {
+			folded.WriteString("ss")
+		} else if !isOrnament(r) {
+			folded.WriteRune(unicode.ToLower(unicode.ToUpper(r))) // both sigmas have one capital
 		}
-		_, size := utf8.DecodeRuneInString(text[i:])
-		parts = norm.NFKD.AppendString(parts[:0], text[i:i+size])
-		for _, r := range string(parts) {
-			if r == 'ß' {
-				folded = append(folded, "ss"...)
-			} else if !isOrnament(r) {
-				folded = utf8.AppendRune(folded, unicode.ToLower(unicode.ToUpper(r))) // both sigmas have one capital
-			}
-		}
-		i += size
 	}
-	return folded
+	return folded.String()
 }
-
-var lowerASCII = func() (table [256]byte) {
-	for c := range byte(utf8.RuneSelf) {
-		table[c] = byte(unicode.ToLower(rune(c)))
-	}
-	return table
-}()
 
 // A matcher counts a query's terms in passages. Only a word that starts like a term is
 // stemmed, so most of a text is never split into words. It serves one goroutine.
 type matcher struct {
-	terms  []term
-	stems  map[string]string
+	terms []term
+	// starts is set for the first two bytes of any word that may have a term's stem.
+	starts [256][256]bool
+	// These save work that is repeated: a word's place among the terms, or -1, and a character's fold.
+	places map[string]int
+	folds  map[rune]string
 	folded []byte
 }
 
-func newMatcher(terms []term) *matcher { return &matcher{terms: terms, stems: map[string]string{}} }
+func newMatcher(terms []term) *matcher {
+	m := &matcher{terms: terms, places: map[string]int{}, folds: map[rune]string{}}
+	for _, t := range terms {
+		// A stem may differ from its words in its last two letters, as "die" does from "dying".
+		for second := range 256 {
+			if !t.anywhere && (len(t.text) <= len("die") && t.text[0] < utf8.RuneSelf || t.text[1] == byte(second)) {
+				m.starts[t.text[0]][second] = true
+			}
+		}
+	}
+	return m
+}
 
 // count returns how often each term is in text, or nil if none is.
 func (m *matcher) count(text string) (counts []uint16) {
-	m.folded = appendFolded(m.folded[:0], text)
-	for i, t := range m.terms {
-		if n := m.occurrences(t); n > 0 {
+	add := func(place, n int) {
+		if place >= 0 && n > 0 {
 			if counts == nil {
 				counts = make([]uint16, len(m.terms))
 			}
-			counts[i] = uint16(n) // a passage is far shorter than that
+			counts[place] += uint16(n) // a passage is far shorter than that
+		}
+	}
+	folded := append(m.appendFolded(m.folded[:0], text), ' ')
+	m.folded = folded
+	for at := 1; at < len(folded); at++ {
+		if m.starts[folded[at-1]][folded[at]] {
+			add(m.placeOfWord(at-1), 1)
+		}
+	}
+	for place, t := range m.terms {
+		if t.anywhere {
+			add(place, bytes.Count(folded, []byte(t.text)))
 		}
 	}
 	return counts
 }
 
-func (m *matcher) occurrences(t term) (n int) {
-	if t.prefix == "" {
-		return bytes.Count(m.folded, []byte(t.text))
+// placeOfWord returns the index of the term for the word that starts at an offset, or -1.
+func (m *matcher) placeOfWord(at int) int {
+	if before, _ := utf8.DecodeLastRune(m.folded[:at]); isWord(before) {
+		return -1
 	}
-	for at := 0; ; {
-		i := bytes.Index(m.folded[at:], []byte(t.prefix))
-		if i < 0 {
-			return n
-		}
-		before, _ := utf8.DecodeLastRune(m.folded[:at+i])
-		word := m.folded[at+i:]
-		if end := bytes.IndexFunc(word, func(r rune) bool { return !isWord(r) }); end >= 0 {
-			word = word[:end]
-		}
-		if !isWord(before) && m.stem(word) == t.text {
-			n++
-		}
-		at += i + max(len(word), 1)
+	word := m.folded[at:]
+	word = word[:bytes.IndexFunc(word, func(r rune) bool { return !isWord(r) })] // a space ends the text
+	place, known := m.places[string(word)]
+	if !known {
+		place = slices.Index(m.terms, term{text: stem(string(word))})
+		m.places[string(word)] = place
 	}
+	return place
 }
 
-func (m *matcher) stem(word []byte) string {
-	known, ok := m.stems[string(word)]
-	if !ok {
-		known = stem(string(word))
-		m.stems[string(word)] = known
+// appendFolded is [fold] for the text of every note, which is where a search spends its time.
+func (m *matcher) appendFolded(folded []byte, text string) []byte {
+	for _, r := range text {
+		if r < utf8.RuneSelf {
+			if 'A' <= r && r <= 'Z' {
+				r += 'a' - 'A'
+			}
+			folded = append(folded, byte(r))
+			continue
+		}
+		known, ok := m.folds[r]
+		if !ok {
+			known = fold(string(r))
+			m.folds[r] = known
+		}
+		folded = append(folded, known...)
 	}
-	return known
+	return folded
 }

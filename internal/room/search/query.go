@@ -16,11 +16,9 @@ const maxTerms = 64
 
 // A term is one thing to look for, in folded text.
 type term struct {
-	// text is a word's stem, or a few characters of a script that has no spaces.
 	text string
-	// prefix starts every word that has the stem. It is "" for those characters,
-	// which match anywhere.
-	prefix string
+	// anywhere is set for characters of a script that has no spaces. Any other text is a word's stem.
+	anywhere bool
 }
 
 // stopWords say nothing of what a question is about.
@@ -34,16 +32,12 @@ func parseQuery(query string) []term {
 	for _, run := range runs(query) {
 		if characters := []rune(run); isUnspaced(characters[0]) {
 			for i := range max(len(characters)-1, 1) {
-				terms = append(terms, term{text: fold(string(characters[i:min(i+2, len(characters))]))})
+				terms = append(terms, term{fold(string(characters[i:min(i+2, len(characters))])), true})
 			}
 			continue
 		}
 		for word := range strings.FieldsFuncSeq(fold(run), func(r rune) bool { return !isWord(r) }) {
 			t := term{text: stem(word)}
-			// A stem may end otherwise than its words do, as "die" and "dying" or "happi" and "happy".
-			if t.prefix = t.text; isASCII(t.text) {
-				t.prefix = t.text[:max(len(t.text)-2, 1)]
-			}
 			if strings.Contains(stopWords, " "+word+" ") {
 				stops = append(stops, t)
 			} else {
@@ -65,7 +59,7 @@ func parseQuery(query string) []term {
 
 // runs splits text into words, and stretches of a script that has no spaces.
 func runs(text string) (all []string) {
-	for word := range strings.FieldsFuncSeq(norm.NFKC.String(text), func(r rune) bool { return !isWord(r) && !isUnspaced(r) }) {
+	for word := range strings.FieldsFuncSeq(norm.NFKC.String(text), func(r rune) bool { return !isWord(r) && !isUnspaced(r) && !isOrnament(r) }) {
 		for word != "" {
 			first, _ := utf8.DecodeRuneInString(word)
 			end := strings.IndexFunc(word, func(r rune) bool { return isUnspaced(r) != isUnspaced(first) })
@@ -87,17 +81,16 @@ func isUnspaced(r rune) bool {
 
 // isWord reports whether a character is a part of a word, in a script that has spaces.
 func isWord(r rune) bool {
-	return (unicode.IsLetter(r) || unicode.IsNumber(r) || r >= utf8.RuneSelf && unicode.IsMark(r) && !isOrnament(r)) && !isUnspaced(r)
+	if r < utf8.RuneSelf {
+		return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+	}
+	return unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) && !isOrnament(r) && !isUnspaced(r)
 }
 
 // isOrnament reports whether a mark is one that people leave out when they type: an accent,
 // a vowel point of Hebrew or Arabic, or the selector that follows an emoji.
 func isOrnament(r rune) bool {
 	return (r < 0x0700 || unicode.Is(unicode.Variation_Selector, r)) && unicode.Is(unicode.Mn, r)
-}
-
-func isASCII(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
 }
 
 func stem(word string) string {

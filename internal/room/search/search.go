@@ -60,11 +60,15 @@ type note struct {
 }
 
 type match struct {
-	path   string
 	index  int // among the file's passages
 	length int
 	counts []uint16 // by term
-	score  float64
+}
+
+type scored struct {
+	match
+	path  string
+	score float64
 }
 
 // Run returns the best passages in the room and in other folders of notes, at most top of them.
@@ -99,13 +103,12 @@ func Run(ctx context.Context, r room.Room, query string, top int, others ...stri
 			result.Files++
 		}
 	}
-	for _, m := range rank(notes, len(terms)) {
-		if len(result.Hits) == top {
-			break
-		}
+	for _, m := range rank(notes, len(terms), top) {
 		if p, ok := m.passage(); ok {
 			hash := fmt.Sprintf("%.4x", sha256.Sum256([]byte(p.Text)))
 			result.Hits = append(result.Hits, Hit{r.Name(m.path), p.From, p.To, hash, p.Text, p.Superseded})
+		} else {
+			result.Skipped = append(result.Skipped, r.Name(m.path)+" (it changed during the search)")
 		}
 	}
 	return result, nil
@@ -135,20 +138,20 @@ func (n *note) read(m *matcher) {
 	file, n.err = textfile.Read(n.path, room.MaxFile)
 	for p := range room.Passages(file.Text) {
 		if counts := m.count(p.Text); counts != nil {
-			n.matches = append(n.matches, match{path: n.path, index: n.passages, length: len(p.Text), counts: counts})
+			n.matches = append(n.matches, match{index: n.passages, length: len(p.Text), counts: counts})
 		}
 		n.passages, n.bytes = n.passages+1, n.bytes+len(p.Text)
 	}
 }
 
-// rank scores the matches by BM25, with lengths in bytes, and returns the best first.
-func rank(notes []note, terms int) (all []*match) {
+// rank scores the matches by BM25, with lengths in bytes, and returns the top ones in order.
+// Of equals, the one further down its file is the newer, and comes first.
+func rank(notes []note, terms, top int) (best []scored) {
 	var passages, bytes float64
 	holding := make([]float64, terms)
 	for _, n := range notes {
 		passages, bytes = passages+float64(n.passages), bytes+float64(n.bytes)
-		for i, m := range n.matches {
-			all = append(all, &n.matches[i])
+		for _, m := range n.matches {
 			for t, count := range m.counts {
 				holding[t] += float64(min(count, 1))
 			}
@@ -158,23 +161,28 @@ func rank(notes []note, terms int) (all []*match) {
 	for t, n := range holding {
 		rarity[t] = math.Log1p((passages - n + 0.5) / (n + 0.5))
 	}
-	for _, m := range all {
-		damping := saturation * (1 - lengthWeight + lengthWeight*float64(m.length)*passages/bytes)
-		for t, count := range m.counts {
-			m.score += rarity[t] * float64(count) * (saturation + 1) / (float64(count) + damping)
+	for _, n := range notes {
+		for _, m := range n.matches {
+			next := scored{match: m, path: n.path}
+			damping := saturation * (1 - lengthWeight + lengthWeight*float64(m.length)*passages/bytes)
+			for t, count := range m.counts {
+				next.score += rarity[t] * float64(count) * (saturation + 1) / (float64(count) + damping)
+			}
+			if len(best) == top && next.score < best[top-1].score {
+				continue
+			}
+			best = append(best, next)
+			slices.SortFunc(best, func(a, b scored) int {
+				return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.path, b.path), b.index-a.index)
+			})
+			best = best[:min(len(best), top)]
 		}
 	}
-	slices.SortFunc(all, func(a, b *match) int {
-		if a.score != b.score {
-			return cmp.Compare(b.score, a.score)
-		}
-		return cmp.Or(cmp.Compare(a.path, b.path), b.index-a.index) // of equals in a file, the newest
-	})
-	return all
+	return best
 }
 
 // passage reads the match again. It reports false if the file has changed there meanwhile.
-func (m *match) passage() (room.Passage, bool) {
+func (m scored) passage() (room.Passage, bool) {
 	file, _ := textfile.Read(m.path, room.MaxFile)
 	i := 0
 	for p := range room.Passages(file.Text) {

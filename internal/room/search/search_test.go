@@ -48,6 +48,7 @@ func TestWordsAreFoundInAnyScriptAndForm(t *testing.T) {
 		{"Встреча в МОСКВЕ", "москве", true},
 		{"ο λόγος", "ΛΟΓΟΣ", true},
 		{"ذَهَبَ الولد", "ذهب", true},
+		{"ذهب الولد", "ذَهَبَ", true},
 		{"मुझे किताब चाहिए", "किताब", true},
 		{"我们下周去东京开会", "东京在哪里", true},
 		{"我们下周去东京开会", "北京", false},
@@ -104,7 +105,7 @@ func FuzzAWordIsFoundInItsOwnText(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		text = strings.ToValidUTF8(text, "")
 		if terms := parseQuery(text); len(terms) > 0 && newMatcher(terms).count(text) == nil {
-			t.Errorf("%q is not found by %q", text, terms)
+			t.Errorf("%q is not found by %v", text, terms)
 		}
 	})
 }

@@ -6,6 +6,7 @@
 package textfile
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"io/fs"
@@ -52,11 +53,12 @@ func Bytes(path string, limit int64) ([]byte, error) {
 	if size > limit {
 		return nil, tooLarge(path, limit)
 	}
-	data, err := io.ReadAll(io.LimitReader(f, limit+1))
-	if int64(len(data)) > limit { // it has grown meanwhile
+	data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	n, err := data.ReadFrom(io.LimitReader(f, limit+1))
+	if n > limit { // it has grown meanwhile
 		return nil, tooLarge(path, limit)
 	}
-	return data, err
+	return data.Bytes(), err
 }
 
 func tooLarge(path string, limit int64) error {

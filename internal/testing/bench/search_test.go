@@ -61,12 +61,13 @@ func BenchmarkSearch(b *testing.B) {
 	usual, passages := withNotes(b, 3000)
 	large, _ := withNotes(b, 30_000)
 	var small, tenfold, grep cost
+	usual.Write("room/fruit.md", "A quince.") // grep is at its fastest with a rare word
 	for b.Loop() {
-		cmd := usual.Command("grep", "-ri", "invoices", "room")
-		cmd.Stdout = new(strings.Builder) // with /dev/null, it would stop at each file's first match
-		grep.times = append(grep.times, Time(b, cmd))
-		search(usual, &small)
-		search(large, &tenfold)
+		for range 11 {
+			grep.times = append(grep.times, Time(b, usual.Command("grep", "-ri", "quince", "room")))
+			search(usual, &small)
+			search(large, &tenfold)
+		}
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(passages), "passages")
