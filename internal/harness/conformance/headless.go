@@ -164,12 +164,12 @@ func (s *suite) stopAtTurnLimit() {
 }
 
 func (s *suite) stopAtCap() {
-	const prompt, affordable = "Read for ever", 3
+	const prompt, affordable = "Spend for ever", 3
 	usage := model.DefaultUsage()
 	before, requests := s.StatusOf(agent).Today.Total(), len(s.model.Requests())
 	s.set("daily_tokens", before+affordable*int64(usage.Input+usage.Cached+usage.Output))
-	read := s.headless.ReadCall(s.Write("notes.txt", "the same as before\n"))
-	s.model.Loop(prompt, read.Tool, read.Input)
+	call := s.headless.ShellCall("sleep 1") // no real model answers as soon as the mock
+	s.model.Loop(prompt, call.Tool, call.Input)
 	r := s.Run("heartbeat", "send", agent, prompt, "--wait", "--timeout", "80s")
 	s.waitIdle()
 	calls := len(s.model.Requests()) - requests

@@ -37,6 +37,7 @@ func New(s *rig.Sandbox) *Gemini {
 	s.Agent("gemini")
 	s.Tool("node")
 	g := &Gemini{Model: model.Start(s.TB(), dialect{}), Config: filepath.Join(s.Home, ".gemini"), sandbox: s}
+	s.Setenv("NODE_COMPILE_CACHE", filepath.Join(s.Root, "node-cache")) // most of each start is compiling
 	s.Setenv("GEMINI_API_KEY", "made-up-key")
 	s.Setenv("GOOGLE_GEMINI_BASE_URL", g.Model.URL)
 	s.WriteJSON(filepath.Join(g.Config, "trustedFolders.json"), object{s.Root: "TRUST_FOLDER"})
