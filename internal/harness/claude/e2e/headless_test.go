@@ -165,7 +165,7 @@ func TestAnAttachedConversationIsNotAdoptedByAnotherAgentInItsFolder(t *testing.
 	w.Pane("heartbeat", "attach", "ada").WaitScreen("quince")
 	w.Must("heartbeat", "add", name)
 	own := w.claude.Start()
-	w.beatReaches(own, 1)
+	w.awaitOwner(own, 1)
 }
 
 func TestAddAfterAQuitAdoptsTheConversationThatIsOpen(t *testing.T) {
