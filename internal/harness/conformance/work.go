@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"fmt"
+	"html"
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/testing/rig"
@@ -154,7 +155,7 @@ func (s *suite) brief() {
 	s.set("room", nil)
 	s.set("room_checks", nil)
 
-	text := s.model.WaitPrompt(message).Text()
+	text := html.UnescapeString(s.model.WaitPrompt(message).Text()) // a program may wrap a hook's words in a tag
 	if strings.Count(text, "> "+note) != 1 || !strings.Contains(text, "> I checked the logs.") {
 		s.t.Fatalf("want the note once, and a question about the claim, in:\n%s", text[max(0, len(text)-6000):])
 	}
