@@ -36,7 +36,7 @@ func (r Room) Brief(b Briefing) string {
 	_, err := os.Stat(r.Dir)
 	sections := append([]Section{ // the most important first
 		{Title: "The room", Source: "its folder", Err: cause(err)},
-		r.now("Where you left off"),
+		r.latest(Now, "Where you left off"),
 		{Title: "Your heartbeat", Text: b.Heartbeat},
 		r.focus(b.Focus),
 		r.openItems(Owed, "Who waits on you"),

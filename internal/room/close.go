@@ -65,8 +65,8 @@ var errNoItem = errors.New("no such item")
 
 // findOpen returns the open item with an ID, from a page as [textfile.Unpack] gives it.
 func findOpen(page string, p Page, id string) (item, error) {
-	for it := range items(page) {
-		it.text, it.superseded = textfile.FromRaw(it.text), textfile.FromRaw(it.superseded)
+	for it := range distinct(items(page)) {
+		it.text, it.heading, it.superseded = textfile.FromRaw(it.text), textfile.FromRaw(it.heading), textfile.FromRaw(it.superseded)
 		if found, _ := it.identify(p); found == id && !it.closed {
 			return it, nil
 		}

@@ -14,31 +14,35 @@ var frontKeys = []string{"status", "completion", "last_touched", "last-touched",
 type frontMatter map[string]string
 
 // parseFrontMatter reads the front matter that text starts with, if there is any.
-func parseFrontMatter(text string) (frontMatter, error) {
+func parseFrontMatter(text string) frontMatter {
 	lines, _ := cutFrontMatter(text)
 	if lines == nil {
-		return nil, nil
+		return nil
 	}
-	if front, _ := parseYAML(lines); len(front) > 0 {
-		return front, nil
+	if front := parseYAML(lines); len(front) > 0 {
+		return front
 	}
-	// Agents often write what is not YAML, such as "description: a: b". That
-	// must not hide the lines that matter here.
-	var ours []string
-	for _, line := range lines {
-		key, value, _ := strings.Cut(strings.ToLower(line), ":")
-		if key = strings.TrimSpace(key); slices.Contains(frontKeys, key) {
-			ours = append(ours, key+": "+value)
+	return parseFields(lines) // agents often write what is not YAML, such as "description: a: b"
+}
+
+// parseFields reads lines such as "status: blocked" or "- **Status:** blocked". The first of a key holds.
+func parseFields(lines []string) frontMatter {
+	front := frontMatter{}
+	for _, line := range slices.Backward(lines) {
+		key, value, found := strings.Cut(strings.ToLower(line), ":")
+		if key = strings.ReplaceAll(strings.Trim(key, " \t-*"), " ", "_"); found && slices.Contains(frontKeys, key) {
+			value, _, _ = strings.Cut(value, " #")
+			front[key] = strings.Trim(value, " \t*\"'`")
 		}
 	}
-	return parseYAML(ours)
+	return front
 }
 
 // parseYAML finds the frontKeys at any depth, and in any case.
-func parseYAML(lines []string) (frontMatter, error) {
+func parseYAML(lines []string) frontMatter {
 	file, err := parser.ParseBytes([]byte(strings.ToLower(strings.Join(lines, "\n"))), 0, parser.AllowDuplicateMapKey())
 	if err != nil || len(file.Docs) == 0 || file.Docs[0].Body == nil {
-		return nil, err
+		return nil
 	}
 	front := frontMatter{}
 	for _, node := range ast.Filter(ast.MappingValueType, file.Docs[0].Body) {
@@ -49,5 +53,5 @@ func parseYAML(lines []string) (frontMatter, error) {
 			}
 		}
 	}
-	return front, nil
+	return front
 }

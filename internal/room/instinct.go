@@ -36,7 +36,7 @@ func (r Room) instincts() (all []Instinct, err error) {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		for it := range items(file.Text) {
+		for it := range distinct(items(file.Text)) {
 			in := Instinct{path: path}
 			in.ID, in.Text = it.identify(Instincts)
 			for _, found := range evidence.FindAllStringSubmatch(in.Text, -1) {

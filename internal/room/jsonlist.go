@@ -46,6 +46,7 @@ func parseJSONList(path, text string) (*jsonList, error) {
 		}
 		list.items = append(list.items, it)
 	}
+	list.items = slices.Collect(distinct(slices.Values(list.items)))
 	return list, nil
 }
 
@@ -71,6 +72,7 @@ func jsonItem(v hujson.Value) (it item, ok bool) {
 		return it, false
 	}
 	var fields []string
+	saysOpen := false // of two fields that disagree, this one holds
 	for _, member := range object.Members {
 		literal, flat := member.Value.Value.(hujson.Literal)
 		if !flat {
@@ -80,9 +82,10 @@ func jsonItem(v hujson.Value) (it item, ok bool) {
 		if literal.Kind() != 'n' && value != "" {
 			fields = append(fields, key+": "+value)
 		}
-		it.closed = it.closed || hasEnded(key) && literal.Kind() == 't' || (key == "status" || key == "state") && hasEnded(value)
+		it.closed = it.closed || saysEnded(key) && literal.Kind() == 't' || (key == "status" || key == "state") && saysEnded(value)
+		saysOpen = saysOpen || saysEnded(key) && literal.Kind() == 'f'
 	}
-	it.text = strings.Join(fields, "; ")
+	it.text, it.closed = strings.Join(fields, "; "), it.closed && !saysOpen
 	return it, true
 }
 
@@ -127,9 +130,11 @@ func addJSON(ctx context.Context, p Page, path, text string, now time.Time) (id 
 				next.Value = objectLike(object, text, now)
 			}
 		}
-		list.array.Elements = append(all, next)
-		if it, _ := jsonItem(next); layouts[p].shape == tasks {
-			id, _ = it.identify(p)
+		list.array.Elements = append(list.array.Elements, next)
+		if added, _ := jsonItem(next); layouts[p].shape == tasks {
+			for it := range distinct(slices.Values(append(list.items, added))) {
+				id, _ = it.identify(p)
+			}
 		}
 		return nil
 	})
@@ -141,30 +146,37 @@ func spacing(extra hujson.Extra) hujson.Extra {
 	return slices.Clone(extra[len(bytes.TrimRight(extra, " \t\r\n")):])
 }
 
-// objectLike returns an object with the keys of another. The text goes under the key that
-// is named like one, or else has the longest. Dates are today's, and the rest is empty.
+// textKey returns the key under which an object has its text: one that is named like that,
+// or else the only string that is neither a date nor about a person. It may be a new one.
+func textKey(object *hujson.Object) string {
+	var keys, likely []string
+	for _, m := range object.Members {
+		key, value := keyOf(m), m.Value.Value.(hujson.Literal)
+		_, dated := leadingDate(value.String())
+		if keys = append(keys, key); value.Kind() == '"' && !dated && !slices.Contains(strings.Fields("who to from for by owner person id status due"), key) {
+			likely = append(likely, key)
+		}
+	}
+	for _, key := range strings.Fields("text what item task question ask title description summary note") {
+		if slices.Contains(keys, key) {
+			return key
+		}
+	}
+	if len(likely) == 1 {
+		return likely[0]
+	}
+	return "text"
+}
+
+// objectLike returns an object with the keys of another. It has the text, today's date, and
+// nothing under the rest.
 func objectLike(model *hujson.Object, text string, now time.Time) *hujson.Object {
-	textKeys := []string{"text", "what", "item", "task", "question", "ask", "title", "description", "summary", "note"}
-	rank := func(m hujson.ObjectMember) int {
-		if i := slices.Index(textKeys, keyOf(m)); i >= 0 {
-			return MaxFile - i
-		}
-		value := m.Value.Value.(hujson.Literal)
-		if _, dated := leadingDate(value.String()); dated || value.Kind() != '"' {
-			return 0
-		}
-		return len(value)
-	}
-	object := &hujson.Object{AfterExtra: spacing(model.AfterExtra)}
-	best := 0
-	for _, m := range model.Members {
-		best = max(best, rank(m))
-	}
+	object, forText := &hujson.Object{AfterExtra: spacing(model.AfterExtra)}, textKey(model)
 	for _, m := range model.Members {
 		value := hujson.Literal("null")
 		switch key, kind := keyOf(m), m.Value.Value.Kind(); {
-		case best > 0 && rank(m) == best:
-			value, best = jsonString(text), -1
+		case key == forText:
+			value = jsonString(text)
 		case slices.Contains([]string{"since", "date", "added", "asked", "created", "created_at"}, key) && kind == '"':
 			value = jsonString(now.Format(time.DateOnly))
 		case kind == '"':
@@ -175,8 +187,8 @@ func objectLike(model *hujson.Object, text string, now time.Time) *hujson.Object
 		m.Name.BeforeExtra, m.Name.AfterExtra = spacing(m.Name.BeforeExtra), nil
 		object.Members = append(object.Members, hujson.ObjectMember{Name: m.Name, Value: hujson.Value{BeforeExtra: spacing(m.Value.BeforeExtra), Value: value}})
 	}
-	if best == 0 { // no key holds a text
-		object.Members = append(object.Members, hujson.ObjectMember{Name: hujson.Value{Value: jsonString(textKeys[0])}, Value: hujson.Value{Value: jsonString(text)}})
+	if !slices.ContainsFunc(model.Members, func(m hujson.ObjectMember) bool { return keyOf(m) == forText }) {
+		object.Members = append(object.Members, hujson.ObjectMember{Name: hujson.Value{Value: jsonString(forText)}, Value: hujson.Value{Value: jsonString(text)}})
 	}
 	return object
 }

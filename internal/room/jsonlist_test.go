@@ -15,7 +15,8 @@ func TestVerbsKeepTheShapeOfAJSONList(t *testing.T) {
 		"[\n  // mine\n  \"tea\",\n]": "[\n  // mine\n  \"tea\",\n  \"<a> é\",\n]",
 		`[ {"to": "a very long name", "what": "tea", "since": "2026-01-02", "n": 1e3, "done": false} ]`: `[ {"to": "a very long name", "what": "tea", "since": "2026-01-02", "n": 1e3, "done": false}, ` +
 			`{"to": "", "what": "<a> é", "since": "2026-03-10", "n": null, "done": false} ]`,
-		`[{"wer": "Ann", "was": "der Tee"}]`: `[{"wer": "Ann", "was": "der Tee"},{"wer": "", "was": "<a> é"}]`,
+		`[{"to": "Annabelle", "debt": "tea"}]`: `[{"to": "Annabelle", "debt": "tea"},{"to": "", "debt": "<a> é"}]`,
+		`[{"wer": "Ann", "was": "der Tee"}]`:   `[{"wer": "Ann", "was": "der Tee"},{"wer": "", "was": "","text":"<a> é"}]`,
 	} {
 		f := newRoom(t)
 		f.write(file, before)
@@ -34,8 +35,9 @@ func TestVerbsKeepTheShapeOfAJSONList(t *testing.T) {
 
 func TestAJSONItemThatSaysItIsDoneIsNotOpen(t *testing.T) {
 	f := newRoom(t)
-	f.write("AWAITING.json", `[{"ask": "a", "status": "Done"}, {"ask": "b", "done": true}, {"ask": "c", "status": "open", "by": null}]`)
-	if got := strings.Join(f.Awaiting(), "|"); got != "ask: c; status: open" {
+	f.write("AWAITING.json", `[{"ask": "a", "status": "Done"}, {"ask": "b", "done": true}, {"ask": "c", "status": "done in part", "by": null},
+{"status": "done", "done": false}]`)
+	if got := strings.Join(f.Awaiting(), "|"); got != "ask: c; status: done in part|status: done; done: false" {
 		t.Errorf("got %q", got)
 	}
 }

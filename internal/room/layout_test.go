@@ -23,9 +23,15 @@ func TestPeoplesOwnNamesAreAdoptedWithNoTwin(t *testing.T) {
 		page       Page
 		file, text string
 	}{
-		{Identity, "SELF/WHO_I_AM.md", "mine"}, {Wins, "SELF/HIGH_FIVES.md", "mine"}, {Facts, "LIVE/DONT_FORGET.md", "mine"},
-		{Owed, "LIVE/OWED.json", `["mine"]`}, {Awaited, "awaiting.JSON", `[{"what": "mine"}]`}, {Now, "NOW.md", "mine"},
-		{Decisions, "DECISIONS.md", "mine"}, {Scars, "ERRORS.md", "mine"}, {Instincts, "LIVE/instincts.md", "mine"},
+		{Identity, "SELF/WHO_I_AM.md", "mine"},
+		{Wins, "SELF/HIGH_FIVES.md", "mine"},
+		{Facts, "LIVE/DONT_FORGET.md", "mine"},
+		{Owed, "LIVE/OWED.json", `["mine"]`},
+		{Awaited, "awaiting.JSON", `[{"what": "mine"}]`},
+		{Now, "NOW.md", "mine"},
+		{Decisions, "DECISIONS.md", "mine"},
+		{Scars, "ERRORS.md", "mine"},
+		{Instincts, "LIVE/instincts.md", "mine"},
 	} {
 		f := emptyRoom(t)
 		f.write(c.file, c.text)
@@ -160,4 +166,34 @@ func TestAPatternBecomesALessonWithTwoSessionsAndANight(t *testing.T) {
 	wantIn(t, promote(1), "<nil>")
 	wantIn(t, f.read("SELF/lessons.md"), "2026-03-11 Imports fail on Mondays")
 	wantIn(t, promote(1), "no open pattern")
+}
+
+func TestAnItemKeepsItsHeadingAndANewOneGetsNone(t *testing.T) {
+	f := newRoom(t)
+	f.write("LIVE/remember.md", "# Facts\n\n## Ann is allergic\n\n## Never do these\n- Email customers\n")
+	f.add(Facts, "tea")
+	f.add(Facts, "cake")
+	wantIn(t, f.brief(), "> - 2026-03-10 cake\n> - 2026-03-10 tea\n> - Never do these: Email customers\n> - Ann is allergic")
+
+	f.write("LIVE/todo.md", "## Ann\n- report\n- ~~old~~\n## Bob\n- report\n- ✅ old\n## Done\n- old\n")
+	ids := f.openTodos()
+	if f.close(ids[1], ""); len(ids) != 2 {
+		t.Errorf("the open items are %q", ids)
+	}
+	wantIn(t, f.brief(), "("+ids[0]+") Ann: report")
+	wantOut(t, f.brief(), "Bob")
+}
+
+func TestThePageIsReadFromWhicheverEndIsNewest(t *testing.T) {
+	for page, want := range map[string]string{
+		"## 2026-02-02\nnew\n## 2026-01-01\nold\n":                            "new",
+		"## 2026-02-02\nnew\n" + strings.Repeat("## 2026-01-01\nold\n", 5000): "new",
+		"## 2999-01-01\nold plan\n## 2026-01-01\nnew\n":                       "new",
+		"# Now\n## Focus\nbatch 7\n## Log\n### 2026-01-01\nnew\n":             "batch 7",
+	} {
+		f := emptyRoom(t)
+		f.write("NOW.md", page)
+		wantIn(t, f.brief(), "> "+want+"\n")
+		wantOut(t, f.brief(), "old")
+	}
 }

@@ -3,6 +3,7 @@ package room
 import (
 	"slices"
 	"strings"
+	"time"
 )
 
 // A note is a file of Markdown: front matter, and then entries. An entry is a heading with
@@ -13,7 +14,7 @@ import (
 // cutFrontMatter returns the lines of the front matter that text starts with, and the rest.
 func cutFrontMatter(text string) (front []string, rest string) {
 	isFence := func(line string) bool { return strings.TrimSpace(line) == "---" }
-	first, rest, _ := strings.Cut(text, "\n")
+	first, rest, _ := strings.Cut(strings.TrimLeft(text, "\n"), "\n")
 	for isFence(first) && rest != "" {
 		var line string
 		if line, rest, _ = strings.Cut(rest, "\n"); !isFence(line) {
@@ -165,4 +166,36 @@ func headingLevel(line string) int {
 		return 0
 	}
 	return len(line) - len(title)
+}
+
+// body returns text without its front matter and title, and without the comments above its first words.
+func body(text string) string {
+	_, text = cutFrontMatter(text)
+	text = strings.TrimSpace(text)
+	if first, rest, _ := strings.Cut(text, "\n"); strings.HasPrefix(first, "# ") && !isDated(first) {
+		text = strings.TrimSpace(rest)
+	}
+	for strings.HasPrefix(text, "<!--") {
+		_, rest, closed := strings.Cut(text, "-->")
+		if !closed {
+			break
+		}
+		text = strings.TrimSpace(rest)
+	}
+	return text
+}
+
+// isDated reports whether a line is a heading that starts with a date.
+func isDated(line string) bool {
+	title := strings.TrimLeft(line, "#")
+	if title == line {
+		return false
+	}
+	_, ok := leadingDate(strings.TrimLeft(title, " "))
+	return ok
+}
+
+func leadingDate(text string) (time.Time, bool) {
+	day, err := time.Parse(time.DateOnly, text[:min(len(text), len(time.DateOnly))])
+	return day, err == nil
 }

@@ -25,6 +25,7 @@ func wantMarked(t *testing.T, text string) {
 func TestASupersededEntryIsNeverBriefedWithoutItsMark(t *testing.T) {
 	for _, entry := range []string{
 		"- " + monday + "\n", "\n" + monday + "\n", "## 2026-03-01\n\nfirst\n\n" + monday + "\n", "## Plan\n\n- first\n- " + monday + "\n",
+		"## Plan\n### " + monday + "\n",
 	} {
 		for _, p := range []Page{Now, Diary, Todo, Facts} {
 			f := newRoom(t)
@@ -82,14 +83,21 @@ func TestSupersedeRefusesWhatIsNoEntryOfTheRoom(t *testing.T) {
 	const note = "---\ntype: user\n---\n\ntext\n"
 	f.write("a.md", note)
 	f.write("OWED.json", `["a"]`)
+	f.write("table.md", "| a |\n|---|\n| b |\n")
 	f.must(os.Symlink(other.Path(Facts), f.at("link.md")))
 	for _, c := range []struct {
 		file string
 		line int
 		want string
 	}{
-		{"a.md", 2, "front matter"}, {"a.md", 4, "empty line"}, {"a.md", 6, "has 5 lines"}, {"OWED.json", 1, "not Markdown"},
-		{other.Path(Facts), 1, "no note in the room"}, {"link.md", 1, "no note in the room"}, {"lost.md", 1, "no note in the room"},
+		{"table.md", 3, "inside a table"},
+		{"a.md", 2, "front matter"},
+		{"a.md", 4, "empty line"},
+		{"a.md", 6, "has 5 lines"},
+		{"OWED.json", 1, "not Markdown"},
+		{other.Path(Facts), 1, "no note in the room"},
+		{"link.md", 1, "no note in the room"},
+		{"lost.md", 1, "no note in the room"},
 	} {
 		_, err := f.Supersede(t.Context(), c.file, c.line, friday, noon)
 		wantIn(t, fmt.Sprint(err), c.want)
@@ -104,6 +112,20 @@ func TestANotesOwnTextSupersedesNothing(t *testing.T) {
 		f.add(p, "second")
 		if found := replacements(f.read(layouts[p].file)); found != nil {
 			t.Errorf("%s: %+v", p, found)
+		}
+	}
+}
+
+func TestANewNoteFallsUnderNoMark(t *testing.T) {
+	for _, page := range []string{mark, mark + "# Old\nold\n", "# T\n" + mark + "## Old\n- old\n", mark + "## 2026-01-01\nold\n"} {
+		for _, p := range []Page{Now, Facts} {
+			f := newRoom(t)
+			f.write(layouts[p].file, page)
+			f.add(p, "fresh")
+			text := f.read(layouts[p].file)
+			if wantOut(t, f.brief(), "said: 2026-03-10 fresh"); replacements(text).at(strings.Index(text, "fresh")) != "" {
+				t.Errorf("it is superseded in:\n%s", text)
+			}
 		}
 	}
 }

@@ -2,8 +2,13 @@ package room
 
 import (
 	"iter"
+	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tailscale/hujson"
+
+	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
 
 // Entries are packed into passages of at least minPassage bytes, which finds more
@@ -17,6 +22,18 @@ type Passage struct {
 	Text     string
 	// Superseded says what has replaced it, or is "".
 	Superseded string
+}
+
+// ReadNote returns the text of a file that [Room.Files] has yielded. A JSON page keeps
+// its lines, and its strings lose their escapes.
+func ReadNote(path string) (string, error) {
+	file, err := textfile.Read(path, MaxFile)
+	if !isJSON(path) {
+		return file.Text, cause(err)
+	}
+	return regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"`).ReplaceAllStringFunc(file.Text, func(quoted string) string {
+		return `"` + jsonText(hujson.Literal(quoted)) + `"`
+	}), cause(err)
 }
 
 // Passages yields all of a note. One that holds only a title has none.

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
@@ -28,8 +29,11 @@ type Project struct {
 	Status, Health, Priority, Completion, Touched string
 }
 
-// newProject returns nil for a note that is no project.
-func newProject(path string, front frontMatter) *Project {
+// newProject returns nil for a note that is no project. Head is the start of its text.
+func newProject(path, head string, front frontMatter) *Project {
+	if len(front) == 0 && (Project{Path: path}).HasFolder() {
+		front = parseFields(strings.Split(head, "\n"))
+	}
 	p := &Project{
 		Name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), Path: path,
 		Status: front["status"], Health: front["health"], Priority: front["priority"], Completion: front["completion"],
@@ -46,11 +50,10 @@ func newProject(path string, front frontMatter) *Project {
 // project returns nil for a file that is none, or that the scan warns of as unreadable.
 func (r Room) project(path string) *Project {
 	head, err := textfile.Head(path, headSize)
-	if err != nil || !isMarkdown(path) {
+	if err != nil || !isMarkdown(path) || r.isPage(path) {
 		return nil
 	}
-	front, _ := parseFrontMatter(head.Text)
-	return newProject(path, front)
+	return newProject(path, head.Text, parseFrontMatter(head.Text))
 }
 
 // Projects returns those in the room and the other folders, the most urgent first.
@@ -81,20 +84,30 @@ func (r Room) ProjectAt(path string) *Project {
 func (p Project) HasFolder() bool { return strings.EqualFold(filepath.Base(p.Path), pulseName) }
 
 // Open reports whether there is work left.
-func (p Project) Open() bool { return !hasEnded(p.Status) }
+func (p Project) Open() bool { return !saysEnded(firstWord(p.Status)) }
 
-func hasEnded(status string) bool {
+// saysEnded reports whether text is one word that does.
+func saysEnded(text string) bool {
 	ended := []string{
 		"done", "complete", "completed", "closed", "finished", "shipped", "archived", "abandoned", "dropped", "cancelled", "canceled",
 		"resolved", "delivered", "answered",
 	}
-	word, _, _ := strings.Cut(strings.ToLower(status), " ")
-	return slices.Contains(ended, strings.TrimRight(word, ",.;:"))
+	return text != "" && slices.Contains(ended, strings.ToLower(strings.TrimFunc(text, isNoWord)))
 }
+
+// firstWord passes over an emoji, and over punctuation.
+func firstWord(text string) string {
+	for word := range strings.FieldsFuncSeq(text, isNoWord) {
+		return word
+	}
+	return ""
+}
+
+func isNoWord(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
 // Blocked reports whether the project waits on something.
 func (p Project) Blocked() bool {
-	return strings.HasPrefix(p.Status, "blocked") || strings.HasPrefix(p.Health, "blocked")
+	return firstWord(p.Status) == "blocked" || firstWord(p.Health) == "blocked"
 }
 
 // LastTouched reports false if the project does not say when.
@@ -118,7 +131,7 @@ const usualRank = 2
 
 // rank reads "p1", "1" and "high" alike. The most urgent is 0.
 func (p Project) rank() int {
-	word, _, _ := strings.Cut(p.Priority, " ")
+	word := firstWord(p.Priority)
 	if n, err := strconv.Atoi(strings.TrimPrefix(word, "p")); err == nil {
 		return n
 	}
@@ -149,6 +162,9 @@ func (p Project) problems(now time.Time) (found []string) {
 	if !p.Open() {
 		return nil
 	}
+	if p.Status+p.Health+p.Priority+p.Completion+p.Touched == "" {
+		found = append(found, "has no status in its front matter")
+	}
 	if p.Blocked() {
 		found = append(found, "is blocked")
 	}
@@ -168,14 +184,15 @@ func (p Project) LastStop() (string, error) {
 	const window = 256 << 10
 	head, err := textfile.Head(p.Path, window)
 	all, at := slices.Collect(strings.Lines(head.Text)), 0
+	var stops []string // nothing says which of several is the newest
 	for i, line := range all {
 		if headingLevel(line) > 0 && strings.Contains(strings.ToLower(line), "last stop") {
 			section := item{superseded: replacements(head.Text).at(at)}
-			return section.withMark(strings.TrimSpace(strings.Join(all[i+1:entryEnd(all, i)], ""))), nil
+			stops = append(stops, section.withMark(strings.TrimSpace(strings.Join(all[i+1:entryEnd(all, i)], ""))))
 		}
 		at += len(line)
 	}
-	return "", cause(err)
+	return strings.Join(stops, "\n"), cause(err)
 }
 
 // focus returns the section on the project in a file.

@@ -23,7 +23,10 @@ type fixture struct {
 	tb testing.TB
 }
 
-func emptyRoom(tb testing.TB) fixture { return fixture{new(Open(tb.TempDir(), nil)), tb} }
+func emptyRoom(tb testing.TB) fixture {
+	tb.Helper()
+	return fixture{new(Open(tb.TempDir(), nil)), tb}
+}
 
 func newRoom(tb testing.TB) fixture {
 	tb.Helper()
@@ -200,7 +203,7 @@ func TestAListHidesNoProseAroundIt(t *testing.T) {
 	f.write("LIVE/awaiting.md", "# Waiting\n\n## From Ann\n\nMay the table go?\n")
 	id := f.add(Awaited, "the budget")
 	f.write("LIVE/awaiting.md", f.read("LIVE/awaiting.md")+"\nAnd a date,\nfrom Bob\n")
-	const prose = "> - May the table go?\n> - And a date,\n>   from Bob\n\n"
+	const prose = "> - From Ann: May the table go?\n> - And a date,\n>   from Bob\n\n"
 	wantIn(t, f.brief(), "## What you wait on\n> - ("+id+") 2026-03-10 the budget\n"+prose)
 	f.close(id, "")
 	wantIn(t, f.brief(), "## What you wait on\n"+prose)
@@ -326,7 +329,7 @@ func FuzzANoteIsOneItemAndOneEntry(f *testing.F) {
 			t.Errorf("items %+v", all)
 		}
 		entry := "## 2026-03-10\n\n" + asEntry(text)
-		if last := lastEntry("# 2020-01-01\n" + entry); last != entry {
+		if all := datedEntries("# 2020-01-01\n" + entry); len(all) != 2 || all[1].text != entry {
 			t.Errorf("the entry %q was split", entry)
 		}
 	})

@@ -102,14 +102,11 @@ func (s *scanner) checkNote(path string) {
 	if errors.Is(err, textfile.ErrNoMark) {
 		s.warn(path, fault.Sentence(cause(err)))
 	}
-	front, err := parseFrontMatter(head.Text)
-	if err != nil {
-		s.warn(path, "has a status, completion or last_touched that is not valid YAML; put the value in quotes")
-	}
+	front := parseFrontMatter(head.Text)
 	if kind, typed := front["type"]; typed {
 		s.types[path] = kind
 	}
-	if p := newProject(path, front); p != nil {
+	if p := newProject(path, head.Text, front); p != nil && !s.room.isPage(path) {
 		if s.watch(filepath.Dir(path)); len(p.problems(s.At)) > 0 {
 			s.troubled = append(s.troubled, *p)
 		}

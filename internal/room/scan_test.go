@@ -23,7 +23,11 @@ func TestAScanFindsStaleMemory(t *testing.T) {
 		{"p.md", "---\nmetadata:\n  status: blocked\nlast_touched:\n---\n", "p.md is blocked;"},
 		{"p.md", "---\ndescription: a: b\nmetadata:\n\tstatus:blocked\n---\n", "p.md is blocked"},
 		{"p.md", "---\ndescription: a: b\n---\n", ""},
-		{"p.md", "---\nstatus: blocked: on legal\n---\n", "p.md has a status, completion or last_touched that is not valid YAML"},
+		{"p.md", "---\nstatus: blocked: on legal\n---\n", "p.md is blocked"},
+		{"a/PULSE.md", "\n---\nstatus: 🔴 blocked\n---\n", "a/PULSE.md is blocked"},
+		{"a/PULSE.md", "# Shop\n\n**Status:** Blocked\n- **Priority**: P0\n", "a/PULSE.md (p0) is blocked"},
+		{"a/PULSE.md", "All is well.", "has no status"},
+		{"a/PULSE.md", "---\nstatus: ✅ done\ncompletion: 100\n---\n", ""},
 		{"p.md", "-\x00-\x00-\x00\n\x00", "p.md has NUL bytes, like UTF-16 with no byte-order mark; save it as UTF-8"},
 		{"MEMORY.md", "[a][ref] ![b](<lost b.png>) ![[c]]\n\n[ref]: lost.md\n", "(3): lost.md, lost b.png, c;"},
 		{"MEMORY.md", "caf\xe9", "MEMORY.md is not UTF-8"},
@@ -67,8 +71,7 @@ func FuzzLinksAndProjectsComeFromTheText(f *testing.F) {
 				t.Errorf("a link to %q", target)
 			}
 		}
-		front, _ := parseFrontMatter(text)
-		if done := newProject(pulseName, front).Done(); !(done >= 0 && done <= 100) {
+		if done := newProject(pulseName, text, parseFrontMatter(text)).Done(); !(done >= 0 && done <= 100) {
 			t.Errorf("%v%% done", done)
 		}
 	})

@@ -112,30 +112,41 @@ func (r Room) merged(p Page, title string, read func(path string) Section) Secti
 	return all
 }
 
-// latest returns a page's last entry or, if it has no dated entries, its text.
+// latest returns a page's newest entry or, if it has no dated entries, its text.
 func (r Room) latest(p Page, title string) Section {
 	return r.merged(p, title, func(path string) Section {
 		s, page := r.section(p, path, entryWindow)
-		if s.Text = lastEntry(page); s.Text != "" {
-			s.partial = false // the entry is whole
-		} else if s.Text, s.fromEnd = body(page), p == Diary || p == Decisions || s.partial; s.partial {
-			s.Text = wholeEntries(s.Text)
+		top, tail := page, datedEntries(page)
+		head := tail
+		if s.partial {
+			start, _ := textfile.Head(path, entryWindow) // the section has the error
+			top, head = start.Text, datedEntries(start.Text)
+		}
+		newest := newestEntry(head, tail)
+		if newest.text == "" {
+			if s.Text, s.fromEnd = body(page), p == Diary || p == Decisions || s.partial; s.partial {
+				s.Text = wholeEntries(s.Text)
+			}
+			return s
+		}
+		if s.Text, s.partial = newest.text, false; p == Now && len(head) > 0 {
+			s.Text = nowText(top[:head[0].start], newest)
 		}
 		return s
 	})
 }
 
-// now adds to the last entry what stands above the first, in a page that we have made. In
-// one of the user's, that is what was happening before any entry.
-func (r Room) now(title string) Section {
-	s := r.latest(Now, title)
-	head, _ := textfile.Head(r.Path(Now), headSize) // the section has the error
-	if _, top, ours := strings.Cut(head.Text, layouts[Now].about+" -->"); ours && lastEntry(s.Text) != "" {
-		if top = strings.TrimSpace(beforeEntries(top)); top != "" {
-			s.Text += "\n\nAt the top of the page:\n" + top
-		}
+// nowText adds what stands above the first entry. In a page that we have made, that is
+// meant to last. In the user's own it is what is happening, until a verb says otherwise.
+func nowText(top string, newest datedEntry) string {
+	switch words := body(top); {
+	case words == "":
+	case strings.Contains(top, layouts[Now].about):
+		return newest.text + "\n\nAt the top of the page:\n" + words
+	case !newest.isOurs():
+		return words + "\n\n" + newest.text
 	}
-	return s
+	return newest.text
 }
 
 // openItems returns a list's open items, oldest first, and then any prose around them.
@@ -147,7 +158,7 @@ func (r Room) openItems(p Page, title string) Section {
 		}
 		var around strings.Builder
 		end := 0 // of the last item
-		for it := range items(page) {
+		for it := range distinct(items(page)) {
 			around.WriteString(page[end:max(end, it.start)])
 			end, s.items = it.end, append(s.items, it)
 		}
@@ -180,7 +191,7 @@ func (r Room) facts(title string) Section {
 		if s.partial {
 			page = wholeEntries(page)
 		}
-		s.items = slices.AppendSeq(s.items, items(asList(body(page))))
+		s.items = slices.AppendSeq(s.items, items(asList(withBareHeadings(body(page)))))
 		return s
 	})
 	s.partial = s.partial || len(s.items) > newestFacts
@@ -201,8 +212,8 @@ func (r Room) LastBaton() (string, error) {
 // batonNotice points to the letter, for an agent that has started with no compaction.
 func (r Room) batonNotice() Section {
 	s := r.latest(Baton, "Baton")
-	if first, _, _ := strings.Cut(s.Text, "\n"); isDated(first) {
-		s.Text = "Your last letter to yourself is at the end of " + s.Source + ", dated " + strings.TrimLeft(first, "# ") + "."
+	if letters := datedEntries(s.Text); len(letters) > 0 {
+		s.Text = "Your last letter to yourself is in " + s.Source + ", dated " + strings.TrimLeft(letters[0].heading, "# ") + "."
 	} else if s.Text != "" {
 		s.Text = "A letter to yourself is in " + s.Source + "."
 	}

@@ -54,11 +54,9 @@ func (r Room) holds(path string, others []string) bool {
 // findEntry returns the index of the first line of the entry at a line number. A mark
 // stands for its entry.
 func findEntry(note string, all []string, line int) (first int, err error) {
-	front, _ := cutFrontMatter(note)
-	top := 0 // the first line that may be an entry's
-	if front != nil {
-		top = len(front) + 2
-	}
+	_, rest := cutFrontMatter(note)
+	top := strings.Count(note[:len(note)-len(rest)], "\n") // the first line that may be an entry's
+	isRow := func(i int) bool { return i >= 0 && strings.HasPrefix(strings.TrimSpace(all[i]), "|") }
 	switch first = line - 1; {
 	case line < 1 || line > len(all):
 		return 0, fault.New("is outside the file, which has %d lines", len(all))
@@ -66,6 +64,8 @@ func findEntry(note string, all []string, line int) (first int, err error) {
 		return 0, fault.New("is in the front matter, which is no entry")
 	case isEmpty(all[first]):
 		return 0, fault.New("is an empty line")
+	case isRow(first) && isRow(first-1):
+		return 0, fault.New("is inside a table, which a mark would cut in two; correct the row, or name the table's first line")
 	}
 	marks := replacements(note)
 	for at := len(strings.Join(all[:first], "")); marks.inMark(at); first++ {

@@ -42,15 +42,39 @@ func (r Room) add(ctx context.Context, p Page, text string, now time.Time) (id s
 		return "", err
 	}
 	day := now.Format(time.DateOnly)
-	switch layouts[p].shape {
-	case entries:
-		return "", appendTo(path, tail, "## "+now.Format("2006-01-02 15:04")+"\n\n"+asEntry(text))
-	case tasks:
+	block := "- " + day + " " + asItem(text)
+	if shape := layouts[p].shape; shape == entries {
+		block = now.Format(entryHeading) + "\n\n" + asEntry(text)
+	} else if shape == tasks {
 		id = newID(p, tail.Text)
-		return id, appendTo(path, tail, "- [ ] ("+id+") "+day+" "+asItem(text))
-	default:
-		return "", appendTo(path, tail, "- "+day+" "+asItem(text))
+		block = "- [ ] (" + id + ") " + block[len("- "):]
 	}
+	return id, appendTo(path, tail, setApart(tail.Text, block, day)+block)
+}
+
+// setApart returns what must come before a new block, so that it falls under no heading
+// or mark that the page ends with.
+func setApart(page, block, day string) (lead string) {
+	heading := ""
+	for line := range strings.Lines(page) {
+		if headingLevel(line) > 0 {
+			heading = headingOfItems(line)
+		}
+	}
+	headings := []string{"", "## " + notesTitle + "\n\n", "## " + day + "\n\n", "# " + notesTitle + "\n\n"}
+	if heading != "" && isBullet(block) {
+		headings = headings[1:]
+	}
+	for _, forMark := range []string{"", "(See above.)\n\n"} { // a mark may have no entry yet
+		for _, heading := range headings {
+			lead = forMark + heading
+			before := page + gap(page, lead+block) + lead
+			if replacements(before+block).at(len(before)) == "" {
+				return lead
+			}
+		}
+	}
+	return lead
 }
 
 func cleanNote(text string) (string, error) {

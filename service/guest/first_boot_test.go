@@ -35,7 +35,7 @@ func TestFirstBootSetsUpTheAccounts(t *testing.T) {
 			run(t, s.command(t, "ln", "-s", "/opt/job/"+name, s.program(name)))
 		}
 		s.write(t, s.tools+"/hand-over", "#!/bin/sh\necho $HEARTBEAT_KIND $(date +%s) >>$HEARTBEAT_AGENT.sent\nexec "+s.prefix+"heartbeat tick $HEARTBEAT_AGENT\n")
-		s.write(t, s.tools+"/note-alert", "#!/bin/sh\necho $(cat) >>alerts\n")
+		s.write(t, s.tools+"/note-alert", "#!/bin/sh\nprintf '%s\\n' \"$(cat)\" >>alerts\n")
 		s.write(t, s.tools+"/come-back", "#!/bin/sh\necho $$ >>revived\nexec sleep infinity\n")
 		s.write(t, s.home+"/agents/brian.toml", fmt.Sprintf("%severy = %q\n", agent, cadence))
 		if s.kind == "system" { // as a version manager would

@@ -10,7 +10,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math"
 	"runtime"
 	"slices"
@@ -19,11 +18,13 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/room"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
-	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
 
 // Limits on the number of hits.
-const DefaultTop, MaxTop = 5, 100
+const (
+	DefaultTop = 5
+	MaxTop     = 100
+)
 
 // The constants of BM25: how soon more of one term stops counting, and how much length does.
 const saturation, lengthWeight = 1.2, 0.75
@@ -94,9 +95,6 @@ func Run(ctx context.Context, r room.Room, query string, top int, others ...stri
 
 	result := Result{Mode: "words", Hits: []Hit{}, Skipped: []string{}}
 	for _, n := range notes {
-		if failed, ok := errors.AsType[*fs.PathError](n.err); ok {
-			n.err = failed.Err
-		}
 		if n.err != nil {
 			result.Skipped = append(result.Skipped, r.Name(n.path)+" ("+fault.Sentence(n.err)+")")
 		} else {
@@ -134,9 +132,9 @@ func readAll(ctx context.Context, notes []note, terms []term) {
 }
 
 func (n *note) read(m *matcher) {
-	var file textfile.File
-	file, n.err = textfile.Read(n.path, room.MaxFile)
-	for p := range room.Passages(file.Text) {
+	var text string
+	text, n.err = room.ReadNote(n.path)
+	for p := range room.Passages(text) {
 		if counts := m.count(p.Text); counts != nil {
 			n.matches = append(n.matches, match{index: n.passages, length: len(p.Text), counts: counts})
 		}
@@ -183,9 +181,9 @@ func rank(notes []note, terms, top int) (best []scored) {
 
 // passage reads the match again. It reports false if the file has changed there meanwhile.
 func (m scored) passage() (room.Passage, bool) {
-	file, _ := textfile.Read(m.path, room.MaxFile)
+	text, _ := room.ReadNote(m.path)
 	i := 0
-	for p := range room.Passages(file.Text) {
+	for p := range room.Passages(text) {
 		if i == m.index {
 			return p, len(p.Text) == m.length
 		}

@@ -86,7 +86,7 @@ func TestASupersededPassageComesWithItsReplacement(t *testing.T) {
 
 func TestEveryNoteIsSearchedOrNamedAndNoLinkLeadsOut(t *testing.T) {
 	memory, secrets := folderOf(t, map[string]string{"m.md": "quince"}), folderOf(t, map[string]string{"s.md": "quince"})
-	dir := folderOf(t, map[string]string{"OWED.json": `["quince"]`, "other.json": `["quince"]`, "a.txt": "quince\x1b[2J", "bad.md": "q\x00u\x00"})
+	dir := folderOf(t, map[string]string{"OWED.json": `["a\nqu\u0069nce"]`, "other.json": `["quince"]`, "a.txt": "quince\x1b[2J", "bad.md": "q\x00u\x00"})
 	if os.Symlink(secrets+"/s.md", dir+"/link.md") != nil || os.Symlink(secrets, dir+"/folder") != nil || syscall.Mkfifo(dir+"/pipe.md", 0o600) != nil {
 		t.Fatal("no link or pipe")
 	}
@@ -95,7 +95,7 @@ func TestEveryNoteIsSearchedOrNamedAndNoLinkLeadsOut(t *testing.T) {
 	for _, hit := range result.Hits {
 		files = append(files, hit.File)
 	}
-	if got := fmt.Sprint(files); got != "["+memory+"/m.md OWED.json a.txt]" || len(result.Skipped) != 4 || strings.Contains(result.String(), "\x1b") {
+	if got := fmt.Sprint(files); got != "["+memory+"/m.md a.txt OWED.json]" || len(result.Skipped) != 4 || strings.Contains(result.String(), "\x1b") {
 		t.Errorf("got %s:\n%s", got, result)
 	}
 }

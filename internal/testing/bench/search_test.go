@@ -23,11 +23,11 @@ func withNotes(b *testing.B, files int) (box *rig.Sandbox, passages int) {
 	words := strings.Fields("the to and a of we it was in for on with that meeting decided team launch invoices customer moved")
 	syllables := strings.Fields("ba con de ex fi gra in la me no pre re sta ti un ver")
 	for len(words) < 30_000 {
-		var word string
-		for range 2 + random.IntN(3) {
-			word += syllables[random.IntN(len(syllables))]
+		parts := make([]string, 2+random.IntN(3))
+		for i := range parts {
+			parts[i] = syllables[random.IntN(len(syllables))]
 		}
-		words = append(words, word)
+		words = append(words, strings.Join(parts, ""))
 	}
 	zipf := rand.NewZipf(random, 1.05, 2, uint64(len(words)-1))
 	for i := range files {

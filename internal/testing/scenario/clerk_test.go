@@ -200,9 +200,11 @@ func (c *clerk) readResults() {
 			tick.RunAnswered: &c.books.answered, tick.RunFailed: &c.books.failed, tick.RunMissed: &c.books.missed, tick.RunCancelled: &c.books.cancelled,
 		}[r.Outcome]++
 		// The alert on a job that keeps failing, or is missed again, may stand for this run too.
+		// A late run that fails is made up for by the next, if that comes within the hour.
+		madeUp := r.Outcome == tick.RunFailed && r.Reason != tick.CutShort && c.due.Sub(r.Time) <= time.Hour
 		if subject := spool.JobSubject(r.Job); r.Trigger.IsMessage() && r.IsSetback() {
 			c.untold[spool.Messages] = true
-		} else if r.Job == dailyJob && r.IsSetback() && !c.troubled[subject] && (r.Outcome == tick.RunMissed || !c.troubled[spool.Health]) {
+		} else if r.Job == dailyJob && r.IsSetback() && !madeUp && !c.troubled[subject] && (r.Outcome == tick.RunMissed || !c.troubled[spool.Health]) {
 			c.untold[subject] = true
 		}
 	}

@@ -1,76 +1,21 @@
 package room
 
 import (
-	"fmt"
-	"hash/fnv"
 	"iter"
+	"slices"
 	"strings"
-	"time"
 	"unicode"
 )
-
-// body returns text without its front matter and title, and without the comments above its first words.
-func body(text string) string {
-	_, text = cutFrontMatter(text)
-	text = strings.TrimSpace(text)
-	if first, rest, _ := strings.Cut(text, "\n"); strings.HasPrefix(first, "# ") && !isDated(first) {
-		text = strings.TrimSpace(rest)
-	}
-	for strings.HasPrefix(text, "<!--") {
-		_, rest, closed := strings.Cut(text, "-->")
-		if !closed {
-			break
-		}
-		text = strings.TrimSpace(rest)
-	}
-	return text
-}
-
-// isDated reports whether a line is a heading that starts with a date.
-func isDated(line string) bool {
-	title := strings.TrimLeft(line, "#")
-	if title == line {
-		return false
-	}
-	_, ok := leadingDate(strings.TrimLeft(title, " "))
-	return ok
-}
-
-func leadingDate(text string) (time.Time, bool) {
-	day, err := time.Parse(time.DateOnly, text[:min(len(text), len(time.DateOnly))])
-	return day, err == nil
-}
-
-// lastEntry returns the text from the last dated heading on, with that entry's mark.
-// It is "" if there is none.
-func lastEntry(text string) string {
-	last, at := len(text), 0
-	for line := range strings.Lines(text) {
-		if isDated(line) {
-			last = at
-		}
-		at += len(line)
-	}
-	return strings.TrimSpace(text[replacements(text).start(last):])
-}
-
-// beforeEntries returns what stands above the first dated heading and its mark.
-func beforeEntries(text string) string {
-	at := 0
-	for line := range strings.Lines(text) {
-		if isDated(line) {
-			break
-		}
-		at += len(line)
-	}
-	return text[:replacements(text).start(at)]
-}
 
 // An item is one entry of a list, with the lines that are indented below it.
 type item struct {
 	text   string // after the bullet and the box
 	closed bool
 	prose  bool // a paragraph beside the list, which has no ID
+	// heading is the one that it stands under, which may be half of its meaning.
+	heading string
+	// repeat counts the items before it that have its first line; see [distinct].
+	repeat int
 	// superseded says what has replaced it, or is "".
 	superseded string
 	// Offsets in the page: of its first line or its mark, of the box (or of text, with
@@ -79,9 +24,12 @@ type item struct {
 	boxed           bool
 }
 
-// withMark returns words of the item after what has replaced them, so that no cut
-// leaves them alone.
+// withMark returns words of the item after its heading and what has replaced it, so
+// that no cut leaves them alone.
 func (it item) withMark(words string) string {
+	if it.heading != "" {
+		words = it.heading + ": " + words
+	}
 	if it.superseded == "" {
 		return words
 	}
@@ -97,6 +45,7 @@ func items(page string) iter.Seq[item] {
 			start        int // of current's text
 			open, fenced bool
 			marks        = replacements(page)
+			heading      string
 		)
 		flush := func() bool {
 			wasOpen := open
@@ -116,13 +65,74 @@ func items(page string) iter.Seq[item] {
 				return
 			case strings.HasPrefix(words, "```"):
 				fenced = !fenced && strings.Contains(page[end:], "```") // one never closed must not hide the rest
-			case isItem && !fenced:
+			case fenced:
+			case headingLevel(line) > 0:
+				heading = headingOfItems(line)
+			case isItem:
 				current, start, open = item{closed: closed, boxed: boxed, box: end - len(rest), end: end}, end-len(text), true
 				current.start, current.superseded = marks.start(at), marks.at(at)
+				if current.closed = closed || !boxed && (isStruck(text) || saysEnded(heading)); !hasID(text) {
+					current.heading = heading
+				}
 			}
 		}
 		flush()
 	}
+}
+
+// notesTitle heads a verb's note that would otherwise fall under another heading.
+const notesTitle = "Notes"
+
+// headingOfItems returns "" for a title, which says nothing that the page's name does not.
+func headingOfItems(line string) string {
+	if title := strings.Trim(line, "#: \t\n"); headingLevel(line) > 1 && title != notesTitle {
+		return title
+	}
+	return ""
+}
+
+// isStruck reports whether an item has been crossed out in some other way than with a box.
+func isStruck(text string) bool {
+	return strings.HasPrefix(text, "✅") || strings.HasPrefix(text, "[-] ") || strings.HasPrefix(text, "~~") && strings.HasSuffix(strings.TrimSpace(text), "~~")
+}
+
+// distinct gives items that begin alike IDs of their own.
+func distinct(all iter.Seq[item]) iter.Seq[item] {
+	return func(yield func(item) bool) {
+		seen := map[string]int{}
+		for it := range all {
+			if !hasID(it.text) {
+				it.repeat = seen[it.firstLine()]
+				seen[it.firstLine()]++
+			}
+			if !yield(it) {
+				return
+			}
+		}
+	}
+}
+
+func (it item) firstLine() string {
+	first, _, _ := strings.Cut(it.text, "\n")
+	return strings.TrimSpace(first)
+}
+
+func hasID(text string) bool {
+	return len(text) > idLength+1 && text[0] == '(' && text[2] == '-' && text[idLength+1] == ')'
+}
+
+// withBareHeadings makes an item of each heading that has nothing under it.
+func withBareHeadings(page string) string {
+	if !strings.Contains(page, "## ") {
+		return page
+	}
+	all := slices.Collect(strings.Lines(page))
+	for i, line := range all {
+		if headingLevel(line) > 1 && !isDated(line) && headingOfItems(line) != "" && isEmpty(strings.Join(all[i+1:entryEnd(all, i)], "")) {
+			all[i] = line[:headingLevel(line)] + " " + notesTitle + "\n- " + headingOfItems(line) + "\n" // a mark still covers it
+		}
+	}
+	return strings.Join(all, "")
 }
 
 // asList makes an item of each paragraph that is not in a list.
@@ -176,41 +186,4 @@ func cutBox(text string) (rest string, boxed, ticked bool) {
 		return text, false, false
 	}
 	return strings.TrimLeft(text[3:], " \t"), true, text[1] != ' '
-}
-
-// idLength counts the page's letter, a dash and five hex digits.
-const idLength = 7
-
-// letter starts the IDs of a list. It is the first of its file's name.
-func (p Page) letter() byte { return p.String()[0] }
-
-func formatID(p Page, n uint32) string {
-	return fmt.Sprintf("%c-%05x", p.letter(), n&0xfffff)
-}
-
-// identify returns the item's ID, and its text without that. One written by
-// hand has no ID in the file, and gets one from its first line.
-func (it item) identify(p Page) (id, text string) {
-	if t := it.text; len(t) > idLength+1 && t[0] == '(' && t[idLength+1] == ')' {
-		if owner, ok := pageOf(t[1 : idLength+1]); ok && owner == p {
-			return t[1 : idLength+1], strings.TrimLeft(t[idLength+2:], " ")
-		}
-	}
-	first, _, _ := strings.Cut(it.text, "\n")
-	sum := fnv.New32a()
-	sum.Write([]byte(strings.TrimSpace(first)))
-	return formatID(p, sum.Sum32()), it.text
-}
-
-// pageOf returns the list that an ID belongs to.
-func pageOf(id string) (Page, bool) {
-	if len(id) != idLength || id[1] != '-' || strings.Trim(id[2:], "0123456789abcdef") != "" {
-		return 0, false
-	}
-	for _, p := range [...]Page{Todo, Owed, Awaited, Instincts} {
-		if id[0] == p.letter() {
-			return p, true
-		}
-	}
-	return 0, false
 }
