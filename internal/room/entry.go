@@ -1,6 +1,7 @@
 package room
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -31,7 +32,7 @@ func datedEntries(page string) (all []datedEntry) {
 		at += len(line)
 	}
 	end := len(page)
-	for i := len(all) - 1; i >= 0; i-- {
+	for i := range slices.Backward(all) {
 		all[i].text, end = strings.TrimSpace(page[all[i].start:end]), all[i].start
 	}
 	return all

@@ -157,7 +157,7 @@ func textKey(object *hujson.Object) string {
 			likely = append(likely, key)
 		}
 	}
-	for _, key := range strings.Fields("text what item task question ask title description summary note") {
+	for key := range strings.FieldsSeq("text what item task question ask title description summary note") {
 		if slices.Contains(keys, key) {
 			return key
 		}
