@@ -61,6 +61,7 @@ nfpms:
 brews:
   - description: Heartbeat and liveness watchdog for long-running AI agents
     license: MIT
+    repository: {owner: none, name: homebrew-tap} # without one, no formula is written
     skip_upload: true
     url_template: '{{ envOrDefault "RELEASE_URL" (printf "file://%s/dist" .Env.PWD) }}/{{ .ArtifactName }}'
     install: prefix.install "bin", "share"
