@@ -63,7 +63,7 @@ func (f *fileWatcher) watchHome() error {
 			shared = append(shared, dir)
 		}
 		if files.Exists(dir) {
-			homes[realPath(dir)] = dir
+			homes[files.RealPath(dir)] = dir
 		}
 	}
 	f.mu.Lock()
@@ -83,7 +83,7 @@ func (f *fileWatcher) watchHome() error {
 	}
 	f.follow(everyone, shared...)
 	if zone := clock.ZoneFile(); zone != "" {
-		_ = f.Add(realPath(zone)) // one that is mounted into a container changes with no event in its folder
+		_ = f.Add(files.RealPath(zone)) // one that is mounted into a container changes with no event in its folder
 	}
 	return cmp.Or(errs...)
 }
@@ -152,15 +152,7 @@ func targets(path string) (chain []string) {
 // realDir returns the folder that holds path, by a name with no link in it.
 func realDir(path string) string {
 	dir, _ := filepath.Split(path) // not Dir, which would cancel a link against ".."
-	return realPath(dir)
-}
-
-// realPath returns a name for path with no link in it or, failing that, path.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
+	return files.RealPath(dir)
 }
 
 // concerns returns the agents that an event is about. If settled is false, the

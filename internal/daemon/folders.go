@@ -3,6 +3,7 @@ package daemon
 import (
 	"slices"
 
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/platform"
 )
 
@@ -15,7 +16,7 @@ func (f *fileWatcher) followFolders(name string, dirs []string) (isNew, unwatche
 	}
 	wanted := make([]string, len(dirs))
 	for i, dir := range dirs {
-		wanted[i] = realPath(dir)
+		wanted[i] = files.RealPath(dir)
 	}
 	slices.Sort(wanted)
 	wanted = slices.Compact(wanted)

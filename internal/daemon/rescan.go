@@ -102,7 +102,7 @@ func layout(h home.Dir) string {
 			fmt.Fprint(&text, info.ModTime().UnixNano())
 		}
 		id, _ := info.Sys().(*syscall.Stat_t)
-		fmt.Fprintln(&text, realPath(path), id.Dev, id.Ino, info.Mode())
+		fmt.Fprintln(&text, files.RealPath(path), id.Dev, id.Ino, info.Mode())
 	}
 	return text.String()
 }

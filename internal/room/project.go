@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/textfile"
 )
 
@@ -71,8 +72,8 @@ func (r Room) Projects(others ...string) (all []Project) {
 
 // ProjectAt returns the innermost project whose folder holds a path, or nil.
 func (r Room) ProjectAt(path string) *Project {
-	top := realPath(r.Dir)
-	for dir := realPath(filepath.Dir(path)); strings.HasPrefix(dir, top+"/"); dir = filepath.Dir(dir) {
+	top := files.RealPath(r.Dir)
+	for dir := files.RealPath(filepath.Dir(path)); strings.HasPrefix(dir, top+"/"); dir = filepath.Dir(dir) {
 		if found := readFolder(r.Dir + dir[len(top):]).find(pulseName); len(found) > 0 {
 			return r.project(found[0])
 		}

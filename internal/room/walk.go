@@ -23,7 +23,7 @@ func (r Room) folders(others []string) []string {
 	for _, folder := range slices.Concat([]string{r.self.path, r.live.path}, others) {
 		target, err := filepath.EvalSymlinks(folder)
 		reached := func(walked string) bool {
-			return within(walked, target) && !strings.Contains(strings.TrimPrefix(target, realPath(walked)), "/.")
+			return within(walked, target) && !strings.Contains(strings.TrimPrefix(target, files.RealPath(walked)), "/.")
 		}
 		if err == nil && !slices.ContainsFunc(all, reached) {
 			all = append(all, folder)
@@ -32,16 +32,10 @@ func (r Room) folders(others []string) []string {
 	return all
 }
 
-func realPath(path string) string {
-	target, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return path
-	}
-	return target
-}
-
 // within reports whether a path that has no links lies in a folder.
-func within(folder, target string) bool { return strings.HasPrefix(target+"/", realPath(folder)+"/") }
+func within(folder, target string) bool {
+	return strings.HasPrefix(target+"/", files.RealPath(folder)+"/")
+}
 
 // Files yields each file in the room and in other folders of notes, which need not exist.
 // The error says why it is no note. Hidden files and node_modules are left out, and a
@@ -65,7 +59,7 @@ func (r Room) Files(others ...string) iter.Seq2[string, error] {
 				case slices.Contains(pages, path):
 					pages, more = slices.DeleteFunc(pages, func(page string) bool { return page == path }), yield(path, nil)
 				case entry.Type()&fs.ModeSymlink != 0:
-					if target := realPath(path); target == path || !slices.ContainsFunc(folders, func(f string) bool { return within(f, target) }) {
+					if target := files.RealPath(path); target == path || !slices.ContainsFunc(folders, func(f string) bool { return within(f, target) }) {
 						more = yield(path, errOutside)
 					}
 				case isText(path):

@@ -1,7 +1,6 @@
 package gemini
 
 import (
-	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/internal/harness/launch"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -44,7 +44,7 @@ func (s sandbox) shutsOut(site harness.Site) bool {
 		s.Enabled = turnsOn(chosen)
 	}
 	holdsHome := func(dir string) bool {
-		below, err := filepath.Rel(realPath(dir), realPath(site.Home))
+		below, err := filepath.Rel(files.RealPath(dir), files.RealPath(site.Home))
 		return err == nil && filepath.IsLocal(below)
 	}
 	if holdsHome(site.Dir) || slices.ContainsFunc(s.AllowedPaths, holdsHome) {
@@ -57,9 +57,4 @@ func (s sandbox) shutsOut(site harness.Site) bool {
 func (p process) inSandbox() bool {
 	env, _ := proc.Environ(p.PID) // one that cannot be read is not known to be
 	return launch.Env(env).Get("SANDBOX") != ""
-}
-
-func realPath(path string) string {
-	resolved, _ := filepath.EvalSymlinks(path) // one that is missing has no other name
-	return cmp.Or(resolved, path)
 }

@@ -80,7 +80,7 @@ func Scan(ctx context.Context, a *agent.Agent) room.Scan {
 // baseBriefing returns the parts of a briefing that come from neither a page nor the user.
 func baseBriefing(a *agent.Agent, scan room.Scan) (room.Briefing, tick.Owner) {
 	b := room.Briefing{Budget: Budget(a), Heartbeat: "Its state cannot be read.", Warnings: scan.Warnings, Help: a.Writer().RoomHelp()}
-	b.Focus = readFocus(a).Path
+	b.Focus = Focus(a)
 	s, err := a.Store.Load()
 	if err == nil {
 		b.Heartbeat = describe(a, s)

@@ -24,3 +24,11 @@ func BrokenLink(path string) error {
 	}
 	return nil
 }
+
+// RealPath returns a name for path with no link in it or, failing that, path.
+func RealPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
