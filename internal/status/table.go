@@ -46,7 +46,7 @@ func gap(column int) int {
 func newTable(agents []*Agent, now time.Time, width int) table {
 	t := table{agents: agents, cells: [][columns]string{{"AGENT", "VERDICT", "GEN", "PROMPT", "TICK", "NEXT", "TODAY"}}}
 	for _, a := range agents {
-		row := [columns]string{a.Name, string(a.Verdict), none, none, none, none, none}
+		row := [columns]string{plain.Line(a.Name), string(a.Verdict), none, none, none, none, none}
 		if a.Generation > 0 {
 			const longestPrompt = 18
 			row[generationColumn], row[promptColumn] = strconv.FormatUint(uint64(a.Generation), 10), ansi.Truncate(plain.Line(a.Prompt), longestPrompt, "")
