@@ -25,7 +25,21 @@ type Ruling struct {
 	Reason  Reason
 }
 
-// Rule says what [State.Admit] would decide, and changes nothing. A leftover
+// RuleAt says what [State.Admit] would decide, and changes nothing. It is [State.Rule],
+// and for a shared agent the grant too. A run needs none: the cluster has recorded that
+// it left, so no other machine does it.
+func (s *State) RuleAt(stamp Stamp, from Session, now Instant) Ruling {
+	r := s.Rule(stamp, from)
+	switch role := s.Sharing.Role(now); {
+	case role == Owning, stamp.Kind == Job, r.Outcome == StaleBranch, r.Outcome == Rejected:
+		return r
+	case role == StandingBy && stamp.N == 0: // a timer that the agent has left behind
+		return Ruling{StaleBranch, NoLease}
+	}
+	return Ruling{Overtaken, NoLease}
+}
+
+// Rule judges a stamp and its session by the lease. A leftover
 // branch carries the right generation until someone re-arms, so the owner is
 // checked as well as the number.
 func (s *State) Rule(stamp Stamp, from Session) Ruling {
@@ -70,7 +84,7 @@ func (s *State) Rule(stamp Stamp, from Session) Ruling {
 // tick. With no owner yet, the first session to bring a current beat becomes it.
 func (s *State) Admit(stamp Stamp, from Owner, now Instant) Ruling {
 	s.yieldTo(stamp, from, now)
-	r := s.Rule(stamp, from.Session)
+	r := s.RuleAt(stamp, from.Session, now)
 	switch r.Outcome {
 	case Ticked:
 		s.count(stamp, from, now)

@@ -15,6 +15,7 @@ const (
 	deliveryFile = "delivery.json"
 	turnsFile    = "turns.json"
 	inboxFile    = "inbox.json"
+	grantFile    = "grant.json"
 )
 
 // A part is one file of the state.
@@ -45,6 +46,7 @@ func (s *State) parts() []part {
 		{inboxFile, &s.Inbox, s.Inbox.isEmpty()},
 		{ledgerFile, &s.Ledger, false},
 		{deliveryFile, &s.Deliveries, s.Deliveries == Deliveries{}},
+		{grantFile, &s.Sharing.Grant, s.Sharing.Grant.Epoch == "" && s.Sharing.Grant.Asked.IsZero()},
 	}
 }
 
@@ -78,6 +80,9 @@ func (st Store) read(thorough bool) (State, []error) {
 		return err == nil
 	}
 
+	if st.Membership != "" {
+		s.Sharing = st.sharing()
+	}
 	if !loadUnsynced(deliveryFile, &s.Deliveries) {
 		s.Deliveries = Deliveries{}
 	}
@@ -119,6 +124,19 @@ func (st Store) read(thorough bool) (State, []error) {
 		damaged(keyFile, "the secret is missing")
 	}
 	return s, errs
+}
+
+// sharing reads what is known of a shared agent. What cannot be read grants nothing,
+// and the watchdog writes it again.
+func (st Store) sharing() Sharing {
+	sh := Sharing{Shared: true}
+	if ReadFile(st.path(grantFile), &sh.Grant) != nil {
+		sh.Grant = Grant{}
+	}
+	if ReadFile(st.Membership, &sh.Membership) != nil {
+		sh.Membership = Membership{}
+	}
+	return sh
 }
 
 // encode returns the content of each part's file, or nil where it has none.

@@ -94,7 +94,9 @@ type Run struct {
 	Gated bool   `json:"gated,omitempty"`
 	News  string `json:"news,omitempty"`
 
-	Phase Phase `json:"phase,omitempty"`
+	// Claimed is set once a shared agent's run is ready to leave; see [State.ClaimRun].
+	Claimed bool  `json:"claimed,omitempty"`
+	Phase   Phase `json:"phase,omitempty"`
 	// Sent is when it last left, and Seen when a turn or a dialog last kept it from arriving.
 	Sent Instant `json:"sent,omitzero"`
 	Seen Instant `json:"seen,omitzero"`

@@ -100,7 +100,7 @@ func (s *State) due(j JobPolicy, now Instant) time.Time {
 
 // NextDue returns when a job is next due, or the zero time if no clock says.
 func NextDue(s State, j JobPolicy, f Facts) time.Time {
-	if _, paused := s.paused(f.Presence, f.Now.Wall); paused || !j.scheduled() {
+	if _, paused := s.paused(f.Presence, f.Now.Wall); paused || !j.scheduled() || !s.Sharing.Holds(f.Now.Instant) {
 		return time.Time{}
 	}
 	return s.due(j, f.Now.Instant)

@@ -19,6 +19,7 @@ const (
 	SkipBeat                 // the beat is dropped by a back-off
 	RunJobGate               // ask the gate of a run's job
 	SendRun                  // send a run
+	ClaimRun                 // have the cluster record a shared agent's run, before it leaves
 )
 
 // A Plan is the next action, with its cause.
@@ -100,7 +101,7 @@ func (a Action) usesRoute() bool { return a == RunGate || a == SendBeat || a == 
 
 func (s State) nextBeat(p Policy, f Facts) Plan {
 	now := f.Now
-	if j, paused := s.paused(f.Presence, now.Wall); paused || p.OwnTimer {
+	if j, idle := s.idle(f.Presence, now.Instant); idle || p.OwnTimer {
 		return Plan{Until: j.Review}
 	}
 	if due := s.nextDue(p, now); due.After(now.Wall) {
@@ -138,7 +139,7 @@ func (s State) nextBeat(p Policy, f Facts) Plan {
 // NextBeat returns when the scheduler will next send a beat, or the zero time if
 // it has none to send.
 func NextBeat(s State, p Policy, f Facts) time.Time {
-	if _, paused := s.paused(f.Presence, f.Now.Wall); paused || p.OwnTimer {
+	if _, idle := s.idle(f.Presence, f.Now.Instant); idle || p.OwnTimer {
 		return time.Time{}
 	}
 	next := s.nextDue(p, f.Now)

@@ -20,11 +20,13 @@ const (
 	BadSettings  Reason = "bad-settings"
 	NoProgram    Reason = "program-missing"
 	Unreadable   Reason = "harness-unreadable"
+	NoLease      Reason = "no-lease"
 )
 
 // Why an agent is gone.
 const (
 	ProcessEnded Reason = "process-ended"
+	NoMachine    Reason = "no-machine"
 )
 
 // Why an agent is blocked or busy.
@@ -57,6 +59,7 @@ const (
 	NotArrived Reason = "not-arrived"
 	NoOwner    Reason = "no-owner"
 	TimerLost  Reason = "timer-lost"
+	Unrecorded Reason = "unrecorded"
 )
 
 // Why a due beat is not sent to the model.

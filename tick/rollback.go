@@ -28,6 +28,7 @@ func (s *State) CatchUp(seen State) {
 	if s.Inbox.Numbered > seen.Inbox.Numbered { // a message has been accepted since
 		seen.Inbox = s.Inbox
 	}
+	seen.Sharing = s.Sharing
 	*s = seen
 	s.RolledBack, s.Deliveries = 0, Deliveries{}
 }

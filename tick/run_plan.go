@@ -20,6 +20,9 @@ func NextRun(s State, p Policy, f Facts) (plan Plan) {
 		if why, until := s.inboxWaits(p, f); why.Reason != "" {
 			return Plan{Problem: why, Until: until}
 		}
+		if plan, waits := s.unclaimed(r); waits {
+			return plan
+		}
 		if j, _ := f.job(r.Job); j.HasGate && !r.Gated && r.Trigger != ByHand {
 			return Plan{Action: RunJobGate, Run: r.N}
 		}
@@ -83,8 +86,8 @@ func (s *State) inboxWaits(p Policy, f Facts) (Problem, time.Time) {
 	if w.Ended && now.Since(w.Active) < slowLook {
 		look = now.Wall.Add(quickLook)
 	}
-	if j, paused := s.paused(f.Presence, now.Wall); paused {
-		return j.Problem, j.Review
+	if j, idle := s.idle(f.Presence, now); idle {
+		return Problem{cmp.Or(j.Reason, NoLease), j.Detail}, j.Review
 	}
 	if why, blocked := f.Obstacle(); blocked && (f.Presence.Occupied() || f.Presence.Activity == Unseen) {
 		return why, now.Wall.Add(p.Poll())

@@ -20,7 +20,7 @@ func (s *State) TendInbox(p Policy, f Facts) (changed bool) {
 		changed = s.tendRun(r, paused, p, f) || changed
 	}
 	for _, j := range f.Jobs {
-		changed = !paused && j.scheduled() && s.queueDue(j, f.Now.Instant) || changed
+		changed = !paused && j.scheduled() && s.Sharing.Holds(f.Now.Instant) && s.queueDue(j, f.Now.Instant) || changed
 	}
 	return changed
 }
@@ -32,6 +32,7 @@ func InboxReview(s State, p Policy, f Facts) (next time.Time) {
 	}
 	for _, r := range s.Inbox.Runs {
 		switch _, delivering := s.Delivering(f.Now.Instant); {
+		case s.inSuspense(r, f.Now.Instant):
 		case r.Phase == RunWaiting:
 			next = soonest(next, r.Expires)
 		case r.Phase == RunSending && delivering, !f.Detached:
@@ -66,6 +67,11 @@ func (s *State) tendRun(r Run, paused bool, p Policy, f Facts) (changed bool) {
 		s.endRun(r, RunFailed, Problem{CutShort, "the conversation ended or moved before its turn was over, so it may be half done"}, Ending{}, p, now)
 	case r.isOut():
 		return s.tendOut(r, p, f)
+	case s.inSuspense(r, now):
+		if s.Sharing.Grant.Tenure != 0 {
+			return false
+		}
+		s.Cancel(r, movedAway, p, now)
 	case !wanted && !r.Trigger.IsMessage():
 		s.Cancel(r, Problem{ByUser, "the job was removed"}, p, now)
 	case f.Detached && r.Timeouts >= timeoutsToFail:
@@ -78,6 +84,12 @@ func (s *State) tendRun(r Run, paused bool, p Policy, f Facts) (changed bool) {
 		s.endRun(r, RunMissed, s.whyMissed(r, p, f), Ending{}, p, now)
 	}
 	return true
+}
+
+// inSuspense reports whether a job's run waits on a machine that does not hold the agent.
+// It does not expire there, since another machine may have served it.
+func (s *State) inSuspense(r Run, now Instant) bool {
+	return r.Phase == RunWaiting && !r.Trigger.IsMessage() && !s.Sharing.Holds(now)
 }
 
 // tendOut looks after a run that has left, and has not arrived.

@@ -39,7 +39,7 @@ func (s *State) Did(plan Plan, p Policy, f Facts) (missed int, skipped bool) {
 		s.Ledger.Real = s.modelUnprovenSince() // so that no later restart moves it
 	}
 	switch plan.Action {
-	case Wait, RunGate, RunJobGate, SendRun:
+	case Wait, RunGate, RunJobGate, SendRun, ClaimRun:
 		return 0, false
 	case SendBeat, SendProbe:
 		return s.advance(p, now), false

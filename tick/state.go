@@ -15,6 +15,7 @@ type State struct {
 	Deliveries Deliveries
 	Turns      Turns
 	Inbox      Inbox
+	Sharing    Sharing
 	// RolledBack is the generation of an older copy that was found in the files'
 	// place, or 0. The lease here is the newer one, and the next change saves it.
 	RolledBack Generation

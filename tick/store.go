@@ -19,6 +19,8 @@ var ErrNotArmed = errors.New("the heartbeat is not armed")
 // folder follows any number of agents.
 type Store struct {
 	Dir string
+	// Membership is the file that holds the machine's [Membership], if the agent is shared.
+	Membership string
 }
 
 // Load reads the state. It takes no lock.

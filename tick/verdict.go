@@ -12,6 +12,7 @@ type Verdict string
 // The verdicts. The first that applies is given.
 const (
 	Paused   Verdict = "paused"   // by the user, or the user quit the conversation
+	Standby  Verdict = "standby"  // the agent is shared, and another machine has it
 	Unknown  Verdict = "unknown"  // we cannot check
 	Gone     Verdict = "gone"     // the owner ended in any other way
 	Blocked  Verdict = "blocked"  // a due beat is kept out
@@ -38,7 +39,7 @@ type Judgement struct {
 
 // Judge gives the verdict on a heartbeat.
 func Judge(s State, p Policy, seen Presence, now Moment) Judgement {
-	if j, paused := s.paused(seen, now.Wall); paused {
+	if j, idle := s.idle(seen, now.Instant); idle {
 		return j
 	}
 	a := assess(s, p, seen, now)
@@ -64,6 +65,12 @@ func Judge(s State, p Policy, seen Presence, now Moment) Judgement {
 		j.Review = earlier(j.Review, review)
 	}
 	return j
+}
+
+// LateAt returns when an agent that is alive turns late, if no beat arrives. Nothing must
+// be done then, so it is no [Judgement.Review].
+func LateAt(s State, p Policy, now Moment) time.Time {
+	return assess(s, p, Presence{}, now).due.Add(p.jitter() + p.Settle())
 }
 
 // An assessment holds the facts of one judgement.

@@ -35,7 +35,7 @@ const (
 	Revive               // start the agent again
 	Alert                // tell the human
 	GiveUp               // stop reviving, and tell the human
-	Close                // a tick ended the incident; a human who was told hears that too
+	Close                // a tick, or a move to another machine, ended the incident; a human who was told hears that too
 	Lapse                // a resume or a new owner ended the incident; the all-clear is still owed
 )
 
@@ -80,6 +80,8 @@ type Ladder struct {
 func (l Ladder) Next(r Record, s Situation) Step {
 	j, i, told := s.Judgement, r.Incident, r.LastTold()
 	switch {
+	case j.Verdict == tick.Standby && (i.IsOpen() || !told.At.IsZero()):
+		return Step{Action: Close}
 	case r.lapses(s):
 		return Step{Action: Lapse}
 	case i.EndedBy(s.Ticked, j, s.Now.Instant),

@@ -41,7 +41,7 @@ Run again, it wires the hooks afresh and changes only the settings that you name
 				return fault.Usage("add takes one name, and a command only after --").Try("write `heartbeat add NAME -- COMMAND`")
 			}
 			add.Name, add.Command, add.Every = args[0], args[1:], every.String()
-			add.Changes = changes(cmd, "cron", "hours", "notify", "forward", "report", "revive", "headless", "args", "mode", "env-file", "turn-limit", "daily-tokens")
+			add.Changes = changes(cmd, "cron", "hours", "notify", "forward", "report", "revive", "shared", "headless", "args", "mode", "env-file", "turn-limit", "daily-tokens")
 			return manage.Add(cmd.Context(), registry, add, cmd.OutOrStdout())
 		}),
 	}
@@ -55,6 +55,7 @@ Run again, it wires the hooks afresh and changes only the settings that you name
 	flags.String("forward", "", "`which` replies reach you: never, unless-quiet or always (default never)")
 	flags.String("report", "", "send you a report each day at this `time`, such as 07:00")
 	flags.Bool("revive", false, "resume the agent after a crash")
+	flags.Bool("shared", false, "give it one owner among the machines of the cluster that have it")
 	flags.BoolVar(&add.Headless, "headless", false, "start the conversation, and run each of its turns with no terminal")
 	flags.StringArray("args", nil, "one further `argument` for a headless agent's program; may be repeated")
 	flags.String("mode", "", "the permission `mode` of a headless agent's turns")

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -57,6 +56,9 @@ func pauseCommand(app *cli.App) *cobra.Command {
 				until = "for " + tick.Span(span.Duration)
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Paused %s %s.\n", a.Name, until)
+			if !a.Holds() {
+				fmt.Fprintln(cmd.ErrOrStderr(), "This machine does not hold it, so that only keeps it from taking over. To stop its beats, pause it on its owner.")
+			}
 			return nil
 		}),
 	}
@@ -89,8 +91,8 @@ func resumeCommand(app *cli.App) *cobra.Command {
 
 func armCommand(app *cli.App) *cobra.Command {
 	var (
-		claim manage.Claim
-		renew bool
+		claim       manage.Claim
+		renew, here bool
 	)
 	cmd := &cobra.Command{
 		Use:   "arm [NAME]",
@@ -103,14 +105,21 @@ conversation is refused. With timer = "agent", standard output is the text for
 the agent's timer.`,
 		Example: "  heartbeat arm brian\n  heartbeat arm brian --session de5b56e9",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: app.WithAgent(func(cmd *cobra.Command, a *agent.Agent) error {
-			arm := func(ctx context.Context, a *agent.Agent) (tick.State, error) { return manage.Arm(ctx, a, claim) }
-			if renew {
-				arm = manage.Renew
+		RunE: cli.Interruptible(app.WithAgent(func(cmd *cobra.Command, a *agent.Agent) (err error) {
+			var state tick.State
+			switch {
+			case renew:
+				state, err = manage.Renew(cmd.Context(), a)
+			case here:
+				state, err = manage.MoveHere(cmd.Context(), a, claim, cmd.ErrOrStderr())
+			default:
+				state, err = manage.Arm(cmd.Context(), a, claim)
 			}
-			state, err := arm(cmd.Context(), a)
 			if err != nil {
 				return err
+			}
+			if j, _ := state.Unheld(a.Now().Instant); j.Verdict == tick.Standby {
+				defer fmt.Fprintf(cmd.ErrOrStderr(), "This machine is a standby: %s.\n", plain.Line(installed.Spell(j.Detail)))
 			}
 			lease := state.Lease
 			summary := fmt.Sprintf("Armed %s: generation %d, prompt %s", a.Name, lease.Generation, lease.Prompt)
@@ -124,10 +133,12 @@ the agent's timer.`,
 			fmt.Fprintf(cmd.ErrOrStderr(), "%s.\n%s\n\n", summary, a.TimerHow())
 			fmt.Fprintln(cmd.OutOrStdout(), a.TimerText(&state))
 			return nil
-		}),
+		})),
 	}
 	claimFlags(cmd, &claim, "that is to own the heartbeat")
 	cmd.Flags().BoolVar(&renew, "new", false, "have a headless agent's next turn start a new conversation")
+	cmd.Flags().BoolVar(&here, "here", false, "move a shared agent to this machine, and wait until it has come")
 	cmd.MarkFlagsMutuallyExclusive("new", "session")
+	cmd.MarkFlagsMutuallyExclusive("new", "here")
 	return cmd
 }

@@ -4,11 +4,15 @@ package main
 
 import (
 	"os"
+	"os/exec"
 
 	"github.com/spf13/cobra"
 
 	"github.com/heartbeat/heartbeat/internal/cli"
+	"github.com/heartbeat/heartbeat/internal/cli/manage"
 	"github.com/heartbeat/heartbeat/internal/scheduler"
+	"github.com/heartbeat/heartbeat/internal/sys/installed"
+	"github.com/heartbeat/heartbeat/service/unit"
 )
 
 func main() {
@@ -38,11 +42,23 @@ arrive. Its partner, watchdog, checks that they do, and acts when they do not.`,
 		Example: "  heartbeat run",
 	}, scheduler.Run)
 	app.Root.AddCommand(
-		addCommand(app), removeCommand(app), run, app.Status(),
+		addCommand(app), removeCommand(app), run, statusCommand(app),
 		sendCommand(app), jobCommand(app), inboxCommand(app), cancelCommand(app), tellCommand(app),
 		nowCommand(app), pauseCommand(app), resumeCommand(app), armCommand(app), promptCommand(app),
 		attachCommand(app), interruptCommand(app), turnCommand(app),
 		roomCommand(app), mcpCommand(app), tickCommand(app), hookCommand(), doorbellCommand(),
 	)
 	return app
+}
+
+// statusCommand hands --all over to the other program, because linking etcd's client here would slow every hook.
+func statusCommand(app *cli.App) *cobra.Command {
+	cmd := app.Status(nil)
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if all, _ := cmd.Flags().GetBool("all"); all {
+			return manage.Become(exec.Command(installed.Path(unit.Watchdog), os.Args[1:]...))
+		}
+		return nil
+	}
+	return cmd
 }

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"time"
 
@@ -14,8 +15,10 @@ import (
 	"github.com/heartbeat/heartbeat/internal/cli/digest"
 	"github.com/heartbeat/heartbeat/internal/cli/doctor"
 	"github.com/heartbeat/heartbeat/internal/cli/history"
+	"github.com/heartbeat/heartbeat/internal/cluster/node"
 	"github.com/heartbeat/heartbeat/internal/status/web"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/plain"
 	"github.com/heartbeat/heartbeat/internal/watchdog"
 )
 
@@ -37,9 +40,11 @@ stale it wakes the agent, and when that fails it tells you.`,
 		Long:    "Run the watchdog. One runs for each home folder.\nIt follows the agents' files as they are added, edited and removed.",
 		Example: "  watchdog run",
 	}, func(ctx context.Context, registry *agent.Registry, log zerolog.Logger) error {
-		return watchdog.Run(ctx, registry, log, web.NewServer(registry, log), digest.Write)
+		member, page := node.New(registry, log), web.NewServer(registry, log)
+		page.Survey = member.Survey
+		return watchdog.Run(ctx, registry, log, page, member, digest.Write)
 	})
-	app.Root.AddCommand(run, app.Status(), testWakeCommand(app), logCommand(app), doctorCommand(app), reportCommand(app), peerCommand(app), relayCommand(app), maskCommand(app), mcpCommand(app))
+	app.Root.AddCommand(run, app.Status(node.Survey), forgetCommand(app), testWakeCommand(app), logCommand(app), doctorCommand(app), reportCommand(app), peerCommand(app), relayCommand(app), maskCommand(app), mcpCommand(app))
 	app.Root.AddCommand(serviceCommands(app)...)
 	return app
 }
@@ -123,4 +128,21 @@ a test wake and you a test alert.`,
 	cmd.Flags().BoolVar(&live, "live", false, "also try the installed services for real")
 	cmd.Flags().Var(&timeout, "timeout", "with --live, how long to wait for each step")
 	return cmd
+}
+
+func forgetCommand(app *cli.App) *cobra.Command {
+	return &cobra.Command{
+		Use:     "forget MACHINE",
+		Short:   "Stop watching a machine that is gone for good",
+		Long:    "Take a machine that is not up out of the cluster. If it returns, it joins again.",
+		Example: "  watchdog forget old-laptop",
+		Args:    cobra.ExactArgs(1),
+		RunE: app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) error {
+			if err := node.Forget(cmd.Context(), registry.Home, args[0]); err != nil {
+				return err
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "Forgot %s.\n", plain.Line(args[0]))
+			return nil
+		}),
+	}
 }

@@ -106,6 +106,9 @@ func (a *Agent) RunJob(ctx context.Context, j config.Job) (r tick.Run, err error
 		return r, fault.New("%s is paused", a.Name).Try("`heartbeat resume %s` carries on", a.Name)
 	}
 	_, err = a.Update(ctx, func(t *Txn) error {
+		if err := t.elsewhere(); err != nil {
+			return err
+		}
 		r = t.RunByHand(j.Name, t.Now)
 		return nil
 	})

@@ -48,6 +48,9 @@ func (a *Agent) Accept(ctx context.Context, m inbox.Message) (id string, err err
 		if id = t.keyed(m.Key); id != "" {
 			return nil
 		}
+		if err := t.elsewhere(); err != nil {
+			return err
+		}
 		if _, err := t.Accept(m.Message, t.Now); err != nil {
 			return fault.New("%w, with %d messages", err, tick.MaxRuns).Try("`heartbeat inbox %s` says why they wait", a.Name)
 		}

@@ -28,11 +28,14 @@ func (t *Txn) Receive(stamp tick.Stamp, from tick.Owner, at tick.Instant) (tick.
 		note.Event, note.Detail = journal.Receipt, "for the "+string(stamp.Kind)
 	case tick.Overtaken:
 		note.Event, note.Detail = journal.Overtaken, "a newer "+string(stamp.Kind)+" or generation came first"
+		if ruling.Reason == tick.NoLease {
+			note.Detail, say = "this machine does not hold the agent", writer.NotHeld()
+		}
 		if stamp.Kind == tick.Job {
 			note.Event, note.Detail, say = journal.Warning, "it arrived again, or too late, and the agent was told to leave it", writer.RunOver(stamp)
 		}
 	case tick.StaleBranch:
-		note.Detail, say = "in a stale branch, which was told to stop", writer.StaleBranch(stamp, t.Lease.Generation)
+		note.Detail, say = "in a stale branch, which was told to stop", writer.StaleBranch(stamp, max(t.Lease.Generation, t.Sharing.Grant.Record.Generation))
 	case tick.Outdated, tick.Rejected:
 		note.Detail, say = "in the owner", writer.NotCounted(ruling.Reason)
 		if t.Agent.OwnTimer() && stamp.N == 0 {

@@ -44,7 +44,8 @@ func (a *Agent) Reconcile(ctx context.Context) (v View, again time.Duration) {
 	if s.Lease.Terms != a.Terms() {
 		try((*Txn).takeTerms)
 	}
-	if text, wait, err := prompt.Read(a.Settings.Prompt); err == nil {
+	// A standby gets the newest prompt when it takes over.
+	if text, wait, err := prompt.Read(a.Settings.Prompt); err == nil && s.Sharing.Holds(a.Now().Instant) {
 		if current, _ := a.Prompt(s.Lease); current.Text != text {
 			if again = wait; wait == 0 {
 				try((*Txn).takePrompt)

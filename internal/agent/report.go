@@ -67,7 +67,7 @@ func (a *Agent) Report(ctx context.Context, r Report) (say string, err error) {
 		return "", err
 	case ruling.Outcome == tick.Ticked, ruling.Outcome == tick.Received:
 		return say, nil
-	case ruling.Outcome == tick.StaleBranch && from.Session == tick.Session{}:
+	case ruling.Outcome == tick.StaleBranch && ruling.Reason != tick.NoLease && from.Session == tick.Session{}:
 		// It may be the owner, so it is not told to stop.
 		return "", fault.New("not counted (%s): a named session owns the heartbeat, and this call names none", ruling.Reason).
 			Try("pass your own session's id with --session")
@@ -81,6 +81,8 @@ func meaning(r tick.Reason) string {
 		return "a newer generation has begun"
 	case tick.WrongOwner:
 		return "another session owns the heartbeat"
+	case tick.NoLease:
+		return "the agent is shared, and this machine does not hold it"
 	case tick.Replay:
 		return "this message, or a later one, has already counted"
 	default:

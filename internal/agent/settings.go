@@ -40,6 +40,9 @@ func parseSettings(a *Agent, path string, data []byte) error {
 	}
 	settings.Schedule = a.localSchedule(settings)
 	a.Settings, a.Harness, a.text, a.Warning = settings, a.Named(settings.Harness), file.Text, file.Warning
+	if settings.Shared {
+		a.Store = tick.Store{Dir: a.Folder, Membership: a.Home.Membership()}
+	}
 	if h, ok := a.Harness.(harness.Headless); ok && settings.Headless {
 		a.Harness = h.Headless()
 	}

@@ -10,13 +10,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/status"
 	"github.com/heartbeat/heartbeat/internal/sys/clock"
+	"github.com/heartbeat/heartbeat/internal/sys/fault"
 )
 
-// Status returns the status command, which both programs have.
-func (app *App) Status() *cobra.Command {
-	var asJSON, watch bool
+// A Survey adds the machines of a home folder's cluster to a report.
+type Survey func(context.Context, home.Dir, *status.Report)
+
+// Status returns the status command, which both programs have. The one with no survey
+// must hand --all over to the other.
+func (app *App) Status(survey Survey) *cobra.Command {
+	var asJSON, watch, all bool
 	program := "  " + app.Root.Name()
 	cmd := &cobra.Command{
 		Use:   "status [NAME]",
@@ -30,6 +36,11 @@ It works with both daemons dead, and exits 1 if anything needs attention.`,
 		RunE: app.WithRegistry(func(cmd *cobra.Command, registry *agent.Registry, args []string) error {
 			debug.SetGCPercent(400) // reading many agents makes much garbage and keeps little
 			q := statusQuery{registry: registry, name: First(args), asJSON: asJSON, screen: newScreen(cmd.OutOrStdout())}
+			if all && q.name != "" {
+				return fault.Usage("--all shows every agent of every machine").Try("leave out the name, or --all")
+			} else if all {
+				q.survey = survey
+			}
 			if watch {
 				return Interruptible(q.watch)(cmd, args)
 			}
@@ -44,6 +55,7 @@ It works with both daemons dead, and exits 1 if anything needs attention.`,
 		}),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	cmd.Flags().BoolVar(&all, "all", false, "add the other machines of the cluster")
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "update in place until interrupted")
 	return cmd
 }
@@ -52,11 +64,15 @@ type statusQuery struct {
 	registry *agent.Registry
 	name     string // "" for all agents
 	asJSON   bool
+	survey   Survey // nil for this machine alone
 	screen   screen
 }
 
 func (q statusQuery) render(ctx context.Context) (text string, healthy bool, err error) {
 	report, err := status.Collect(ctx, q.registry, q.name)
+	if err == nil && q.survey != nil {
+		q.survey(ctx, q.registry.Home, &report)
+	}
 	switch {
 	case err != nil:
 	case q.asJSON:

@@ -14,8 +14,9 @@ import (
 // receive handles a prompt that carries a stamp.
 func (c *call) receive(t *agent.Txn) {
 	e := c.event
-	outcome := t.Rule(c.stamp, e.From.Session).Outcome
-	accepted := outcome == tick.Ticked || outcome == tick.Received || outcome == tick.Overtaken
+	expected := t.RuleAt(c.stamp, e.From.Session, t.Now)
+	outcome := expected.Outcome
+	accepted := outcome == tick.Ticked || outcome == tick.Received || outcome == tick.Overtaken && expected.Reason != tick.NoLease
 	if accepted {
 		c.yield(t)
 	}

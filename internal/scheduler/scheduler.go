@@ -52,6 +52,9 @@ func (s *Scheduler) act(ctx context.Context, a *agent.Agent, v agent.View) (daem
 	case tick.SendRun, tick.RunJobGate:
 		task, err := s.beginRun(ctx, a, v, plan)
 		return daemon.Outcome{Next: retry.Next, Task: task}, err
+	case tick.ClaimRun:
+		_, err := a.Update(ctx, func(t *agent.Txn) error { t.ClaimRun(plan.Run); return nil })
+		return retry, err
 	case tick.SendBeat, tick.SendProbe:
 		d, err := delivery.Beat(ctx, a, v, plan.Action == tick.SendProbe, func(t *agent.Txn) int { return record(t, plan, facts) })
 		if delivery.IsBlocked(err) || delivery.IsBusy(err) {

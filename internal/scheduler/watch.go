@@ -82,7 +82,7 @@ func (w *watch) look(ctx context.Context, g gathering) (_ gathering, again time.
 	if wait := min(quietTime-now.Since(g.last), longestGathering-now.Since(g.first)); wait > 0 {
 		return g, now.Wall.Add(wait), nil
 	}
-	if w.view.Judgement.Verdict == tick.Paused || state.FilesBusy(now) {
+	if w.view.Judgement.Verdict == tick.Paused || !state.Sharing.Holds(now) || state.FilesBusy(now) {
 		return g, again, nil
 	}
 	taken, err := w.queue(ctx, w.now.ChangesSince(old))

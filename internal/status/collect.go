@@ -63,6 +63,7 @@ func Collect(ctx context.Context, registry *agent.Registry, name string) (Report
 
 	r.Daemons.Heartbeat.Needed = slices.ContainsFunc(r.Agents, func(a Agent) bool { return a.needsHeartbeat })
 	r.Daemons.Watchdog.Needed = slices.ContainsFunc(r.Agents, func(a Agent) bool { return a.needsWatchdog })
+	r.addCluster(registry.Home, c.machine.Cluster)
 	if r.Daemons.Watchdog.State == daemon.Running {
 		r.addPage(registry.Home)
 		if cause := registry.Home.Awake().Fault; cause != "" {
@@ -145,7 +146,10 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 	r.Verdict, r.Problem = j.Verdict, j.Problem
 	r.Harness, r.Schedule, r.Zone = a.Settings.Harness, a.Settings.Schedule.String(), a.Settings.Schedule.Location()
 	r.Headless, r.Revived, r.place = a.Headless(), place(v.State.Turns.Revived), whereItRuns(a, v)
-	r.Generation, r.Prompt = lease.Generation, lease.Prompt
+	r.Generation, r.Prompt, r.Shared = lease.Generation, lease.Prompt, a.Settings.Shared
+	if r.Verdict == tick.Standby {
+		r.Generation = max(r.Generation, v.State.Sharing.Grant.Record.Generation)
+	}
 	r.LastTick, r.LastAnswer = place(v.State.Tick.At), place(ledger.Answered)
 	if r.StaleAt = (Time{j.Line}); v.Err == nil {
 		r.NextBeat = Time{tick.NextBeat(v.State, a.Policy(), a.Facts(v))}
@@ -162,7 +166,7 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 
 	r.needsHeartbeat, r.needsWatchdog = daemon.Serves(unit.Heartbeat, a, lease), daemon.Serves(unit.Watchdog, a, lease)
 	r.Attention = r.Down() || r.Alerted() || len(r.RecentStrays()) > 0 || has(r.Warnings, tick.BadSettings, NoFolder) ||
-		r.Verdict != tick.Paused && has(r.Warnings, WorkTroubles()...)
+		r.Verdict != tick.Paused && r.Verdict != tick.Standby && has(r.Warnings, WorkTroubles()...)
 	r.Strip = r.strip(a.Journal, v.Now.Wall)
 	return r
 }

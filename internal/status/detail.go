@@ -94,6 +94,8 @@ func (r Report) nextStep(a *Agent) string {
 		return fmt.Sprintf("`heartbeat resume %s` carries on", a.Name)
 	case a.Verdict == tick.Paused:
 		return "resume the conversation to carry on"
+	case a.Reason == tick.NoMachine:
+		return fmt.Sprintf("bring that machine back, or move the agent with `heartbeat arm %s --here`", a.Name)
 	case a.Headless && a.Verdict == tick.Gone:
 		return fmt.Sprintf("put the conversation's files back and run `heartbeat arm %s`, or start afresh with `heartbeat arm %[1]s --new`", a.Name)
 	case a.Headless && a.turnInTrouble():

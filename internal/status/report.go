@@ -24,6 +24,10 @@ type Report struct {
 	Agents []Agent `json:"agents"`
 	// Warnings are about the machine, not about one agent.
 	Warnings []tick.Problem `json:"warnings"`
+	// Machines is nil unless the cluster was asked.
+	Machines []Machine `json:"machines,omitzero"`
+
+	apart bool // from its cluster
 }
 
 // Daemons holds the state of both daemons.
@@ -51,6 +55,7 @@ type Agent struct {
 	Attention  bool            `json:"attention"`
 	Harness    string          `json:"harness"`
 	Headless   bool            `json:"headless"`
+	Shared     bool            `json:"shared"`
 	Schedule   string          `json:"schedule"`
 	Generation tick.Generation `json:"generation"`
 	Prompt     string          `json:"prompt"`
@@ -88,7 +93,7 @@ type Owner struct {
 // Healthy reports whether nothing needs the human's attention.
 func (r Report) Healthy() bool {
 	return !r.Daemons.Heartbeat.Down() && !r.Daemons.Watchdog.Down() &&
-		r.SettingsReadable() &&
+		r.SettingsReadable() && !r.apart && r.machinesHeadline() == "" &&
 		!slices.ContainsFunc(r.Agents, func(a Agent) bool { return a.Attention })
 }
 

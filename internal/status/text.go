@@ -40,7 +40,7 @@ func (r Report) Table(style Style) string {
 	t.header(p)
 	for i, a := range agents {
 		t.row(p, i)
-		if a.Reason != "" || a.Down() {
+		if a.Reason != "" || a.Down() || a.Verdict == tick.Standby {
 			p.note(indent, a.Tone().colour(), string(a.Reason), a.Detail)
 		}
 		if a.Alerted() && !a.Down() { // or nothing would say why it needs attention
@@ -66,6 +66,7 @@ func (r Report) Table(style Style) string {
 		p.endLine()
 		p.legend(t.outcomes())
 	}
+	p.machines(r.Machines)
 	p.footer(r, shared)
 	return p.text.String()
 }

@@ -22,7 +22,7 @@ import (
 func Verdicts() []tick.Verdict {
 	return []tick.Verdict{
 		tick.Gone, tick.Stale, tick.Failing, tick.Unknown, tick.Blocked,
-		tick.Late, tick.Busy, tick.Starting, tick.Alive, tick.Paused,
+		tick.Late, tick.Busy, tick.Starting, tick.Alive, tick.Standby, tick.Paused,
 	}
 }
 
@@ -91,7 +91,7 @@ func (r Report) Headline() (string, Tone) {
 		}
 	}
 	switch {
-	case all == 0 && r.Healthy():
+	case all == 0 && r.Healthy() && len(r.Machines) <= 1:
 		return "There are no agents", Neutral
 	case all == 1 && troubled == 1:
 		return r.Agents[0].Name + " needs attention", Bad
@@ -99,8 +99,14 @@ func (r Report) Headline() (string, Tone) {
 		return fmt.Sprintf("1 of %d agents needs attention", all), Bad
 	case troubled > 1:
 		return fmt.Sprintf("%d of %d agents need attention", troubled, all), Bad
+	case r.machinesHeadline() != "":
+		return r.machinesHeadline(), Bad
 	case !r.Healthy():
 		return "This machine needs attention", Bad
+	case len(r.Machines) > 1:
+		return fmt.Sprintf("None of %d machines needs attention", len(r.Machines)), Good
+	case all == 1 && r.Agents[0].Verdict == tick.Standby:
+		return r.Agents[0].Name + " is on standby here", Neutral
 	case all == 1:
 		return fmt.Sprintf("%s is %s", r.Agents[0].Name, r.Agents[0].Verdict), r.Agents[0].Tone()
 	case alive == all:

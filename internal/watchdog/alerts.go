@@ -49,7 +49,9 @@ func (e *escalation) reportRecovery(before wake.Record) {
 	i, told := before.Incident, before.LastTold()
 	since, verdict := cmp.Or(i.Opened, told.At), cmp.Or(i.Verdict, told.Verdict)
 	what := "a beat has arrived"
-	if !e.view.Now.Follows(e.view.State.Tick.At, since) {
+	if j := e.view.Judgement; j.Verdict == tick.Standby {
+		what = cmp.Or(e.view.State.Sharing.Grant.Holder, "no machine") + " has it now"
+	} else if !e.view.Now.Follows(e.view.State.Tick.At, since) {
 		what = "that is over"
 	}
 	detail := fmt.Sprintf("%s, %s after it became %s", what, tick.Span(e.view.Now.Age(since)), verdict)

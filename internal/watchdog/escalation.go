@@ -119,6 +119,9 @@ func (e *escalation) take(ctx context.Context, action wake.Action) {
 }
 
 func (e *escalation) revive(ctx context.Context) {
+	if !e.agent.Holds() { // the look may be old
+		return
+	}
 	e.Revived, e.reviveError = e.Revive(e.agent, e.view.State.Lease)
 	if e.reviveError != nil {
 		e.note(journal.Failed, "revive-failed", e.reviveError.Error())
@@ -144,6 +147,7 @@ func (e *escalation) rest(ctx context.Context) {
 	if d := v.State.Deliveries; v.Judgement.Verdict == tick.Stale && e.routeIsSlow() && d.Current.Kind == tick.Beat && !d.Contended {
 		e.err = delivery.Contend(ctx, a) // so that a wake gets its turn between beats that hang
 	}
+	e.finishTakeover(ctx)
 	e.reportCap()
 	e.reportBranches()
 	e.reportRunaway()

@@ -90,7 +90,7 @@ func (e *escalation) fileReport(ctx context.Context) (next time.Time) {
 	if due.After(now.Wall) {
 		return due
 	}
-	if e.view.Judgement.Reason != tick.ByUser {
+	if e.view.Judgement.Reason != tick.ByUser && e.view.Judgement.Verdict != tick.Standby {
 		since := now.Place(w.Report)
 		if dayBefore := due.AddDate(0, 0, -1); dayBefore.Before(since) {
 			since = dayBefore

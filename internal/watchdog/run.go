@@ -13,6 +13,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/notify"
+	"github.com/heartbeat/heartbeat/internal/notify/alert"
 	"github.com/heartbeat/heartbeat/internal/notify/ping"
 	"github.com/heartbeat/heartbeat/internal/notify/spool"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
@@ -25,11 +26,22 @@ type Page interface {
 	Run(context.Context)
 }
 
+// A Cluster is this machine's part among others, for as long as the settings ask for one.
+type Cluster interface {
+	Configure(config.Machine)
+	// Note is shown each look at an agent, and whether the human has been told of a trouble
+	// with it. It returns when it needs the next look, or zero.
+	Note(a *agent.Agent, v agent.View, troubled bool) time.Time
+	// Lost is told of an agent that cannot be opened.
+	Lost(name string, err error)
+	Run(context.Context, *alert.Outbox)
+}
+
 // A Digest writes the report on what an agent has done since a time.
 type Digest func(a *agent.Agent, v agent.View, since time.Time) string
 
 // Run is the watchdog daemon. It returns when ctx ends.
-func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page Page, digest Digest) error {
+func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page Page, cluster Cluster, digest Digest) error {
 	m := newMachine(registry, log)
 	m.exits, m.digest = proc.NewExits(), digest
 	defer m.exits.Close()
@@ -60,10 +72,13 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 			if _, open := m.outbox.Open(a.Name, spool.AgentFile); open {
 				signal(doubted)
 			}
-			return w.Step(ctx, a, v)
+			outcome, err := w.Step(ctx, a, v)
+			outcome.Next = soonest(outcome.Next, cluster.Note(a, v, len(m.Troubles(a.Name)) > 0))
+			return outcome, err
 		},
 		Lost: func(name string, err error) {
 			w.Forget(name)
+			cluster.Lost(name, err)
 			signal(doubted)
 			unusable.note(name, registry.Home.AgentFile(name), err)
 		},
@@ -73,6 +88,7 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 		Reload: func() {
 			m.reload()
 			page.Configure(*m.settings.Load())
+			cluster.Configure(*m.settings.Load())
 			signal(changed)
 			signal(reloaded)
 		},
@@ -90,6 +106,7 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 			tasks.Go(func() { m.auditSettings(ctx, doubted) })
 			tasks.Go(func() { m.keepAwake(ctx, reloaded) })
 			tasks.Go(func() { page.Run(ctx) })
+			tasks.Go(func() { cluster.Run(ctx, m.outbox) })
 		},
 	})
 	if errors.Is(err, daemon.ErrHomeGone) {

@@ -121,7 +121,7 @@ func (a *audit) findings() (found []alert.Alert) {
 		}
 	}
 	meanwhile := "its last good notify and ping stay in use. "
-	if settings.Notify == nil && settings.Ping == "" && !settings.KeepAwake {
+	if settings.Notify == nil && settings.Ping == "" && !settings.KeepAwake && !settings.Cluster.IsSet() {
 		meanwhile = "nothing in it is in use. "
 	}
 	judge(spool.ConfigFile, configErr, meanwhile, h.ConfigFile()+" is sound again")

@@ -111,7 +111,7 @@ func (w *Watchdog) Step(ctx context.Context, a *agent.Agent, v agent.View) (daem
 	e := escalation{Effects: w.effects, agent: a, view: v, memory: w.recall(a, v)}
 	e.started, e.unsaved = w.started, len(e.Unqueued) > 0 // recall has set the first for good
 	e.channels = alert.Channels{Notify: a.Settings.Notify, OnAlert: a.Settings.OnAlert, Dir: a.Settings.Dir, Timeout: a.Settings.Timeout}
-	ladder := wake.Ladder{Policy: a.Policy(), MayRevive: a.Revives()}
+	ladder := wake.Ladder{Policy: a.Policy(), MayRevive: a.Revives() && v.State.Sharing.Holds(v.Now.Instant)}
 	if a.Hosted() {
 		ladder.StartUp = hostStartUp
 	}

@@ -86,7 +86,7 @@ func (e *escalation) reportJobs() (known map[spool.Subject]tick.Reason, next tim
 			e.clearWork(old)
 		}
 	}
-	if e.view.Judgement.Verdict == tick.Paused {
+	if verdict := e.view.Judgement.Verdict; verdict == tick.Paused || verdict == tick.Standby {
 		return nil, next
 	}
 	known, badSince := map[spool.Subject]tick.Reason{}, map[spool.Subject]tick.Instant{}

@@ -98,7 +98,7 @@ func isCurrent(a *agent.Agent, text string) bool {
 	if err != nil {
 		return true // reporting it says what is wrong
 	}
-	outcome := s.Rule(stamp, s.Lease.Owner.Session).Outcome
+	outcome := s.RuleAt(stamp, s.Lease.Owner.Session, a.Now().Instant).Outcome
 	return outcome == tick.Received || outcome == tick.Ticked && stamp.N >= s.Ledger.Sent.N
 }
 

@@ -47,6 +47,7 @@ type Agent struct {
 	Forward      Forward
 	Quiet        []string           // the first is the one that the agent is told
 	Report       *schedule.Schedule // nil for none
+	Shared       bool               // it has one owner among the machines of the cluster
 
 	jobs func() []Job
 }

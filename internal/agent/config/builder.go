@@ -74,6 +74,7 @@ func (b *builder) settings() []setting {
 		{"env_file", into(&b.EnvFile, fromText(b.parsePath))},
 		{"timeout", into(&b.Timeout, parseDuration)},
 		{"revive", into(&b.Revive, parseRevive)},
+		{"shared", into(&b.Shared, parseBool)},
 		{"notify", into(&b.Notify, parseNotify)},
 		{"on_alert", into(&b.OnAlert, parseCommand)},
 		{"ping", into(&b.Ping, fromText(parsePing))},

@@ -10,12 +10,13 @@ type Machine struct {
 	SendToken   string
 	ShowReplies bool
 	KeepAwake   bool
+	Cluster     Cluster
 	// Warning says why the file may have been misread, or is nil.
 	Warning error
 }
 
 func (m *Machine) settings() []setting {
-	return []setting{
+	return append([]setting{
 		{"notify", into(&m.Notify, parseNotify)},
 		{"ping", into(&m.Ping, fromText(parsePing))},
 		{"listen", into(&m.Listen, parseListen)},
@@ -23,7 +24,7 @@ func (m *Machine) settings() []setting {
 		{"send_token", into(&m.SendToken, fromText(parseToken))},
 		{"show_replies", into(&m.ShowReplies, parseBool)},
 		{"keep_awake", into(&m.KeepAwake, parseBool)},
-	}
+	}, m.Cluster.settings()...)
 }
 
 // ParseMachine reads the text of config.toml. The path is only for errors,
@@ -43,6 +44,9 @@ func ParseMachine(path, text string) (Machine, error) {
 	}
 	if m.SendToken != "" && m.SendToken == m.Token {
 		return Machine{}, doc.errorFor("send_token", newError("is the same as token, so whoever can see the page could send", "choose another"))
+	}
+	if err := m.Cluster.check(doc); err != nil {
+		return Machine{}, err
 	}
 	return m, nil
 }

@@ -5,6 +5,7 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,6 +61,9 @@ func begin(ctx context.Context, a *agent.Agent, v agent.View, kind tick.Kind, co
 }
 
 func refusal(t *agent.Txn, v agent.View, kind tick.Kind) (tick.Problem, bool) {
+	if j, unheld := t.Unheld(t.Now); unheld {
+		return tick.Problem{Reason: cmp.Or(j.Reason, tick.NoLease), Detail: j.Detail}, true
+	}
 	// The user may test the route of an agent that they have paused.
 	if why, paused := t.Lease.Paused(t.Now.Wall); paused && (kind != tick.Test || t.Lease.Quit) {
 		return why, true
@@ -76,6 +80,9 @@ func (d *Delivery) Run(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, a.Settings.Timeout)
 	defer cancel()
 	route, err := a.Harness.Route(ctx, a.Site(), d.owner)
+	if err == nil && !a.Holds() { // finding the route takes time, and a frozen process any amount
+		err = &wake.BlockedError{Reason: tick.NoLease, Detail: "this machine has just lost the agent"}
+	}
 	if err == nil {
 		err = route.Send(ctx, d.Message)
 	}

@@ -20,6 +20,7 @@ const retryPace = 100 * time.Millisecond
 // Send does a whole delivery for a command, which can wait. It begins as soon as
 // the route is free.
 func Send(ctx context.Context, a *agent.Agent, begin func(context.Context, *agent.Agent, agent.View) (*Delivery, error)) (tick.Stamp, error) {
+	a.AwaitRecord(ctx)
 	d, err := begin(ctx, a, a.Refresh(ctx))
 	for IsBusy(err) && Contend(ctx, a) == nil && clock.Sleep(ctx, retryPace) {
 		d, err = begin(ctx, a, a.Refresh(ctx))

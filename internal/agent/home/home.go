@@ -56,6 +56,9 @@ func (d Dir) State(name string) string { return d.join("state", name) }
 // Run is the folder of the daemons' locks and sockets.
 func (d Dir) Run() string { return d.join("run") }
 
+// Membership returns the file in which the watchdog keeps the machine's lease in its cluster.
+func (d Dir) Membership() string { return d.join("run", "cluster.json") }
+
 // Alerts is the folder of alerts on their way to the human.
 func (d Dir) Alerts() string { return d.join("alerts") }
 

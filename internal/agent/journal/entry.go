@@ -35,6 +35,8 @@ const (
 	Arm        Event = "arm"       // a generation began
 	Move       Event = "move"      // the owner's conversation moved, and was followed
 	Handover   Event = "handover"  // ownership passed to another branch
+	Takeover   Event = "takeover"  // this machine became the owner of a shared agent
+	Standby    Event = "standby"   // another did
 	Quit       Event = "quit"      // the user ended the conversation
 	Pause      Event = "pause"     // the user paused the agent
 	Resume     Event = "resume"    // a pause ended

@@ -161,6 +161,12 @@ func (w Writer) StaleBranch(stamp tick.Stamp, current tick.Generation) string {
 		w.Agent, current, stamp.Generation)
 }
 
+// NotHeld is for a shared agent on a machine that has lost it, or cannot tell.
+func (w Writer) NotHeld() string {
+	return fmt.Sprintf("The heartbeat %q may belong to another machine now, so this message did not count. "+
+		"Do no work for it, and end your turn.", w.Agent)
+}
+
 // NotCounted is for an owner that got an old or damaged message.
 func (w Writer) NotCounted(reason tick.Reason) string {
 	return fmt.Sprintf("This message is not a current heartbeat (%s), and did not count. "+

@@ -46,7 +46,9 @@ func (c *checker) agent(ctx context.Context, report status.Agent) {
 	}
 	v := a.Observe(ctx)
 	c.check("state", v.Err, "generation %d, prompt %s", report.Generation, report.Prompt)
-	if v.Err == nil {
+	if j, unheld := v.State.Unheld(v.Now.Instant); unheld {
+		c.standby(a, j)
+	} else if v.Err == nil {
 		c.reach(ctx, a, v)
 		if v.Activity != tick.Absent { // preparing a real revive may clear the way for it
 			c.revive(a, v.State.Lease)

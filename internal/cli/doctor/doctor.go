@@ -13,6 +13,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/config"
+	"github.com/heartbeat/heartbeat/internal/cluster"
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/notify"
 	"github.com/heartbeat/heartbeat/internal/status"
@@ -59,7 +60,8 @@ func (c *checker) all(ctx context.Context, report status.Report) {
 	c.daemon(unit.Watchdog, report.Daemons.Watchdog)
 	c.services(ctx)
 	c.sleep(ctx, report)
-	c.warnings(report.Warnings, tick.BadSettings, tick.CannotRead, tick.NoProgram, status.MaySleep)
+	c.cluster(ctx, report)
+	c.warnings(report.Warnings, cluster.Unreachable, cluster.NameTaken, tick.BadSettings, tick.CannotRead, tick.NoProgram, status.MaySleep)
 	for _, a := range report.Agents {
 		c.agent(ctx, a)
 	}

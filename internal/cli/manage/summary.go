@@ -94,6 +94,11 @@ func nextSteps(ctx context.Context, a *agent.Agent, lease tick.Lease) []string {
 			say("Warning: %s.", fault.Sentence(warning))
 		}
 	}
+	if a.Settings.Shared && !machine.Cluster.IsSet() {
+		say("Warning: it is shared, and gets nothing until %s sets cluster.", a.Home.ConfigFile())
+	} else if a.Settings.Shared {
+		say("It is shared, so it runs here only while no other machine has it. `watchdog status --all` shows which does.")
+	}
 	destinations := notify.For(a, machine, desktop.Available)
 	if warning, ok := destinations.Warning(); ok {
 		say("Warning: %s.", warning.Detail)

@@ -33,6 +33,7 @@ func (t *turn) prompt(ctx context.Context) (o outcome) {
 		defer time.AfterFunc(limit, func() { stop(why) }).Stop()
 	}
 	go t.stopIfRemoved(ctx, stop)
+	go t.killIfLost(ctx, stop)
 	keepProgram := context.AfterFunc(ctx, func() { time.AfterFunc(stopTime, func() { t.program.Stop(0) }) })
 	linger := time.AfterFunc(lingerLimit, func() { stop(errLingered) })
 	linger.Stop()

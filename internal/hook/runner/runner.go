@@ -67,6 +67,9 @@ func Run(ctx context.Context, a *agent.Agent, input io.Reader, output io.Writer)
 
 	err := t.open(ctx)
 	wanted := false
+	if err == nil && !a.Holds() { // loading a conversation takes a while
+		err = &wake.BlockedError{Reason: tick.NoLease, Detail: "this machine has just lost the agent"}
+	}
 	if err == nil {
 		t.record.Opening = false
 		err = t.record.Save(a.Folder)

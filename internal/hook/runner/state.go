@@ -114,8 +114,8 @@ func (t *turn) ending(o outcome) (end tick.Ending) {
 	}
 	var failure tick.TurnError
 	switch limit, limited := errors.AsType[limitError](o.stopped); {
-	// A beat that meets the cap has not failed, and a retry would only spend more.
-	case errors.Is(o.stopped, ErrInterrupted), limit.Reason == tick.TokenCap && t.stamp.Kind != tick.Job:
+	// A beat that meets the cap, or the end of the grant, has not failed, and a retry would not help.
+	case errors.Is(o.stopped, ErrInterrupted), (limit.Reason == tick.TokenCap || limit.Reason == tick.NoLease) && t.stamp.Kind != tick.Job:
 		end.Interrupted = true
 		return end
 	case limited:
@@ -141,7 +141,7 @@ func (t *turn) ending(o outcome) (end tick.Ending) {
 func (t *turn) remark(x *agent.Txn, o outcome) {
 	note := func(what tick.Problem, cost *tick.Tokens) {
 		x.Note(journal.Entry{Event: journal.Warning, N: t.stamp.N, Job: t.job.Name, Reason: what.Reason, Detail: what.Detail, Tokens: cost})
-		if what.Reason != tick.TokenCap { // the watchdog tells of that by itself
+		if what.Reason != tick.TokenCap && what.Reason != tick.NoLease { // the watchdog tells of those by itself
 			x.Remark(what, x.Now)
 		}
 	}
@@ -160,7 +160,11 @@ func (t *turn) remark(x *agent.Txn, o outcome) {
 	}
 	if limit, limited := errors.AsType[limitError](o.stopped); limited && t.stamp.Kind != tick.Job {
 		what, cost := tick.Problem{Reason: limit.Reason, Detail: fmt.Sprintf("a %s went too far: %s", t.stamp.Kind, limit.Detail)}, &o.Tokens
-		if limit.Reason != tick.TokenCap { // its failure has the cost
+		switch limit.Reason {
+		case tick.NoLease:
+			what.Detail = fmt.Sprintf("a %s was under way, and %s", t.stamp.Kind, limit.Detail)
+		case tick.TokenCap:
+		default: // its failure has the cost
 			cost = nil
 		}
 		note(what, cost)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/heartbeat/heartbeat/internal/notify/spool"
 	"github.com/heartbeat/heartbeat/internal/sys/clock"
 )
 
@@ -31,9 +32,12 @@ func (a Alert) body(names int) string {
 		who = a.Agent + " on " + who
 	}
 	lines := []string{a.detail()}
-	if n := len(a.Agents); n == 1 {
+	_, aboutAnother := a.Subject.Machine()
+	switch n := len(a.Agents); {
+	case aboutAnother, a.Subject == spool.Cluster: // the agents only lend their channels
+	case n == 1:
 		lines = append(lines, "This concerns "+oneLine(a.Agents[0])+".")
-	} else if n > 1 {
+	case n > 1:
 		lines = append(lines, fmt.Sprintf("This concerns %d agents: %s.", n, list(a.Agents, names)))
 	}
 	return strings.TrimSpace(strings.Join(append(lines, facts(who, a.Verdict, string(a.Reason), a.when())), "\n"))

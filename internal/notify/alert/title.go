@@ -15,6 +15,7 @@ const (
 	HomeGone   tick.Reason = "home-gone"
 	Removed    tick.Reason = "removed"
 	JobRemoved tick.Reason = "job-removed"
+	TookOver   tick.Reason = "takeover"
 )
 
 // A predicate ends a sentence about one agent, and about several.
@@ -33,6 +34,8 @@ var byReason = map[tick.Reason]predicate{
 	tick.Unanswered:  is("getting beats that the model does not answer"),
 	tick.Stuck:       is("stuck in a turn"),
 	tick.TokenCap:    has("used up the day's tokens"),
+	tick.NoMachine:   has("lost the machine that ran it"),
+	TookOver:         has("taken over from another machine"),
 	HomeGone:         has("stopped watching"),
 	tick.BadSettings: has("settings that cannot be used"),
 }
@@ -48,6 +51,8 @@ func (a Alert) predicate() predicate {
 		return has("been removed")
 	case a.Subject.IsWork():
 		return a.workPredicate()
+	case a.Kind == AllClear && tick.Verdict(a.Verdict) == tick.Standby:
+		return has("been taken over by another machine")
 	case a.Kind == AllClear:
 		return has("recovered")
 	case a.Kind == Notice && slices.Contains([]tick.Reason{tick.OldGeneration, tick.WrongOwner, tick.Replay, tick.BadKey}, a.Reason):
@@ -120,7 +125,15 @@ func (a Alert) Title() string {
 		return about("config.toml", "cannot be used", "is in use again")
 	case spool.AgentsFolder:
 		return about("The folder of agents", "cannot be read", "can be read again")
+	case spool.Cluster:
+		return about("The watchdog", "cannot take part in its cluster", "is back in its cluster")
 	default:
+	}
+	if machine, ok := a.Subject.Machine(); ok {
+		if where = ""; a.Reason == spool.Forgotten {
+			return about("The machine "+machine, "", "has been forgotten")
+		}
+		return about("The machine "+machine, "is lost", "is back")
 	}
 	name := cmp.Or(a.Agent, "Heartbeat")
 	if a.Kind == Reply {

@@ -37,7 +37,17 @@ const (
 	ConfigFile   Subject = "config-file" // which is bad, or has vanished
 	AgentsFolder Subject = "agents-folder"
 	Messages     Subject = "messages" // those in an agent's inbox
+	Cluster      Subject = "cluster"  // in which this machine cannot take part
 )
+
+// MachineSubject returns the subject that is another machine of the cluster.
+func MachineSubject(name string) Subject { return Subject("machine:" + name) }
+
+// Machine returns the name of the machine that is the subject, if one is.
+func (s Subject) Machine() (name string, ok bool) { return strings.CutPrefix(string(s), "machine:") }
+
+// Forgotten is the reason of the all-clear for a lost machine that is no longer watched.
+const Forgotten tick.Reason = "forgotten"
 
 // JobSubject returns the subject that is one of an agent's jobs.
 func JobSubject(job string) Subject { return Subject("job:" + job) }

@@ -18,7 +18,7 @@ import (
 // serve returns the address of a home's page.
 func serve(t *testing.T, h statustest.Home) string {
 	t.Helper()
-	server := httptest.NewServer(endpoint{showReplies: true}.handler(t.Context(), h.Registry))
+	server := httptest.NewServer(endpoint{showReplies: true}.handler(t.Context(), h.Registry, nil))
 	t.Cleanup(server.Close)
 	return server.URL
 }

@@ -73,8 +73,8 @@ func (e *exposition) agent(a *status.Agent) {
 	e.add("agent_verdict", "Always 1. The labels give the agent's verdict and its cause.", 1,
 		"agent", a.Name, "verdict", string(a.Verdict), "reason", string(a.Reason))
 	gauge("attention", "Whether the agent makes status exit 1.", flag(a.Attention))
-	owned := (a.Owner != nil || !a.LastTick.IsZero()) && a.Verdict != tick.Paused && a.Verdict != tick.Gone
-	gauge("owned", "Whether a conversation on this machine has the heartbeat, and is neither paused nor gone.", flag(owned))
+	owned := (a.Owner != nil || !a.LastTick.IsZero()) && !slices.Contains([]tick.Verdict{tick.Paused, tick.Gone, tick.Standby}, a.Verdict) && a.Reason != tick.NoLease
+	gauge("owned", "Whether a conversation on this machine has the heartbeat, and is not paused, gone or on standby.", flag(owned))
 	if a.Generation > 0 {
 		gauge("generation", "The current generation.", float64(a.Generation))
 	}

@@ -96,6 +96,8 @@ func statusOf(err error) int {
 		return http.StatusRequestEntityTooLarge
 	case errors.Is(err, tick.ErrInboxFull):
 		return http.StatusTooManyRequests
+	case errors.Is(err, agent.ErrElsewhere):
+		return http.StatusConflict
 	case fault.IsUsage(err):
 		return http.StatusBadRequest
 	}

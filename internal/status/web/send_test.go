@@ -24,7 +24,7 @@ func post(site http.Handler, agent, token, key, body string) *httptest.ResponseR
 func TestTheWebhookTakesOnlyItsOwnTokenAndSavesWhatItAccepts(t *testing.T) {
 	h := statustest.New(t)
 	h.Add("ada", "one", time.Hour)
-	site := endpoint{token: "look", sendToken: "send"}.handler(t.Context(), h.Registry)
+	site := endpoint{token: "look", sendToken: "send"}.handler(t.Context(), h.Registry, nil)
 	for _, c := range []struct {
 		agent, token, body string
 		want               int
@@ -41,7 +41,7 @@ func TestTheWebhookTakesOnlyItsOwnTokenAndSavesWhatItAccepts(t *testing.T) {
 			t.Errorf("%.60v: got %d %s", c, w.Code, w.Body)
 		}
 	}
-	if w := post(endpoint{}.handler(t.Context(), h.Registry), "ada", "", "", "x"); w.Code != http.StatusNotFound {
+	if w := post(endpoint{}.handler(t.Context(), h.Registry, nil), "ada", "", "", "x"); w.Code != http.StatusNotFound {
 		t.Errorf("with no send_token: got %d", w.Code)
 	}
 	w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "http://localhost/status.json", nil)
@@ -64,7 +64,7 @@ func TestTheWebhookTakesSixtyCallsAMinuteForEachAgent(t *testing.T) {
 	h.Add("ada", "one", time.Hour)
 	h.Add("bob", "two", time.Hour)
 	synctest.Test(t, func(t *testing.T) {
-		site := endpoint{sendToken: "send"}.handler(t.Context(), h.Registry)
+		site := endpoint{sendToken: "send"}.handler(t.Context(), h.Registry, nil)
 		expect := func(agent, want string) {
 			t.Helper()
 			if w := post(site, agent, "send", "same", "x"); fmt.Sprintf("%d %q", w.Code, w.Header().Get("Retry-After")) != want {

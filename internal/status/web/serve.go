@@ -27,6 +27,8 @@ type Server struct {
 	registry *agent.Registry
 	log      zerolog.Logger
 	changes  chan endpoint
+	// Survey, if set, adds the machines of the cluster to a report.
+	Survey func(context.Context, *status.Report)
 }
 
 // An endpoint is the part of the settings that concerns the server.
@@ -97,7 +99,7 @@ func (s *Server) start(ctx context.Context, e endpoint) (*http.Server, status.Pa
 		return nil, status.Page{Fault: "the page and metrics are off: " + fault.Sentence(err)}
 	}
 	server := &http.Server{
-		Handler:     e.handler(ctx, s.registry),
+		Handler:     e.handler(ctx, s.registry, s.Survey),
 		ReadTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10,
 	}
 	go func() {
@@ -108,10 +110,10 @@ func (s *Server) start(ctx context.Context, e endpoint) (*http.Server, status.Pa
 	return server, status.Page{URL: pageURL(listener.Addr().(*net.TCPAddr))}
 }
 
-func (e endpoint) handler(ctx context.Context, registry *agent.Registry) http.Handler {
+func (e endpoint) handler(ctx context.Context, registry *agent.Registry, survey func(context.Context, *status.Report)) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("POST /agents/{name}/send", &webhook{registry: registry, token: e.sendToken, calls: map[string][]time.Time{}})
-	mux.Handle("/", e.guard(newSite(ctx, registry, e.showReplies)))
+	mux.Handle("/", e.guard(newSite(ctx, registry, survey, e.showReplies)))
 	return mux
 }
 

@@ -36,12 +36,18 @@ type site struct {
 	cachedAt time.Time
 }
 
-func newSite(ctx context.Context, registry *agent.Registry, showReplies bool) http.Handler {
+func newSite(ctx context.Context, registry *agent.Registry, survey func(context.Context, *status.Report), showReplies bool) http.Handler {
 	s := &site{
 		showReplies: showReplies,
 		registry:    registry,
 		page:        template.Must(template.New("page.html").Funcs(helpers()).ParseFS(files, "page.html")),
-		collect:     func() (status.Report, error) { return status.Collect(ctx, registry, "") },
+		collect: func() (status.Report, error) {
+			r, err := status.Collect(ctx, registry, "")
+			if survey != nil {
+				survey(ctx, &r)
+			}
+			return r, err
+		},
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", s.withReport(s.serveOverview))

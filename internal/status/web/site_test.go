@@ -55,7 +55,7 @@ func TestTheGuardWantsOurHostNameAndTheToken(t *testing.T) {
 }
 
 func TestTheSiteOnlyReads(t *testing.T) {
-	site := newSite(t.Context(), statustest.New(t).Registry, false)
+	site := newSite(t.Context(), statustest.New(t).Registry, nil, false)
 	for request, want := range map[string]int{
 		"GET /": 200, "GET /assets/style.css": 200, "POST /": 405, "DELETE /agents/ada": 405,
 		"GET /agents/ada": 404, "GET /agents/..%2Frun": 404, "GET /assets/": 404, "GET /config.toml": 404,
@@ -69,7 +69,7 @@ func TestTheSiteOnlyReads(t *testing.T) {
 
 func TestHealthComesFromTheWatchdogsLoop(t *testing.T) {
 	h := statustest.New(t)
-	site := newSite(t.Context(), h.Registry, false)
+	site := newSite(t.Context(), h.Registry, nil, false)
 	expect := func(code int, text string) {
 		t.Helper()
 		if got, body := ask(site, "GET", "/healthz"); got != code || !strings.Contains(body, text) {

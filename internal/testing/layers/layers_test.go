@@ -33,8 +33,9 @@ var mayImport = map[string]string{
 	"hook":        "tick sys agent harness wake room/briefing",
 	"tick/client": "tick sys agent daemon",
 	"status":      "tick sys agent harness daemon service/unit notify",
-	"cli":         "tick sys agent harness daemon service notify room scheduler watchdog hook status",
-	"cmd":         "tick sys agent harness daemon service room scheduler watchdog hook status cli",
+	"cluster":     "tick sys agent notify status",
+	"cli":         "cluster tick sys agent harness daemon service notify room scheduler watchdog hook status",
+	"cmd":         "cluster tick sys agent harness daemon service room scheduler watchdog hook status cli",
 }
 
 var load = sync.OnceValues(func() ([]*packages.Package, error) {
@@ -98,7 +99,7 @@ func linked(t *testing.T, name string) (names []string) {
 
 func TestOnlyTheWatchdogLinksPageAndNotificationCode(t *testing.T) {
 	heartbeat, watchdog := linked(t, "cmd/heartbeat"), linked(t, "cmd/watchdog")
-	for _, heavy := range []string{"net/http", "html/template", "status/web", "notify/alert", "notify/ping", "cli/mcp"} {
+	for _, heavy := range []string{"net/http", "html/template", "status/web", "notify/alert", "notify/ping", "cli/mcp", "cluster", "go.etcd.io/etcd/client/v3"} {
 		if inHook, inWatchdog := slices.Contains(heartbeat, heavy), slices.Contains(watchdog, heavy); inHook || !inWatchdog {
 			t.Errorf("%s: in heartbeat %v, in watchdog %v", heavy, inHook, inWatchdog)
 		}
@@ -106,7 +107,7 @@ func TestOnlyTheWatchdogLinksPageAndNotificationCode(t *testing.T) {
 }
 
 func TestOnlyTickAssignsToItsState(t *testing.T) {
-	stateTypes := strings.Fields("State Lease Tick Ledger Request Deliveries Delivery Attempt Hold Turn Failure Spending Timer Stray Pause Terms Turns Watch Streak Inbox Run JobRecord Backoff Echo")
+	stateTypes := strings.Fields("State Lease Tick Ledger Request Deliveries Delivery Attempt Hold Turn Failure Spending Timer Stray Pause Terms Turns Watch Streak Inbox Run JobRecord Backoff Echo Sharing Grant")
 	inTick := 0
 	for _, p := range product(t) {
 		isStateField := func(node ast.Node) bool {

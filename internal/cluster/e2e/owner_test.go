@@ -1,0 +1,184 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/heartbeat/heartbeat/internal/agent/journal"
+	"github.com/heartbeat/heartbeat/internal/cluster/clustertest"
+	"github.com/heartbeat/heartbeat/internal/testing/rig"
+)
+
+// pair starts an owner and its standby.
+func pair(t *testing.T, etcd *clustertest.Etcd, ttl string, agent ...string) (owner, standby *machine) {
+	t.Helper()
+	owner = newMachine(t, "desk", []string{etcd.URL}, ttl).add(agent...).start()
+	owner.await("alive")
+	standby = newMachine(t, "server", []string{etcd.URL}, ttl).add(agent...).start()
+	standby.awaitOwner(owner)
+	return owner, standby
+}
+
+func TestAStandbyTakesOverUnderAHigherGenerationAndSaysSo(t *testing.T) {
+	desk, server := pair(t, newEtcd(t), shortTTL, answers)
+	desk.Must("heartbeat", "arm")
+	desk.Must("heartbeat", "now") // at once, although the cluster has yet to record the generation
+	before := desk.await("alive").Generation
+
+	desk.kill()
+	if after := server.await("alive").Generation; after <= before {
+		t.Errorf("the generation went from %d to %d", before, after)
+	}
+	if a := awaitAlert("has taken over", server); !strings.Contains(a.Body, "server has taken it over from desk") {
+		t.Error(a)
+	}
+	desk.says(1, "heartbeat now", "no lease")
+	desk.start().awaitOwner(server)
+}
+
+func TestAStandbyIsHealthyAndPassesWorkOn(t *testing.T) {
+	desk, server := pair(t, newEtcd(t), longTTL, answers)
+	server.says(0, "watchdog status", "brian is on standby here", "desk has it")
+	server.says(0, "heartbeat status --all", "None of 2 machines needs attention", "desk up 1 alive brian alive", "server up 1 standby (this machine)")
+	server.says(0, "watchdog doctor", "ok shared desk has it", "ok takeover")
+	server.says(1, "heartbeat now", "desk has it")
+	server.says(1, "heartbeat send hello", "brian is on another machine, desk")
+	if slices.ContainsFunc(server.journal(), func(e journal.Entry) bool { return e.Event == journal.Beat }) {
+		t.Error("the standby sent a beat")
+	}
+
+	// A restart of the owner's watchdog moves nothing.
+	desk.stopWatchdog()
+	server.awaitPeer("desk", "left")
+	desk.watchdog = desk.Start("watchdog", "run")
+	server.awaitPeer("desk", "up")
+	if a := desk.await("alive"); a.Generation != 1 {
+		t.Errorf("%+v", a)
+	}
+}
+
+func TestArmHereMovesAnAgentWithItsPause(t *testing.T) {
+	desk, server := pair(t, newEtcd(t), longTTL, answers)
+	desk.Must("heartbeat", "pause")
+	server.says(0, "heartbeat arm --here", "Armed brian: generation 2")
+	server.await("paused")
+	desk.awaitOwner(server)
+	server.Must("heartbeat", "resume")
+	server.await("alive")
+
+	// Removing it hands it back, with no wait for the lease to end.
+	server.Must("heartbeat", "remove")
+	if a := desk.await("alive"); a.Generation != 3 {
+		t.Errorf("%+v", a)
+	}
+}
+
+func TestAStandbyThatCannotStartTheAgentAlerts(t *testing.T) {
+	etcd := newEtcd(t)
+	desk := newMachine(t, "desk", []string{etcd.URL}, shortTTL).add(answers).start()
+	desk.await("alive")
+	server := newMachine(t, "server", []string{etcd.URL}, shortTTL).add("shared = true", "harness = 'client'").start()
+	server.awaitOwner(desk)
+
+	desk.kill()
+	if a := awaitAlert("has lost the machine that ran it", server); !strings.Contains(a.Body, "heartbeat arm brian --here") {
+		t.Error(a)
+	}
+	desk.start().await("alive")
+	awaitAlert("has been taken over by another machine", server)
+}
+
+func TestAStandbyStartsTheAgentWithItsReviveCommand(t *testing.T) {
+	etcd := newEtcd(t)
+	desk := newMachine(t, "desk", []string{etcd.URL}, shortTTL).add(answers).start()
+	desk.await("alive")
+	server := newMachine(t, "server", []string{etcd.URL}, shortTTL).add("shared = true", "harness = 'client'", "revive = ['touch', 'started']").start()
+	server.awaitOwner(desk)
+	desk.kill()
+	server.Eventually("the agent to be started", func() bool { return server.Exists("started") })
+}
+
+func TestCutOffFromEtcdOnlySharedAgentsStop(t *testing.T) {
+	etcd := newEtcd(t)
+	desk := newMachine(t, "desk", []string{etcd.URL}, shortTTL).add(answers, "every = '1s'", "grace = '1h'")
+	desk.Must("heartbeat", "add", "ada", "--every", "1s", "--", "heartbeat", "tick", "ada")
+	desk.start().await("alive")
+
+	etcd.Kill()
+	if a := desk.await("unknown"); a.Reason != "no-lease" {
+		t.Errorf("%+v", a)
+	}
+	stopped := desk.StatusOf("ada").LastTick
+	awaitAlert("cannot take part in its cluster", desk)
+	if ada, brian := desk.StatusOf("ada"), desk.StatusOf(name); !ada.LastTick.After(stopped) || !ada.LastTick.After(brian.LastTick) {
+		t.Errorf("ada ticked at %v, and brian at %v", ada.LastTick, brian.LastTick)
+	}
+	desk.says(1, "watchdog status", "cluster-unreachable", "connection refused")
+
+	etcd.Start()
+	awaitAlert("is back in its cluster", desk)
+	if a := desk.await("alive"); a.Generation != 1 {
+		t.Errorf("%+v", a)
+	}
+}
+
+func TestNoGenerationFallsWhenEtcdIsWipedOrRestored(t *testing.T) {
+	for _, restored := range []bool{false, true} {
+		t.Run(map[bool]string{false: "wiped", true: "restored"}[restored], func(t *testing.T) {
+			etcd, backup := newEtcd(t), ""
+			desk, server := pair(t, etcd, shortTTL, answers)
+			if restored {
+				backup = etcd.Backup()
+			}
+			desk.Must("heartbeat", "arm")
+			server.WaitStatus(name, "generation 2", func(a rig.AgentStatus) bool { return a.Generation >= 2 })
+
+			// The standby never hears of the last generations.
+			server.kill()
+			for range 3 {
+				desk.Must("heartbeat", "arm")
+			}
+			highest := desk.await("alive").Generation
+			desk.kill()
+			etcd.Replace(backup)
+			if a := server.start().await("alive"); a.Generation <= highest {
+				t.Errorf("the generation went from %d to %d", highest, a.Generation)
+			}
+			desk.start().awaitOwner(server)
+		})
+	}
+}
+
+func TestNoTextOrSecretGoesIntoEtcd(t *testing.T) {
+	etcd := newEtcd(t)
+	desk := newMachine(t, "desk", []string{etcd.URL}, longTTL, `notify = ["http://127.0.0.1:1/quince"]`)
+	desk.Write("PROMPT.md", "quince")
+	desk.add("shared = true", "harness = 'command'", "prompt = 'PROMPT.md'",
+		"deliver = ['heartbeat', 'tick', 'brian', '--failed', 'no quince left']", "[[job]]", "name = 'triage'", "every = '1s'", "text = 'quince'")
+	desk.start().await("failing")
+	desk.Eventually("a run to end", func() bool {
+		return slices.ContainsFunc(desk.journal(), func(e journal.Entry) bool { return e.Event == journal.Ended })
+	})
+	desk.stopWatchdog()
+
+	logs, _ := filepath.Glob(filepath.Join(etcd.Data, "member", "wal", "*.wal"))
+	written, err := os.ReadFile(logs[0])
+	key := strings.Split(desk.Read(filepath.Join(desk.state(), "key.json")), `"`)[5]
+	for text, wanted := range map[string]bool{"triage": true, "failing": true, "quince": false, key: false, desk.Root: false} {
+		if err != nil || strings.Contains(string(written), text) != wanted {
+			t.Errorf("%q in etcd: want %v (%v)", text, wanted, err)
+		}
+	}
+}
+
+func TestASharedAgentWithNoClusterIsReported(t *testing.T) {
+	t.Parallel()
+	desk := newMachine(t, "desk", []string{}).add(answers).start()
+	if a := awaitAlert("cannot take part in its cluster", desk); !strings.Contains(a.Body, "config.toml names no cluster") {
+		t.Error(a)
+	}
+	desk.says(1, "watchdog status --all", "no-lease", "desk up 1 unknown")
+}
