@@ -17,7 +17,7 @@ BIN = bin
 RELEASE = 201ba44
 RELEASED = .tools/release-$(RELEASE)
 
-.PHONY: build install demo test test-all simulate kills fuzz bench lint apidiff
+.PHONY: build install demo test test-all simulate kills partitions fuzz bench lint apidiff
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./cmd/...
@@ -71,6 +71,11 @@ simulate:
 kills:
 	@$(MAKE) test PACKAGES='./internal/testing/survival -v -run SIGKILL -kills 10000 -messages 1000'
 
+# Three etcd nodes and three machines, through partitions, freezes, kills and lost quorums.
+SEED ?= 1
+partitions:
+	@$(MAKE) test STRICT=1 PACKAGES='./internal/cluster/e2e -v -run TestFaults -faults 56 -seed $(SEED)'
+
 FUZZTIME ?= 10s
 fuzz:
 	$(GO) mod download
@@ -81,7 +86,7 @@ fuzz:
 
 bench: build
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./internal/testing/bench/empty
-	@$(ISOLATED) $(GO) test -run='^$$' -bench='$(or $(BENCH),.)' -timeout=2h ./internal/testing/bench
+	@$(ISOLATED) $(GO) test -run='^$$' -bench='$(or $(BENCH),.)' -timeout=2h -p 1 ./internal/testing/bench ./internal/cluster/e2e
 
 lint:
 	golangci-lint run ./...

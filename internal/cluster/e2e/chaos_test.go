@@ -51,8 +51,8 @@ func newSite(tb testing.TB, ttl time.Duration) *site {
 func (s *site) ticker(not int) (owner int) {
 	since := time.Now()
 	s.Eventually("a beat to arrive", func() bool {
-		owner = slices.IndexFunc(s.machines, func(m *machine) bool { return m.load().Tick.At.Wall.After(since) })
-		return owner >= 0 && owner != not
+		owner = slices.IndexFunc(s.machines, func(m *machine) bool { return slices.Index(s.machines, m) != not && m.load().Tick.At.Wall.After(since) })
+		return owner >= 0
 	})
 	return owner
 }
