@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/heartbeat/heartbeat/tick"
 )
 
 var seeds = flag.Uint64("seeds", 2, "how many runs of 100 faults the simulation makes")
@@ -178,5 +180,36 @@ func TestALossThatLastsIsToldAgainEachDay(t *testing.T) {
 		if word, claim := JudgeLoss(Sighting{Now: now, Me: "desk", State: Lost, Loss: told}); claim != want || claim && (word.Over || word.Delivered) {
 			t.Errorf("at %v: %+v, %v", now, word, claim)
 		}
+	}
+}
+
+func TestNoGenerationIsReusedThatOnlyADeadMachineKnewOf(t *testing.T) {
+	w := newWorld(0)
+	w.wait(ttl)
+	owner := w.owner()
+	var repairs []func()
+	for _, m := range w.machines {
+		if m != owner {
+			repairs = append(repairs, partition(m))
+		}
+	}
+	owner.state.Arm("prompt", owner.clock())
+	w.wait(ttl)
+	powerCut(owner)
+	wipe(owner)
+	for _, repair := range repairs {
+		repair()
+	}
+	if w.wait(2 * ttl); w.sender == owner {
+		w.breaks("no other machine has sent a beat")
+	}
+	w.report(t, 0)
+}
+
+func TestASlowAnswerDoesNotLengthenAGrant(t *testing.T) {
+	sent := tick.Instant{Wall: start, Boot: "first"}
+	var s Session
+	if s.Renew(1, TTL(ttl), sent, sent.Add(15*time.Second)); s.Remaining(sent.Add(15*time.Second)) != 5*time.Second {
+		t.Errorf("%+v", s)
 	}
 }

@@ -51,10 +51,7 @@ func Machine(h home.Dir) (config.Machine, error) {
 
 // Remember saves settings that [Machine] returned with no error as the last good ones.
 func Remember(h home.Dir, machine config.Machine) error {
-	good := lastGood{machine.Notify, machine.Ping, machine.KeepAwake, config.Cluster{}}
-	if machine.Cluster.IsSet() {
-		good.Cluster = machine.Cluster
-	}
+	good := lastGood{machine.Notify, machine.Ping, machine.KeepAwake, machine.Cluster}
 	if reflect.DeepEqual(good, readLastGood(h)) {
 		return nil
 	}

@@ -95,7 +95,9 @@ func parseTTL(value any) (time.Duration, error) {
 
 // check checks the keys against each other. Paths start at the folder of the file.
 func (c *Cluster) check(doc *document) (err error) {
-	c.TTL = cmp.Or(c.TTL, defaultTTL)
+	if c.IsSet() {
+		c.TTL = cmp.Or(c.TTL, defaultTTL)
+	}
 	for _, file := range []struct {
 		key  string
 		path *string

@@ -97,7 +97,7 @@ func TestAThousandAgentsComeTwentyAtATime(t *testing.T) {
 		h.Write(fmt.Sprintf("agents/a%03d.toml", i), "harness = 'command'\ndeliver = ['sh']")
 	}
 	h.Add("a500", "one", time.Hour).Beats(0)
-	site := newSite(t.Context(), h.Registry, false)
+	site := newSite(t.Context(), h.Registry, nil, false)
 	for query, want := range map[string]struct {
 		cards int
 		text  string
@@ -129,7 +129,7 @@ func TestAFastHeartbeatWithManyBranchesMakesASmallPage(t *testing.T) {
 	if err := (journal.Log{Dir: h.Home.State("ada")}).Append(entries...); err != nil {
 		t.Fatal(err)
 	}
-	if _, body := ask(newSite(t.Context(), h.Registry, false), "GET", "/"); len(body) > 50_000 || !strings.Contains(body, "8000 beats arrived") {
+	if _, body := ask(newSite(t.Context(), h.Registry, nil, false), "GET", "/"); len(body) > 50_000 || !strings.Contains(body, "8000 beats arrived") {
 		t.Errorf("a page of %d bytes:\n%.9000s", len(body), body)
 	}
 }
@@ -138,7 +138,7 @@ func TestMetricsLeaveOutWhatIsUnknown(t *testing.T) {
 	h := statustest.New(t)
 	h.Add("ada", "one", 5*time.Hour).Beats(3 * time.Hour).Loses(0)
 	h.Write("agents/\"a\\\nb.toml", "")
-	_, body := ask(newSite(t.Context(), h.Registry, false), "GET", "/metrics")
+	_, body := ask(newSite(t.Context(), h.Registry, nil, false), "GET", "/metrics")
 	for line, want := range map[string]bool{
 		`heartbeat_agent_verdict{agent="ada",verdict="stale",reason="not-arrived"} 1`: true,
 		`heartbeat_agent_incident_open{agent="ada"} 1`:                                true,
