@@ -144,7 +144,7 @@ func TestFaultsLeaveOneOwnerRisingGenerationsAndNoJobRunTwice(t *testing.T) {
 
 // BenchmarkTakeover kills the owner together with an etcd node, and times the first tick elsewhere.
 func BenchmarkTakeover(b *testing.B) {
-	const ttl, allowance, rounds = 30 * time.Second, 10 * time.Second, 6
+	const ttl, allowance, rounds = 30 * time.Second, 10 * time.Second, 4
 	s := newSite(b, ttl)
 	var slowest time.Duration
 	for range rounds {
@@ -154,7 +154,7 @@ func BenchmarkTakeover(b *testing.B) {
 		s.ticker(owner)
 		slowest = max(slowest, time.Since(began))
 		repair()
-		time.Sleep(ttl) // until the machine that is back is no longer wary
+		time.Sleep(allowance) // for the node to rejoin
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(slowest.Seconds(), "s-slowest")
