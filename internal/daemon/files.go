@@ -125,6 +125,17 @@ func (f *fileWatcher) follow(name string, paths ...string) (unwatched bool) {
 	return !f.watch(f.followed, wanted) && platform.Mac || unwatched
 }
 
+// maxWatches keeps both daemons to half of the 8,192 that a user has on an older Linux.
+const maxWatches = 2048
+
+// hasRoomFor reports whether an agent's prompt may be followed. One that is not is
+// still read before each beat.
+func (f *fileWatcher) hasRoomFor(name string) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return len(f.watches) < maxWatches || f.followed.paths[name] != nil
+}
+
 func isLink(path string) bool {
 	_, err := os.Readlink(path)
 	return err == nil

@@ -82,7 +82,11 @@ func (l *loop) look(ctx context.Context, a *agent.Agent) (v agent.View, again ti
 		return v, searchTime, false
 	}
 	a.NoteOpened(l.Role)
-	unwatched := l.files.follow(a.Name, a.Home.AgentFile(a.Name), a.Settings.Prompt)
+	followed := []string{a.Home.AgentFile(a.Name)}
+	if l.files.hasRoomFor(a.Name) {
+		followed = append(followed, a.Settings.Prompt)
+	}
+	unwatched := l.files.follow(a.Name, followed...)
 	if v, again = a.Reconcile(ctx); unwatched {
 		again = cmp.Or(again, searchTime)
 	}

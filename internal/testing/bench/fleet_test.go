@@ -15,6 +15,8 @@ import (
 	"github.com/heartbeat/heartbeat/tick"
 )
 
+var checklist = "# Heartbeat\n\n" + strings.Repeat("- Look at the build, and say what has changed since the last beat.\n", 20)
+
 // A fleet is a home folder of identical agents.
 type fleet struct {
 	*rig.Sandbox
@@ -23,7 +25,8 @@ type fleet struct {
 	agents   []*agent.Agent
 }
 
-// newFleet adds n agents that have each just ticked.
+// newFleet adds n agents that have each just ticked. Each has a folder of its own, with a
+// prompt file. NAME in the settings stands for the agent's.
 func newFleet(b *testing.B, n int, settings string) *fleet {
 	b.Helper()
 	f := &fleet{Sandbox: rig.New(b), b: b}
@@ -35,7 +38,10 @@ func newFleet(b *testing.B, n int, settings string) *fleet {
 	f.must(f.registry.Home.Make())
 	for i := range n {
 		name := fmt.Sprint("agent-", i)
-		text := fmt.Sprintf("harness = \"command\"\ndir = %q\nnotify = []\n%s\n", f.Work, settings)
+		text := fmt.Sprintf("harness = \"command\"\ndir = %q\nprompt = \"HEARTBEAT.md\"\nnotify = []\n%s\n",
+			filepath.Join(f.Work, name), strings.ReplaceAll(settings, "NAME", name))
+		saved, file := time.Now().Add(-time.Hour), f.Write(filepath.Join(name, "HEARTBEAT.md"), checklist)
+		f.must(os.Chtimes(file, saved, saved))
 		f.must(os.WriteFile(f.registry.Home.AgentFile(name), []byte(text), 0o600))
 		a, err := f.registry.Open(name)
 		f.must(err)
@@ -79,7 +85,7 @@ func (f *fleet) monit(age time.Duration, action string, files ...string) *rig.Pr
 // usage is what a process has used, from /proc.
 type usage struct {
 	cpu                  time.Duration
-	mib                  float64 // resident
+	mib, private         float64 // resident, and the part of that which no file backs
 	descriptors, watches int
 }
 
@@ -90,7 +96,8 @@ func (f *fleet) usage(p *rig.Process) (u usage) {
 		rig.Skip(f.b, "needs a running process and Linux's /proc: %v\n%s", err, p.Output())
 	}
 	_, rss, _ := strings.Cut(string(status), "VmRSS:")
-	u.mib = firstNumber(rss) / 1024
+	_, anonymous, _ := strings.Cut(string(status), "RssAnon:")
+	u.mib, u.private = firstNumber(rss)/1024, firstNumber(anonymous)/1024
 	each := func(pattern string, do func(text string)) {
 		paths, _ := filepath.Glob(dir + pattern)
 		for _, path := range paths {

@@ -14,7 +14,7 @@ func BenchmarkSendToRoute(b *testing.B) {
 	const rounds = 41
 	for _, daemons := range [][]string{{"heartbeat", "watchdog"}, nil} {
 		b.Run(fmt.Sprint(len(daemons), "-daemons"), func(b *testing.B) {
-			f := newFleet(b, 1, `deliver = ["./route"]`)
+			f := newFleet(b, 1, `deliver = ["../route"]`)
 			path, arrivals := f.stopwatch("route")
 			f.must(os.WriteFile(path, []byte(stopwatch+"exec heartbeat tick\n"), 0o700))
 			for _, name := range daemons {
@@ -46,7 +46,7 @@ func BenchmarkTenThousandIdleJobs(b *testing.B) {
 		triggers := []string{`every = "1d"`, fmt.Sprintf(`cron = "%d %d * * *"`, n%60, (time.Now().UTC().Hour()+12)%24)}
 		fmt.Fprintf(&tables, "\n[[job]]\nname = 'j%d'\ntext = 'Look.'\n%s\n", n, triggers[n%2])
 	}
-	fleets := map[string]*fleet{"jobs": newFleet(b, agents, quietAgent+tables.String()), "none": newFleet(b, agents, quietAgent)}
+	fleets := map[string]*fleet{"jobs": newFleet(b, agents, answering+tables.String()), "none": newFleet(b, agents, answering)}
 	daemons := map[string][]*rig.Process{}
 	for name, f := range fleets {
 		for _, program := range []string{"heartbeat", "watchdog"} {

@@ -39,7 +39,7 @@ func await(t time.Time, times func() []time.Time) time.Time {
 
 func BenchmarkDeadlineToWake(b *testing.B) {
 	const rounds, deadline = 21, 3 * time.Second
-	f := newFleet(b, 1, "every = \"2s\"\ngrace = \"1s\"\ndeliver = [\"./ours\"]")
+	f := newFleet(b, 1, "every = \"2s\"\ngrace = \"1s\"\ndeliver = [\"../ours\"]")
 	_, ours := f.stopwatch("ours")
 	action, theirs := f.stopwatch("theirs")
 	file := f.Write("tick", "")
@@ -67,7 +67,7 @@ func BenchmarkDeadlineToWake(b *testing.B) {
 
 func BenchmarkAThousandStaleAtOnce(b *testing.B) {
 	const agents, deadline = 1000, 90 * time.Minute
-	f := newFleet(b, agents, "deliver = [\"./ours\"]")
+	f := newFleet(b, agents, "deliver = [\"../ours\"]")
 	_, woken := f.stopwatch("ours")
 	due := tick.Now().Add(20 * time.Second)
 	for _, a := range f.agents {
