@@ -49,6 +49,9 @@ type Config struct {
 	// Fault is this error, which matches [home.ErrUnlisted]. Any that have no
 	// such settings within reach go to Lost with it.
 	Listed func(err error)
+	// Unhurried has the changes of an agent's state that follow each other closely, as
+	// those of one beat do, share a step. Deadlines and Pokes are served at once all the same.
+	Unhurried bool
 	// Pokes names agents to step at once.
 	Pokes <-chan string
 	// Serve answers [Conn.Call].
@@ -170,7 +173,7 @@ func (l *loop) hint(e fsnotify.Event) {
 	}
 	names, settled := l.files.concerns(e)
 	for _, name := range names {
-		if settled {
+		if settled && !l.Unhurried {
 			l.queue.poke(name)
 		} else {
 			l.debounce(name)

@@ -65,7 +65,7 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 	})
 	err := daemon.Run(ctx, daemon.Config{
 		Role: unit.Watchdog, Registry: registry, Log: log,
-		Pokes: m.exits.C(),
+		Pokes: m.exits.C(), Unhurried: true,
 		Serve: daemon.ServeFolders(registry, m.serveTest),
 		Step: func(ctx context.Context, a *agent.Agent, v agent.View) (daemon.Outcome, error) {
 			unusable.clear(a.Name)

@@ -1,7 +1,10 @@
 package config
 
 import (
+	"fmt"
+	"net"
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 )
@@ -33,4 +36,21 @@ func TestBadClusterSettingsGetACauseAndAFix(t *testing.T) {
 		_, err := ParseMachine("/home/config.toml", tt.text)
 		wantError(t, err, "/home/config.toml:1: "+tt.want, tt.fix)
 	}
+}
+
+func FuzzNoEndpointIsInTheClearUnlessItIsLoopback(f *testing.F) {
+	f.Add("http://localhost:2379", "30s")
+	f.Add("HTTP://[::1]:2379/", "1.5 min")
+	f.Add("http://localhost:80@etcd:2379", "2")
+	f.Fuzz(func(t *testing.T, endpoint, ttl string) {
+		m, err := ParseMachine("/config.toml", fmt.Sprintf("cluster = %q\ncluster_ttl = %q", endpoint, ttl))
+		if err != nil {
+			return
+		}
+		scheme, address, _ := strings.Cut(m.Cluster.Endpoints[0], "://")
+		host, _, err := net.SplitHostPort(address)
+		if err != nil || scheme != "https" && !isLoopback(host) || m.Cluster.TTL < minTTL {
+			t.Errorf("accepted %+v (%v)", m.Cluster, err)
+		}
+	})
 }

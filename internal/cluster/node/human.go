@@ -60,6 +60,9 @@ func (h *human) report(trouble tick.Problem, patience time.Duration) (again <-ch
 	now := h.node.registry.Now().Instant
 	a := alert.Alert{Kind: alert.AllClear, Subject: spool.Cluster, Time: now.Wall, Detail: "what kept it out is over"}
 	if trouble.Reason == "" {
+		if !h.node.joined.Load() {
+			a.Reason, a.Detail = alert.Removed, "config.toml names none, and no agent is shared"
+		}
 		if h.since = (tick.Instant{}); h.Worried(spool.Cluster) {
 			h.queued(h.outbox.Report(a))
 		}

@@ -112,7 +112,7 @@ func (n *Node) serve(ctx context.Context, settings config.Cluster, h *human) {
 	var wg sync.WaitGroup
 	wg.Go(func() { n.reconcile(ctx, m) })
 	var logged tick.Problem
-	for jumps := clock.Jumps(ctx); ctx.Err() == nil; {
+	for first, jumps := true, clock.Jumps(ctx); ctx.Err() == nil; first = false {
 		next, epoch := time.After(ttl.Round()), m.Session().Epoch
 		err := m.Renew(ctx)
 		s := m.Session()
@@ -123,12 +123,12 @@ func (n *Node) serve(ctx context.Context, settings config.Cluster, h *human) {
 			n.store.Store(nil)
 			s.Fault = tick.Problem{Reason: cluster.Unreachable, Detail: fault.Sentence(err)} // also if it could not be saved
 		}
-		if ctx.Err() == nil && (s.Fault.Reason != logged.Reason || epoch == "" && err == nil) {
+		if ctx.Err() == nil && (first || s.Fault.Reason != logged.Reason) {
 			n.logFault(m.Name, s.Fault)
 			logged = s.Fault
 		}
-		// A laptop is often away from its network, and the others know that it may be.
-		if !settings.Sleeps || s.Fault.Reason != cluster.Unreachable {
+		// The first round has not seen who has our name. A laptop is often away from its network.
+		if !first && (!settings.Sleeps || s.Fault.Reason != cluster.Unreachable) {
 			h.report(s.Fault, settings.TTL+3*ttl.Round())
 		}
 		select {

@@ -126,6 +126,9 @@ func (a Alert) Title() string {
 	case spool.AgentsFolder:
 		return about("The folder of agents", "cannot be read", "can be read again")
 	case spool.Cluster:
+		if a.Reason == Removed {
+			return about("The watchdog", "", "needs no cluster now")
+		}
 		return about("The watchdog", "cannot take part in its cluster", "is back in its cluster")
 	default:
 	}

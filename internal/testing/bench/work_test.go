@@ -2,11 +2,14 @@ package bench
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/testing/rig"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -142,5 +145,23 @@ func BenchmarkTenTimesTheAgents(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	for what := range small {
 		b.ReportMetric(large[what]/small[what], "x-"+what)
+	}
+}
+
+// BenchmarkTooManyAgents starts each daemon on one agent more than it serves. They keep their own timers.
+func BenchmarkTooManyAgents(b *testing.B) {
+	f := newFleet(b, 0, "")
+	for i := range home.MaxAgents + 1 {
+		f.must(os.WriteFile(f.registry.Home.AgentFile(fmt.Sprint("agent-", i)), []byte("harness = 'command'\ndeliver = ['true']\ntimer = 'agent'"), 0o600))
+	}
+	b.ReportMetric(0, "ns/op")
+	for _, name := range daemonNames {
+		p := f.Start(name, "run")
+		u := f.settled(p)
+		if !strings.Contains(p.Output(), fmt.Sprint(home.MaxAgents, " agents")) {
+			b.Errorf("%s does not name the limit", name)
+		}
+		b.ReportMetric(u.cpu.Seconds(), "cpu-s-"+name)
+		b.ReportMetric(u.mib, "MiB-"+name)
 	}
 }
