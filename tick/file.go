@@ -46,9 +46,18 @@ func ReadFile(path string, v any) error {
 		return err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxFile))
-	if errors.Is(err, syscall.EISDIR) {
+	info, err := f.Stat()
+	switch {
+	case err != nil:
+		return err
+	case info.IsDir():
 		return &DamagedError{path, errors.New("it is a folder")}
+	case info.Size() > maxFile:
+		return &DamagedError{path, fmt.Errorf("it is larger than %d MiB", maxFile>>20)}
+	}
+	data := make([]byte, info.Size())
+	if _, err := io.ReadFull(f, data); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return &DamagedError{path, err}
 	} else if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/sys/clock"
+	"github.com/heartbeat/heartbeat/internal/sys/latch"
 	"github.com/heartbeat/heartbeat/internal/sys/platform"
 	"github.com/heartbeat/heartbeat/service/unit"
 )
@@ -69,8 +70,8 @@ type loop struct {
 	queue        *queue
 	zones        zoneTracker
 	scan         scan
-	peerChecks   chan struct{}
-	layoutChecks chan struct{}
+	peerChecks   latch.Latch
+	layoutChecks latch.Latch
 
 	unsettled map[string]bool
 	settled   <-chan time.Time
@@ -84,8 +85,8 @@ type loop struct {
 
 // Run runs a daemon until ctx ends.
 func Run(ctx context.Context, c Config) (err error) {
-	l := &loop{Config: c, peerChecks: make(chan struct{}, 1), unsettled: map[string]bool{}, logged: map[string]string{}}
-	l.layoutChecks, l.opener = make(chan struct{}, 1), newOpener(openAndClose)
+	l := &loop{Config: c, peerChecks: latch.New(), unsettled: map[string]bool{}, logged: map[string]string{}}
+	l.layoutChecks, l.opener = latch.New(), newOpener(openAndClose)
 	l.zones.home, c.Registry.Zone = c.Registry.Home, l.zones.zone
 	l.tasks.ended = map[string][]func(context.Context) error{}
 	if l.instanceLock, err = acquireLock(ctx, c.Registry.Home, c.Role); err != nil {

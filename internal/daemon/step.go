@@ -20,7 +20,7 @@ func (l *loop) step(ctx context.Context, name string) time.Duration {
 	file := l.Registry.Home.AgentFile(name)
 	a, err := l.Registry.Open(name)
 	if errors.Is(err, home.ErrUnlisted) || err == nil && errors.Is(a.Fault, home.ErrUnlisted) {
-		signal(l.layoutChecks)
+		l.layoutChecks.Set()
 	}
 	if err != nil {
 		if _, missing := os.Lstat(file); errors.Is(missing, fs.ErrNotExist) && !errors.Is(err, home.ErrUnlisted) {
@@ -110,15 +110,7 @@ func (l *loop) logOnce(name string, err error) {
 }
 
 // checkPeer has the peer checked.
-func (l *loop) checkPeer() { signal(l.peerChecks) }
-
-// signal asks for a check. Requests do not add up.
-func signal(checks chan<- struct{}) {
-	select {
-	case checks <- struct{}{}:
-	default:
-	}
-}
+func (l *loop) checkPeer() { l.peerChecks.Set() }
 
 // checkIfDue has the peer and the home's layout checked while we are awake anyway.
 func (l *loop) checkIfDue() {
@@ -126,7 +118,7 @@ func (l *loop) checkIfDue() {
 	defer l.mu.Unlock()
 	if time.Since(l.checked) > PeerGrace {
 		l.checked = time.Now()
-		signal(l.layoutChecks)
+		l.layoutChecks.Set()
 		l.checkPeer()
 	}
 }

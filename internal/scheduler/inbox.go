@@ -3,7 +3,6 @@ package scheduler
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/delivery"
@@ -64,12 +63,4 @@ func Serve(ctx context.Context, a *agent.Agent) (v agent.View, acted bool, err e
 		err = task(ctx)(context.WithoutCancel(ctx))
 	}
 	return v, true, err
-}
-
-// soonest returns the earlier of two times, where zero is never.
-func soonest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }

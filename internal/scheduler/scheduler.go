@@ -14,6 +14,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/harness"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/internal/sys/command"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/tick"
@@ -36,7 +37,7 @@ func (s *Scheduler) Step(ctx context.Context, a *agent.Agent, v agent.View) (dae
 	}
 	folders, again, watchErr := s.watchFiles(ctx, a, v)
 	outcome, err := s.act(ctx, a, v)
-	outcome.Next, outcome.Folders = soonest(outcome.Next, again), folders
+	outcome.Next, outcome.Folders = clock.Soonest(outcome.Next, again), folders
 	return outcome, errors.Join(err, watchErr)
 }
 

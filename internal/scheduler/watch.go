@@ -8,6 +8,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/config"
 	"github.com/heartbeat/heartbeat/internal/agent/inbox"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/plain"
 	"github.com/heartbeat/heartbeat/tick"
@@ -38,7 +39,7 @@ func (s *Scheduler) watchFiles(ctx context.Context, a *agent.Agent, v agent.View
 		if !g.first.IsZero() {
 			after[job.Name] = g
 		}
-		folders, again, err = append(folders, w.now.Folders...), soonest(again, end), errors.Join(err, watchErr)
+		folders, again, err = append(folders, w.now.Folders...), clock.Soonest(again, end), errors.Join(err, watchErr)
 	}
 	if len(after) > 0 {
 		s.gatherings.Store(a.Name, after)

@@ -16,6 +16,8 @@ import (
 	"github.com/heartbeat/heartbeat/internal/notify/alert"
 	"github.com/heartbeat/heartbeat/internal/notify/ping"
 	"github.com/heartbeat/heartbeat/internal/notify/spool"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
+	"github.com/heartbeat/heartbeat/internal/sys/latch"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/service/unit"
 )
@@ -52,9 +54,9 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 	var (
 		w        = New(m)
 		unusable = unusable{effects: m, since: map[string]time.Time{}}
-		changed  = make(chan struct{}, 1)
-		reloaded = make(chan struct{}, 1) // as changed, for a second reader
-		doubted  = make(chan struct{}, 1) // some settings may have gone bad, or be back
+		changed  = latch.New()
+		reloaded = latch.New() // as changed, for a second reader
+		doubted  = latch.New() // some settings may have gone bad, or be back
 		tasks    sync.WaitGroup
 	)
 	defer tasks.Wait()
@@ -70,16 +72,16 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 		Step: func(ctx context.Context, a *agent.Agent, v agent.View) (daemon.Outcome, error) {
 			unusable.clear(a.Name)
 			if _, open := m.outbox.Open(a.Name, spool.AgentFile); open {
-				signal(doubted)
+				doubted.Set()
 			}
 			outcome, err := w.Step(ctx, a, v)
-			outcome.Next = soonest(outcome.Next, cluster.Note(a, v, len(m.Troubles(a.Name)) > 0))
+			outcome.Next = clock.Soonest(outcome.Next, cluster.Note(a, v, len(m.Troubles(a.Name)) > 0))
 			return outcome, err
 		},
 		Lost: func(name string, err error) {
 			w.Forget(name)
 			cluster.Lost(name, err)
-			signal(doubted)
+			doubted.Set()
 			unusable.note(name, registry.Home.AgentFile(name), err)
 		},
 		Peer: daemon.Kickstarting(unit.Heartbeat, registry.Home, log, func(_ context.Context, state daemon.State) time.Duration {
@@ -89,10 +91,10 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 			m.reload()
 			page.Configure(*m.settings.Load())
 			cluster.Configure(*m.settings.Load())
-			signal(changed)
-			signal(reloaded)
+			changed.Set()
+			reloaded.Set()
 		},
-		Listed: func(error) { signal(doubted) }, // it follows each Reload
+		Listed: func(error) { doubted.Set() }, // it follows each Reload
 		Start: func(ctx context.Context) {
 			tasks.Go(func() { m.outbox.Run(ctx, m.channels, m.delivered) })
 			tasks.Go(func() {
@@ -113,14 +115,6 @@ func Run(ctx context.Context, registry *agent.Registry, log zerolog.Logger, page
 		m.farewell(ctx, w, err)
 	}
 	return err
-}
-
-// signal wakes the reader of c. Signals do not add up.
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }
 
 // pingForMachine pings the machine's URL every minute, for as long as the

@@ -13,6 +13,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/notify"
 	"github.com/heartbeat/heartbeat/internal/notify/alert"
 	"github.com/heartbeat/heartbeat/internal/notify/spool"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/files"
 	"github.com/heartbeat/heartbeat/tick"
@@ -90,12 +91,12 @@ func (a *audit) look(now time.Time) (again time.Time) {
 		switch due := a.since[t].Add(mendTime); {
 		case open && t.subject == spool.AgentFile: // it may have been meant, so it is told once
 		case open && !found.IsNewsAfter(told):
-			again = soonest(again, told.Time.Add(alert.Reminder))
+			again = clock.Soonest(again, told.Time.Add(alert.Reminder))
 		case now.Before(due):
-			again = soonest(again, due)
+			again = clock.Soonest(again, due)
 		default:
 			a.Report(found)
-			again = soonest(again, now.Add(alert.Reminder))
+			again = clock.Soonest(again, now.Add(alert.Reminder))
 		}
 	}
 	return again

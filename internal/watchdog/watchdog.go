@@ -13,6 +13,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/daemon"
 	"github.com/heartbeat/heartbeat/internal/notify/alert"
 	"github.com/heartbeat/heartbeat/internal/notify/spool"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/tick"
 	"github.com/heartbeat/heartbeat/wake"
 )
@@ -119,7 +120,7 @@ func (w *Watchdog) Step(ctx context.Context, a *agent.Agent, v agent.View) (daem
 		switch step := ladder.Next(e.Record.Record, e.situation()); step.Action {
 		case wake.Rest:
 			e.rest(ctx)
-			next := soonest(step.Until, e.ping(), e.nextRead(), e.reportWork(ctx))
+			next := clock.Soonest(step.Until, e.ping(), e.nextRead(), e.reportWork(ctx))
 			return daemon.Outcome{Next: next}, e.err
 		case wake.Wake:
 			return e.wake(ctx), e.err
@@ -128,14 +129,4 @@ func (w *Watchdog) Step(ctx context.Context, a *agent.Agent, v agent.View) (daem
 		}
 	}
 	return daemon.Outcome{}, nil
-}
-
-// soonest returns the earliest of the times that are set, or zero.
-func soonest(times ...time.Time) (first time.Time) {
-	for _, t := range times {
-		if first.IsZero() || !t.IsZero() && t.Before(first) {
-			first = t
-		}
-	}
-	return first
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
 	"github.com/heartbeat/heartbeat/internal/notify/alert"
 	"github.com/heartbeat/heartbeat/internal/notify/spool"
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -52,13 +53,13 @@ func (e *escalation) reportWork(ctx context.Context) (next time.Time) {
 	troubled, next := e.reportJobs()
 	e.reportSetbacks(troubled)
 	e.reportRemark()
-	next = soonest(next, e.fileReport(ctx), tick.InboxReview(v.State, a.Policy(), a.Facts(v)))
+	next = clock.Soonest(next, e.fileReport(ctx), tick.InboxReview(v.State, a.Policy(), a.Facts(v)))
 	if w.told != before {
 		if err := tick.WriteFile(a.File(toldFile), w.told); err != nil {
 			e.err = err
 		}
 	}
-	return soonest(next, e.relayReplies())
+	return clock.Soonest(next, e.relayReplies())
 }
 
 // workTroubles returns what is wrong with the agent's jobs and messages now.
@@ -99,13 +100,13 @@ func (e *escalation) reportJobs() (known map[spool.Subject]tick.Reason, next tim
 		old, isOpen := open[subject]
 		switch mended := now.Place(badSince[subject]).Add(mendTime); {
 		case isOpen && !trouble.IsNewsAfter(old):
-			next = soonest(next, old.Time.Add(alert.Reminder))
+			next = clock.Soonest(next, old.Time.Add(alert.Reminder))
 		case trouble.Reason == tick.JobFailing && !e.Incident.Alerted.IsZero(): // one cause is one message
 		case trouble.Reason == tick.BadJob && now.Wall.Before(mended):
-			next = soonest(next, mended)
+			next = clock.Soonest(next, mended)
 		default:
 			e.Report(e.aboutWork(trouble))
-			next = soonest(next, now.Wall.Add(alert.Reminder))
+			next = clock.Soonest(next, now.Wall.Add(alert.Reminder))
 		}
 		known[subject] = trouble.Reason
 	}

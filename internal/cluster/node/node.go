@@ -21,6 +21,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/notify/alert"
 	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/latch"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -29,13 +30,13 @@ type Node struct {
 	*roster
 	log        zerolog.Logger
 	settings   atomic.Pointer[config.Machine]
-	configured chan struct{}
+	configured latch.Latch
 	store      atomic.Pointer[etcd.Store] // nil unless the membership is good
 }
 
 // New returns a node that does nothing until it is configured.
 func New(registry *agent.Registry, log zerolog.Logger) *Node {
-	n := &Node{roster: newRoster(registry), log: log, configured: make(chan struct{}, 1)}
+	n := &Node{roster: newRoster(registry), log: log, configured: latch.New()}
 	n.settings.Store(new(config.Machine))
 	return n
 }
@@ -44,7 +45,7 @@ func New(registry *agent.Registry, log zerolog.Logger) *Node {
 func (n *Node) Configure(m config.Machine) {
 	n.joined.Store(m.Cluster.IsSet())
 	if old := n.settings.Swap(&m); !reflect.DeepEqual(old.Cluster, m.Cluster) {
-		signal(n.configured)
+		n.configured.Set()
 	}
 }
 
@@ -117,7 +118,7 @@ func (n *Node) serve(ctx context.Context, settings config.Cluster, h *human) {
 		err := m.Renew(ctx)
 		s := m.Session()
 		if s.Epoch != epoch {
-			signal(n.changed)
+			n.changed.Set()
 		}
 		if n.store.Store(store); err != nil {
 			n.store.Store(nil)
@@ -190,12 +191,4 @@ func (n *Node) save(s cluster.Session) error {
 		err = os.Rename(path+".new", path)
 	}
 	return err
-}
-
-// signal wakes the reader of c. Signals do not add up.
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }

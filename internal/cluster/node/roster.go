@@ -12,6 +12,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/cluster"
 	"github.com/heartbeat/heartbeat/internal/status"
+	"github.com/heartbeat/heartbeat/internal/sys/latch"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -20,7 +21,7 @@ import (
 type roster struct {
 	registry *agent.Registry
 	joined   atomic.Bool
-	changed  chan struct{}
+	changed  latch.Latch
 
 	mu        sync.Mutex
 	summaries map[string]cluster.Summary
@@ -28,7 +29,7 @@ type roster struct {
 }
 
 func newRoster(registry *agent.Registry) *roster {
-	return &roster{registry: registry, changed: make(chan struct{}, 1), summaries: map[string]cluster.Summary{}, shared: map[string]cluster.Local{}}
+	return &roster{registry: registry, changed: latch.New(), summaries: map[string]cluster.Summary{}, shared: map[string]cluster.Local{}}
 }
 
 // Note takes in a look at an agent. It returns when the summary would next be out of date
@@ -62,7 +63,7 @@ func (r *roster) Lost(name string, err error) {
 	defer r.mu.Unlock()
 	delete(r.summaries, name)
 	delete(r.shared, name)
-	signal(r.changed)
+	r.changed.Set()
 }
 
 // list adds the agents that have had no step yet, so that they do not seem removed.
@@ -81,7 +82,7 @@ func (r *roster) summarize(name string, s cluster.Summary) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.summaries[name] != s && r.joined.Load() {
-		signal(r.changed)
+		r.changed.Set()
 	}
 	r.summaries[name] = s
 }
@@ -92,14 +93,14 @@ func (r *roster) share(name string, l *cluster.Local) {
 	switch old, was := r.shared[name]; {
 	case l == nil && was:
 		delete(r.shared, name)
-		signal(r.changed)
+		r.changed.Set()
 	case l != nil:
 		// A delivery matters only to an owner that is letting go, and comes with each beat.
 		if l.Grant.Role != tick.Leaving {
 			old.Busy = l.Busy
 		}
 		if r.shared[name] = *l; !was || !reflect.DeepEqual(old, *l) {
-			signal(r.changed)
+			r.changed.Set()
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -51,11 +52,11 @@ func (p *planner) gathered(lanes []*lane) (due []*lane) {
 // over reports whether a gathering that cannot end before hold has ended.
 func (p *planner) over(g gathering, hold time.Time, lanes []*lane) bool {
 	first, last := queued(lanes)
-	end := latest(hold, earliest(last.Add(g.quiet), latest(hold, first).Add(g.limit)))
+	end := latest(hold, clock.Soonest(last.Add(g.quiet), latest(hold, first).Add(g.limit)))
 	if !p.now.Before(end) || setBack(p.now, last) {
 		return true
 	}
-	p.again = earliest(p.again, end)
+	p.again = clock.Soonest(p.again, end)
 	return false
 }
 
@@ -96,7 +97,7 @@ func (p *planner) hold(cause tick.Reason, lanes []*lane) (until time.Time) {
 // queued returns when the first and the last of the lanes' newest alerts were queued.
 func queued(lanes []*lane) (first, last time.Time) {
 	for _, l := range lanes {
-		first, last = earliest(first, l.head().Queued), latest(last, l.head().Queued)
+		first, last = clock.Soonest(first, l.head().Queued), latest(last, l.head().Queued)
 	}
 	return first, last
 }

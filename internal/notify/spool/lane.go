@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 	"github.com/heartbeat/heartbeat/tick"
 )
 
@@ -27,7 +28,7 @@ func (l *lane) nextAlert(now time.Time) (next *Item, again time.Time) {
 		if !d.waits(now) {
 			return it, time.Time{}
 		}
-		again = earliest(again, d.Until)
+		again = clock.Soonest(again, d.Until)
 	}
 	return nil, again
 }

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 )
 
 // MaxTries limits the tries under way at one destination. There is no overall
@@ -68,7 +70,7 @@ func plan(queues map[string]*Queue, names []string, routes *routeCache, now time
 		} else {
 			p.digest(idle)
 		}
-		batches, again = append(batches, p.batches...), earliest(again, p.again)
+		batches, again = append(batches, p.batches...), clock.Soonest(again, p.again)
 	}
 	return batches, again
 }
@@ -100,7 +102,7 @@ func (p *planner) idle() (idle []*lane) {
 		if p.channel.Style == Feed || !began[d.Since.UnixNano()] {
 			p.tries++
 		}
-		began[d.Since.UnixNano()], p.again = true, earliest(p.again, d.Until)
+		began[d.Since.UnixNano()], p.again = true, clock.Soonest(p.again, d.Until)
 	}
 	return idle
 }
@@ -116,7 +118,7 @@ func (p *planner) feed(lanes []*lane) {
 		if it, again := next(p.now); it != nil {
 			p.send([]*lane{{l.queue, l.target, []*Item{it}}})
 		} else {
-			p.again = earliest(p.again, again)
+			p.again = clock.Soonest(p.again, again)
 		}
 	}
 }
@@ -164,7 +166,7 @@ func (p *planner) retries(lanes []*lane) []*lane {
 	return slices.DeleteFunc(lanes, func(l *lane) bool {
 		d := l.delivery()
 		if d.Tries > most {
-			p.again = earliest(p.again, d.Until)
+			p.again = clock.Soonest(p.again, d.Until)
 		}
 		return d.Tries > most
 	})
@@ -200,14 +202,6 @@ func (p *planner) send(lanes []*lane) {
 // setBack reports whether the clock must have been set back since then. A time that
 // is only a little ahead was recorded while we waited for a lock.
 func setBack(now, then time.Time) bool { return then.Sub(now) > 30*time.Second }
-
-// earliest takes the zero time for never.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
-}
 
 func latest(a, b time.Time) time.Time {
 	if b.After(a) {

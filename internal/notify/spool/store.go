@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/heartbeat/heartbeat/internal/sys/clock"
 )
 
 // A process that holds the lock and writes nothing for this long is assumed to be frozen,
@@ -210,7 +212,7 @@ func (s *Store) Next(routes Routes, now time.Time) (batches []Batch, unroutable 
 		if len(b.Parts) > 0 {
 			batches = append(batches, b)
 		}
-		again = earliest(again, now.Add(b.Channel.Timeout+claimMargin))
+		again = clock.Soonest(again, now.Add(b.Channel.Timeout+claimMargin))
 	}
 	return batches, unroutable, again
 }
