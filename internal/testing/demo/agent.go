@@ -12,14 +12,18 @@ import (
 const (
 	lastBeat = "last-beat"
 	leftover = "leftover" // the text of the old branch's timer, once there is a fork
+	reply    = "reply"    // what its model says to a job
 )
 
-// deliver is the toy agent. Its model says nothing, so it reports each message
-// at once. After a fork, the old branch fires its own timer at the same pace.
+// deliver is the toy agent. It reports each message at once, and has a reply only
+// for a job. After a fork, the old branch fires its own timer at the same pace.
 func deliver(dir string) error {
 	message, err := io.ReadAll(os.Stdin)
 	if err != nil {
 		return err
+	}
+	if os.Getenv("HEARTBEAT_KIND") == "job" {
+		return answer(dir, message)
 	}
 	if err := report(os.Getenv("HEARTBEAT_SESSION"), message); err != nil || os.Getenv("HEARTBEAT_KIND") != "beat" {
 		return err
@@ -30,8 +34,16 @@ func deliver(dir string) error {
 	return os.WriteFile(filepath.Join(dir, lastBeat), message, 0o600)
 }
 
-func report(session string, message []byte) error {
-	tick := exec.Command("heartbeat", "tick", "--session", session)
+func answer(dir string, message []byte) error {
+	path := filepath.Join(dir, reply)
+	if err := os.WriteFile(path, []byte("Two new mails. Your 14:05 flight is cancelled.\n"), 0o600); err != nil {
+		return err
+	}
+	return report(os.Getenv("HEARTBEAT_SESSION"), message, "--reply", path)
+}
+
+func report(session string, message []byte, flags ...string) error {
+	tick := exec.Command("heartbeat", append([]string{"tick", "--session", session}, flags...)...)
 	tick.Stdin = bytes.NewReader(message)
 	return tick.Run()
 }

@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"log"
 	"os"
 	"os/signal"
@@ -34,10 +35,11 @@ func play(bin string) {
 	s := newStage(ctx, bin)
 	defer s.close()
 
-	say("An agent gets a heartbeat. Only a beat that arrives writes the tick.")
+	say("An agent gets a heartbeat and a daily job. Only a beat that arrives writes the tick.")
 	s.show("heartbeat", "add", "brian", "--every", "2s", "--session", "first", "--", s.self, "deliver", s.dir)
 	s.set(`notify = []`) // the demo's alerts are for its journal, and for nobody's desktop
 	s.set(`on_alert = ["/bin/sh", "-c", ":"]`)
+	s.show("heartbeat", "job", "add", "brian", "triage", "--every", "24h", "--text", "Sort the mail.")
 	scheduler := s.daemon("heartbeat")
 	s.daemon("watchdog")
 	s.await("tick", 3)
@@ -59,5 +61,8 @@ func play(bin string) {
 	s.await("stray", 2)
 	s.status("alive")
 
-	say("That was beats, a stall, the wake, the recovery and a fork. Nothing is left behind.")
+	say("The job is run now. It goes to the owner, and its reply comes back.")
+	fmt.Print(s.show("heartbeat", "job", "run", "brian", "triage", "--wait"))
+
+	say("That was beats, a stall, the wake, the recovery, a fork and a job. Nothing is left behind.")
 }

@@ -9,6 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -64,16 +66,26 @@ func (s *stage) command(program string, args ...string) *exec.Cmd {
 
 func say(text string) { fmt.Printf("\n== %s\n\n", text) }
 
-// show runs a command that must succeed, and prints it without its output.
-func (s *stage) show(program string, args ...string) {
-	shown, _, deliver := strings.Cut(strings.Join(args, " "), " -- ")
-	if deliver {
-		shown += " -- toy-agent"
+// show prints a command, runs it and returns its standard output. It must succeed.
+func (s *stage) show(program string, args ...string) string {
+	words := slices.Clone(args)
+	if i := slices.Index(words, "--"); i >= 0 {
+		words = append(words[:i+1], "toy-agent")
 	}
-	fmt.Println("$", program, shown)
-	if out, err := s.command(program, args...).CombinedOutput(); err != nil {
-		s.must(fmt.Errorf("%s: %w: %s", program, err, out))
+	for i, word := range words {
+		if strings.Contains(word, " ") {
+			words[i] = strconv.Quote(word)
+		}
 	}
+	fmt.Println("$", program, strings.Join(words, " "))
+	var stderr strings.Builder
+	cmd := s.command(program, args...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		s.must(fmt.Errorf("%s: %w: %s%s", program, err, out, stderr.String()))
+	}
+	return string(out)
 }
 
 // set adds a line to the agent's file.
