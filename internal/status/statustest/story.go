@@ -1,12 +1,17 @@
 package statustest
 
 import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/incident"
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
 	"github.com/heartbeat/heartbeat/internal/cli/manage"
+	"github.com/heartbeat/heartbeat/internal/notify/spool"
 	"github.com/heartbeat/heartbeat/tick"
 	"github.com/heartbeat/heartbeat/wake"
 )
@@ -131,6 +136,17 @@ func (s *Story) Loses(until time.Duration) *Story {
 	return s
 }
 
+// Delivered has a channel accept the open incident's alert, as soon as it was raised.
+func (s *Story) Delivered() *Story {
+	watch, err := incident.Load(s.agent.Folder)
+	s.home.must(err)
+	s.home.must(spool.New(s.home.Home.Alerts()).Update(s.agent.Name, func(q *spool.Queue) {
+		q.Finished = map[string]time.Time{watch.AlertID(): watch.Incident.Alerted.Wall}
+		q.Delivered = maps.Clone(q.Finished)
+	}))
+	return s
+}
+
 // Recovers closes the incident.
 func (s *Story) Recovers() *Story {
 	s.beat(nil).agent.Log(journal.Entry{Event: journal.Recovered})
@@ -165,4 +181,12 @@ func (s *Story) Strays(session string, until time.Duration) *Story {
 		s.beat(nil).update(func(t *agent.Txn) { t.Receive(old, *owner(session), t.Now) })
 	}
 	return s
+}
+
+// HasJob ends the story with a new job, which has not run yet.
+func (s *Story) HasJob(name, cron string) {
+	path := "agents/" + s.agent.Name + ".toml"
+	settings, err := os.ReadFile(filepath.Join(string(s.home.Home), path))
+	s.home.must(err)
+	s.home.Write(path, fmt.Sprintf("%s[[job]]\nname = %q\ncron = %q\ntext = 'The secret task'\n", settings, name, cron))
 }
