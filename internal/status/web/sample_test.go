@@ -23,7 +23,7 @@ func TestTheManualsWeek(t *testing.T) {
 	const hour, week = time.Hour, 7 * 24 * time.Hour
 	h := statustest.New(t)
 	h.Add("deploy", "5be2c871", week).Beats(4 * hour).Loses(0).Delivered()
-	h.Add("ada", "7c1e90ab", week).Beats(20 * hour).Sleeps(13 * hour).Beats(0).HasJob("triage", "0 6 * * *")
+	h.Add("ada", "7c1e90ab", week).Beats(20*hour).Sleeps(13*hour).Beats(0).HasJob("triage", "0 6 * * *")
 	h.Add("brian", "2c5f2fd3", week).Beats(14*hour).Forks("de5b56e9").Strays("2c5f2fd3", 9*hour).Beats(0)
 	h.Idle()
 

@@ -36,10 +36,10 @@ func play(bin string) {
 	defer s.close()
 
 	say("An agent gets a heartbeat and a daily job. Only a beat that arrives writes the tick.")
-	s.show("heartbeat", "add", "brian", "--every", "2s", "--session", "first", "--", s.self, "deliver", s.dir)
+	s.heartbeat("add", "brian", "--every", "2s", "--session", "first", "--", s.self, "deliver", s.dir)
 	s.set(`notify = []`) // the demo's alerts are for its journal, and for nobody's desktop
 	s.set(`on_alert = ["/bin/sh", "-c", ":"]`)
-	s.show("heartbeat", "job", "add", "brian", "triage", "--every", "24h", "--text", "Sort the mail.")
+	s.heartbeat("job", "add", "brian", "triage", "--every", "24h", "--text", "Sort the mail.")
 	scheduler := s.daemon("heartbeat")
 	s.daemon("watchdog")
 	s.await("tick", 3)
@@ -57,12 +57,12 @@ func play(bin string) {
 
 	say("The conversation is forked. The old branch ticks on, and is shown as a stray.")
 	s.must(fork(s.dir))
-	s.show("heartbeat", "arm", "brian", "--session", "second")
+	s.heartbeat("arm", "brian", "--session", "second")
 	s.await("stray", 2)
 	s.status("alive")
 
 	say("The job is run now. It goes to the owner, and its reply comes back.")
-	fmt.Print(s.show("heartbeat", "job", "run", "brian", "triage", "--wait"))
+	fmt.Print(s.heartbeat("job", "run", "brian", "triage", "--wait"))
 
 	say("That was beats, a stall, the wake, the recovery, a fork and a job. Nothing is left behind.")
 }

@@ -66,8 +66,9 @@ func (s *stage) command(program string, args ...string) *exec.Cmd {
 
 func say(text string) { fmt.Printf("\n== %s\n\n", text) }
 
-// show prints a command, runs it and returns its standard output. It must succeed.
-func (s *stage) show(program string, args ...string) string {
+// heartbeat prints a command of that program, runs it and returns its standard output. It must succeed.
+func (s *stage) heartbeat(args ...string) string {
+	const program = "heartbeat"
 	words := slices.Clone(args)
 	if i := slices.Index(words, "--"); i >= 0 {
 		words = append(words[:i+1], "toy-agent")
