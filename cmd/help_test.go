@@ -19,6 +19,42 @@ func helpList(help, heading, pattern string) (found []string) {
 	return found
 }
 
+// A group is a list of commands in a help text.
+type group struct {
+	title    string
+	commands []string
+}
+
+// groups returns those lists, in order. A command with no groups has one, "Available Commands".
+func groups(help string) (found []group) {
+	_, help, _ = strings.Cut(help, "Usage:\n")
+	for _, match := range regexp.MustCompile(`(?m)^(\S.*):$`).FindAllStringSubmatch(help, -1) {
+		if title := match[1]; !slices.Contains([]string{"Aliases", "Examples", "Flags", "Global Flags"}, title) {
+			found = append(found, group{title, helpList(help, title, `^  (\S+)`)})
+		}
+	}
+	return found
+}
+
+func TestEveryCommandIsInAGroupAndANewcomersComeFirst(t *testing.T) {
+	t.Parallel()
+	box := newSandbox(t)
+	for program, first := range map[string][]string{
+		"heartbeat": {"add", "status", "send", "pause", "resume"},
+		"watchdog":  {"install", "test-wake", "status", "doctor", "log"},
+	} {
+		found := groups(box.Must(program, "--help"))
+		if len(found) == 0 || !slices.Equal(found[0].commands, first) {
+			t.Errorf("%s: the groups are %v, and should start with %v", program, found, first)
+		}
+		for _, g := range found {
+			if g.title == "Additional Commands" || g.title == "Available Commands" { // cobra's titles for the rest
+				t.Errorf("%s: %v are in no group", program, g.commands)
+			}
+		}
+	}
+}
+
 func readDocs(t *testing.T, name string) string {
 	t.Helper()
 	page, err := os.ReadFile(filepath.Join("../docs", name))
@@ -57,7 +93,10 @@ func TestEveryCommandHasAnExampleAndAnEntry(t *testing.T) {
 		if helpList(help, "Examples", `(`+name+`)\b`) == nil {
 			t.Errorf("the help of `%s` has no example of it", name)
 		}
-		commands := helpList(help, "Available Commands", `^  (\S+)`)
+		var commands []string
+		for _, g := range groups(help) {
+			commands = append(commands, g.commands...)
+		}
 		for _, command := range commands {
 			if command != "help" && command != "completion" { // cobra's own
 				visit(slices.Concat(words, []string{command})...)

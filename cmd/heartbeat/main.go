@@ -41,13 +41,12 @@ arrive. Its partner, watchdog, checks that they do, and acts when they do not.`,
 		Long:    "Run the scheduler, which sends the beats. One runs for each home folder.\nIt follows the agents' files as they are added, edited and removed.",
 		Example: "  heartbeat run",
 	}, scheduler.Run)
-	app.Root.AddCommand(
-		addCommand(app), removeCommand(app), run, statusCommand(app),
-		sendCommand(app), jobCommand(app), inboxCommand(app), cancelCommand(app), tellCommand(app),
-		nowCommand(app), pauseCommand(app), resumeCommand(app), armCommand(app), promptCommand(app),
-		attachCommand(app), interruptCommand(app), turnCommand(app),
-		roomCommand(app), mcpCommand(app), tickCommand(app), hookCommand(), doorbellCommand(),
-	)
+	app.Group("Start here", addCommand(app), statusCommand(app), sendCommand(app), pauseCommand(app), resumeCommand(app))
+	app.Group("Jobs and notes", jobCommand(app), inboxCommand(app), cancelCommand(app), roomCommand(app))
+	app.Group("Manage an agent",
+		nowCommand(app), promptCommand(app), armCommand(app), attachCommand(app), interruptCommand(app), removeCommand(app))
+	app.Group("For agents and their programs", tellCommand(app), tickCommand(app), mcpCommand(app), hookCommand(), doorbellCommand())
+	app.Group("This program", run, turnCommand(app))
 	return app
 }
 

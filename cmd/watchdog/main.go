@@ -44,8 +44,12 @@ stale it wakes the agent, and when that fails it tells you.`,
 		page.Survey = member.Survey
 		return watchdog.Run(ctx, registry, log, page, member, digest.Write)
 	})
-	app.Root.AddCommand(run, app.Status(node.Survey), forgetCommand(app), testWakeCommand(app), logCommand(app), doctorCommand(app), reportCommand(app), peerCommand(app), relayCommand(app), maskCommand(app), mcpCommand(app))
-	app.Root.AddCommand(serviceCommands(app)...)
+	services := serviceCommands(app)
+	install, controls := services[0], services[1:]
+	app.Group("Start here", install, testWakeCommand(app), app.Status(node.Survey), doctorCommand(app), logCommand(app))
+	app.Group("Reports and machines", reportCommand(app), forgetCommand(app))
+	app.Group("Services", controls...)
+	app.Group("This program", run, peerCommand(app), relayCommand(app), maskCommand(app), mcpCommand(app))
 	return app
 }
 

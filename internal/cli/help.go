@@ -25,6 +25,19 @@ func version() string {
 	return "(devel)"
 }
 
+// Group adds commands that help lists under one title. Groups and their commands
+// are listed in the order given, and cobra's own two join the last group.
+func (app *App) Group(title string, commands ...*cobra.Command) {
+	cobra.EnableCommandSorting = false // cobra has no such setting for one command
+	app.Root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+	}
+	app.Root.AddCommand(commands...)
+	app.Root.SetHelpCommandGroupID(title)
+	app.Root.SetCompletionCommandGroupID(title)
+}
+
 // prepareHelp gives cmd and those below it the installed names in their help,
 // and the completions that their usage lines imply.
 func (app *App) prepareHelp(cmd *cobra.Command) {

@@ -13,10 +13,13 @@ type command struct {
 	name        string // with the program, and any commands above it
 	description string
 	sections    map[string]string // by heading
+	below       []string          // the commands that it lists, in any group
 }
 
 var (
-	heading = regexp.MustCompile(`(?m)^(Usage|Aliases|Examples|Available Commands|Flags|Global Flags):\n`)
+	heading = regexp.MustCompile(`(?m)^(\S.*):\n`)
+	// fixed are the headings that are not the title of a group of commands.
+	fixed = []string{"Usage", "Aliases", "Examples", "Flags", "Global Flags"}
 	// row is a line of a list of commands or flags: the term, and its meaning.
 	row = regexp.MustCompile(`(?m)^ +(\S+(?: \S+)*) +(.*)$`)
 )
@@ -32,8 +35,7 @@ func readHelp(program string, words ...string) ([]command, error) {
 		return nil, fmt.Errorf("the help of %s has no usage", c.name)
 	}
 	all := []command{c}
-	for line := range strings.Lines(c.sections["Available Commands"]) {
-		word := strings.Fields(line)[0]
+	for _, word := range c.below {
 		if word == "help" || word == "completion" { // cobra's own
 			continue
 		}
@@ -47,11 +49,19 @@ func readHelp(program string, words ...string) ([]command, error) {
 }
 
 func parse(name, help string) command {
-	bodies := heading.Split(help, -1)
-	c := command{name, strings.TrimSpace(bodies[0]), map[string]string{}}
-	for i, match := range heading.FindAllStringSubmatch(help, -1) {
-		body, _, _ := strings.Cut(bodies[i+1], "\n\nUse \"")
-		c.sections[match[1]] = strings.TrimRight(body, "\n")
+	description, rest, _ := strings.Cut(help, "\nUsage:\n")
+	rest, _, _ = strings.Cut("Usage:\n"+rest, "\n\nUse \"")
+	c := command{name: name, description: strings.TrimSpace(description), sections: map[string]string{}}
+	bodies := heading.Split(rest, -1)
+	for i, match := range heading.FindAllStringSubmatch(rest, -1) {
+		title, body := match[1], strings.TrimRight(bodies[i+1], "\n")
+		if slices.Contains(fixed, title) {
+			c.sections[title] = body
+			continue
+		}
+		for line := range strings.Lines(body) {
+			c.below = append(c.below, strings.Fields(line)[0])
+		}
 	}
 	return c
 }

@@ -44,3 +44,10 @@ keep going
 		t.Errorf("got:\n%s", got)
 	}
 }
+
+func TestCommandsAreFoundInEveryGroup(t *testing.T) {
+	c := parse("tool", "Do this:\n  that\n\nUsage:\n  tool\n\nStart here:\n  add   Add\n\nOthers:\n  run   Run\n\nFlags:\n  -h   help\n")
+	if got := strings.Join(c.below, " "); got != "add run" {
+		t.Errorf("got %q", got)
+	}
+}
