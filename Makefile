@@ -63,10 +63,11 @@ test-kqueue test-maclike:
 	CGO_ENABLED=0 $(GO) build $(MACLIKE_FLAGS) -trimpath -o $(BIN)/ ./cmd/... ./internal/testing/summary
 	@$(ISOLATED) $(BIN)/summary $(GO) test $(MACLIKE_FLAGS) -json -count=1 -timeout=10m $(TESTFLAGS) $(PACKAGES)
 
-# 1,000 agent-years, and then the faults that the oracle must catch.
+# 1,000 agent-years, the faults that the oracle must catch, and 6,000 faults in a cluster.
 simulate:
 	$(GO) mod download
 	@$(ISOLATED) GOGC=400 $(GO) test -count=1 -timeout=2h -v ./internal/testing/scenario -run Simulation -years 1000 -planted
+	@$(ISOLATED) $(GO) test -count=1 -v ./internal/cluster -run Simulation -seeds 20
 
 kills:
 	@$(MAKE) test PACKAGES='./internal/testing/survival -v -run SIGKILL -kills 10000 -messages 1000'

@@ -62,8 +62,10 @@ type Grant struct {
 	Record Record `json:"record,omitzero"`
 	// Asked is when the user asked for the agent to move here, until it has.
 	Asked Instant `json:"asked,omitzero"`
-	// From is the machine from which the agent was taken, until the human has been told.
-	From string `json:"from,omitempty"`
+	// From is the machine from which the agent was taken, until the human has been told,
+	// and Lacking names the jobs that it had there and has not here.
+	From    string   `json:"from,omitempty"`
+	Lacking []string `json:"lacking,omitempty"`
 }
 
 // AskLimit is how long a request to move an agent here stands.
@@ -103,13 +105,15 @@ func (s *State) Unheld(now Instant) (j Judgement, unheld bool) {
 			"open its conversation here and run `heartbeat arm %s --here`, or set revive to a command", g.Record.Machine, name)}
 	case role != Undecided && g.Holder == "":
 		j.Verdict, j.Detail = Standby, "no machine has it just now"
+	case role != Undecided && g.Record.Pause.Holds(now.Wall):
+		j.Verdict, j.Detail = Standby, g.Holder+" has it, and it is paused there"
 	case role != Undecided:
 		j.Verdict, j.Detail = Standby, fmt.Sprintf("%s has it; `heartbeat arm %s --here` moves it to this machine", g.Holder, name)
 	case m.Remaining(now) > 0 && m.Fault.Reason == "":
 		j.Verdict, j.Problem = Starting, Problem{Unrecorded, "waiting for the cluster to say which machine has it"}
 	default:
 		j.Verdict, j.Problem = Unknown, Problem{NoLease, "it is shared, and gets nothing while this machine has no lease: " +
-			cmp.Or(m.Fault.Detail, "check that `watchdog run` is running, and that config.toml sets cluster")}
+			cmp.Or(m.Fault.Detail, "either config.toml sets no cluster, or the watchdog has stopped")}
 		if m.Length > 0 { // a renewal that comes just too late brings no event
 			j.Review = now.Wall.Add(m.Length)
 		}
@@ -121,10 +125,20 @@ func (s *State) Unheld(now Instant) (j Judgement, unheld bool) {
 // here says nothing about an agent that another machine has.
 func (s *State) idle(seen Presence, now Instant) (Judgement, bool) {
 	pause, paused := s.paused(seen, now.Wall)
-	if j, unheld := s.Unheld(now); unheld && pause.Reason != ByUser {
+	switch j, unheld := s.Unheld(now); {
+	case unheld && pause.Reason != ByUser:
 		return j, true
+	case j.Verdict == Standby:
+		pause.Detail = fmt.Sprintf("this machine does not take it over until `heartbeat resume %s`; %s", s.Lease.Agent, j.Detail)
 	}
 	return pause, paused
+}
+
+// LeftBehind describes the messages that wait on a machine from which the agent has moved.
+func (s *State) LeftBehind(now Instant) (Problem, bool) {
+	n, holder := s.Inbox.Count(func(r Run) bool { return r.Trigger.IsMessage() && r.Phase == RunWaiting }), s.Sharing.Grant.Holder
+	return Problem{LeftBehind, fmt.Sprintf("%s has it now, and does not get the messages and reminders that wait here (%d); "+
+		"`heartbeat inbox %s` lists them, to cancel here and send there", holder, n, s.Lease.Agent)}, n > 0 && holder != "" && s.Sharing.Role(now) == StandingBy
 }
 
 // Ask has this machine ask for the agent, or with the zero Instant, stop asking.
@@ -153,27 +167,27 @@ func (s *State) Keep(epoch string, r Record, now Instant) {
 	if g.Epoch != epoch || g.Role != Owning {
 		s.Restart(now)
 	}
-	*g = Grant{Epoch: epoch, Role: Owning, Tenure: r.Tenure, Record: r, From: g.From}
+	*g = Grant{Epoch: epoch, Role: Owning, Tenure: r.Tenure, Record: r, From: g.From, Lacking: g.Lacking}
 }
 
-// TakeOver makes the agent this machine's, under the generation of taken. It carries on
-// from last, the record as the owner before left it.
+// TakeOver makes the agent this machine's, and carries on from the record taken. Last is
+// that record as it was before.
 func (s *State) TakeOver(epoch string, last, taken Record, prompt string, p Policy, f Facts) {
 	now := f.Now.Instant
 	s.Lease.Generation = max(s.Lease.Generation, taken.Generation-1)
 	s.Arm(prompt, now)
 	s.Restart(now)
-	if s.Lease.Pause = last.Pause; s.Lease.Quit {
+	if s.Lease.Pause = taken.Pause; s.Lease.Quit {
 		s.Lease.Owner, s.Lease.Quit = Owner{}, false
 	}
 	s.Ledger.Slot, s.Ledger.Turn, s.Ledger.Hold, s.Ledger.Failure = Instant{}, Turn{}, Hold{}, Failure{}
 	if last.Spent.Day != "" {
 		s.Ledger.Spent = last.Spent
 	}
-	s.takeJobs(last, p, f)
+	s.takeJobs(taken, last.Doubt, p, f)
 	s.Sharing.Grant = Grant{Epoch: epoch, Role: Owning, Tenure: taken.Tenure, Record: taken}
 	if last.Machine != taken.Machine {
-		s.Sharing.Grant.From = last.Machine
+		s.Sharing.Grant.From, s.Sharing.Grant.Lacking = last.Machine, taken.Lacking(f.Jobs)
 	}
 }
 

@@ -88,6 +88,8 @@ type Run struct {
 	// Files names the first changed files, and MoreFiles counts the rest.
 	Files     []string `json:"files,omitempty"`
 	MoreFiles int      `json:"more_files,omitempty"`
+	// Inherited is set if another machine's run may have seen some of those changes.
+	Inherited bool `json:"inherited,omitempty"`
 	// Depth counts the runs before it that each set off the next; see [Echo].
 	Depth int `json:"depth,omitempty"`
 	// Gated is set once the job's gate has let it through, and News is what that printed.

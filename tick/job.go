@@ -62,6 +62,8 @@ type JobRecord struct {
 	// are kept from setting it off; see [Echo].
 	Files string `json:"files,omitempty"`
 	Held  bool   `json:"held,omitempty"`
+	// Inherited is when its last run on another machine ended.
+	Inherited time.Time `json:"inherited,omitzero"`
 	// Unwatchable says why its files cannot be looked at, and GateError why its gate may be broken.
 	Unwatchable string `json:"unwatchable,omitempty"`
 	GateError   string `json:"gate_error,omitempty"`

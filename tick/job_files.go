@@ -86,6 +86,7 @@ func (s *State) FilesChanged(j JobPolicy, changes []FileChange, now Instant) (ta
 		r = in.add(Run{Job: j.Name, Trigger: ByFiles, Due: now.Wall, Expires: j.expiry(now.Wall), Depth: depth})
 	}
 	record.Files = digest
+	r.Inherited = r.Inherited || !record.Inherited.IsZero() && slices.ContainsFunc(changes, func(c FileChange) bool { return c.Removed || c.At.Before(record.Inherited) })
 	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(r.Files, name) })
 	named := min(len(names), maxNamed-len(r.Files))
 	r.Files, r.MoreFiles = slices.Concat(r.Files, names[:named]), r.MoreFiles+len(names)-named

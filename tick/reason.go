@@ -86,6 +86,7 @@ const (
 	WatchLoop   Reason = "watch-loop"
 	BadJob      Reason = "bad-job"
 	MessageLost Reason = "message-lost"
+	LeftBehind  Reason = "left-behind"
 )
 
 // Why a message is a stray.

@@ -2,6 +2,7 @@ package tick
 
 import (
 	"maps"
+	"slices"
 	"time"
 )
 
@@ -39,6 +40,16 @@ type JobMark struct {
 func (r Record) Same(o Record) bool {
 	return r.Doubt == o.Doubt && r.Machine == o.Machine && r.Tenure == o.Tenure && r.Generation == o.Generation &&
 		r.Pause == o.Pause && r.Spent == o.Spent && maps.Equal(r.Jobs, o.Jobs)
+}
+
+// Lacking returns the names of the record's jobs that are not among these, or nil.
+func (r Record) Lacking(jobs []JobPolicy) (names []string) {
+	for _, name := range slices.Sorted(maps.Keys(r.Jobs)) {
+		if _, ok := (Facts{Jobs: jobs}).job(name); !ok {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // Record returns what the cluster must know of the agent, if this machine owns it.
@@ -93,7 +104,7 @@ func (s *State) unclaimed(r Run) (Plan, bool) {
 var movedAway = Problem{NoLease, "another machine took the agent over, with its jobs"}
 
 // takeJobs carries each job on from where another owner left it.
-func (s *State) takeJobs(last Record, p Policy, f Facts) {
+func (s *State) takeJobs(last Record, doubt bool, p Policy, f Facts) {
 	in, now := &s.Inbox, f.Now.Instant
 	for _, r := range in.Runs {
 		if r.Phase == RunWaiting && !r.Trigger.IsMessage() {
@@ -103,7 +114,7 @@ func (s *State) takeJobs(last Record, p Policy, f Facts) {
 	in.Resumed, in.Route, in.Limit = Instant{}, Backoff{}, Backoff{}
 	for _, j := range f.Jobs {
 		mark := last.Jobs[j.Name]
-		job := JobRecord{Schedule: j.ScheduleID, Slot: now, Spent: mark.Spent}
+		job := JobRecord{Schedule: j.ScheduleID, Slot: now, Spent: mark.Spent, Inherited: mark.Ended}
 		if !mark.Slot.IsZero() {
 			job.Slot = now.Add(mark.Slot.Sub(now.Wall))
 		}
@@ -116,7 +127,7 @@ func (s *State) takeJobs(last Record, p Policy, f Facts) {
 		if _, ours := in.Find(func(r Run) bool { return r.Job == j.Name }); !ours && !mark.Open.IsZero() {
 			in.add(Run{Job: j.Name, Trigger: BySchedule, Due: mark.Open, Expires: now.Wall, Phase: RunArrived})
 		}
-		if last.Doubt && !last.Pause.Holds(now.Wall) && j.scheduled() && s.queueDue(j, now) {
+		if doubt && !last.Pause.Holds(now.Wall) && j.scheduled() && s.queueDue(j, now) {
 			r, _ := in.waitingRun(j.Name)
 			r.Expires = now.Wall
 			r.Backoff = Backoff{Count: 1, Problem: Problem{NoLease, "the cluster lost its data, so another machine may have run it"}}

@@ -87,7 +87,7 @@ func (s *State) inboxWaits(p Policy, f Facts) (Problem, time.Time) {
 		look = now.Wall.Add(quickLook)
 	}
 	if j, idle := s.idle(f.Presence, now); idle {
-		return Problem{cmp.Or(j.Reason, NoLease), j.Detail}, j.Review
+		return Problem{cmp.Or(j.Reason, LeftBehind), j.Detail}, j.Review
 	}
 	if why, blocked := f.Obstacle(); blocked && (f.Presence.Occupied() || f.Presence.Activity == Unseen) {
 		return why, now.Wall.Add(p.Poll())

@@ -89,7 +89,7 @@ func (s *State) Arm(prompt string, now Instant) {
 func (s *State) Reset() {
 	s.Lease = Lease{Agent: s.Lease.Agent, Generation: s.Lease.Generation}
 	s.Ledger = Ledger{Sent: Attempt{N: max(s.Ledger.Sent.N, s.Tick.N)}, Signals: s.Ledger.Signals}
-	s.Tick, s.Requests, s.Deliveries, s.Turns = Tick{}, nil, Deliveries{}, Turns{}
+	s.Tick, s.Requests, s.Deliveries, s.Turns, s.Sharing.Grant = Tick{}, nil, Deliveries{}, Turns{}, Grant{}
 }
 
 // Restart begins the count afresh and asks for a beat at once. What was in

@@ -87,10 +87,14 @@ func removeCommand(app *cli.App) *cobra.Command {
 				return err
 			}
 			before, _ := tick.Store{Dir: registry.Home.State(name)}.Load() // without one, nothing waits
+			a, openErr := registry.Open(name)
 			if err := manage.Remove(cmd.Context(), registry, name, purge); err != nil {
 				return err
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Removed %s.\n", name)
+			if openErr == nil && a.Settings.Shared {
+				fmt.Fprintln(cmd.OutOrStdout(), "It was shared, so it goes on wherever else it has been added.")
+			}
 			if n := len(before.Inbox.Runs); n > 0 {
 				fmt.Fprintf(cmd.OutOrStdout(), "Cancelled what was in its inbox: %d.\n", n)
 			}

@@ -43,8 +43,8 @@ func pauseCommand(app *cli.App) *cobra.Command {
 	var span cli.Duration
 	cmd := &cobra.Command{
 		Use:     "pause [NAME]",
-		Short:   "Stop beats, wakes and alerts for an agent",
-		Long:    "Stop beats, wakes and alerts for an agent. It takes effect at once, lasts\nacross restarts, and needs no daemon.",
+		Short:   "Stop beats, jobs, wakes and alerts for an agent",
+		Long:    "Stop beats, jobs, wakes and alerts for an agent. It takes effect at once, lasts\nacross restarts, and needs no daemon.",
 		Example: "  heartbeat pause brian\n  heartbeat pause brian --for 2h",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: app.WithAnyAgent(func(cmd *cobra.Command, a *agent.Agent) error {
@@ -56,14 +56,18 @@ func pauseCommand(app *cli.App) *cobra.Command {
 				until = "for " + tick.Span(span.Duration)
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Paused %s %s.\n", a.Name, until)
-			if !a.Holds() {
-				fmt.Fprintln(cmd.ErrOrStderr(), "This machine does not hold it, so that only keeps it from taking over. To stop its beats, pause it on its owner.")
-			}
+			warnOfPause(cmd, a)
 			return nil
 		}),
 	}
 	cmd.Flags().Var(&span, "for", "resume by itself after this long")
 	return cmd
+}
+
+func warnOfPause(cmd *cobra.Command, a *agent.Agent) {
+	if caveat := manage.PauseCaveat(cmd.Context(), a); caveat != "" {
+		fmt.Fprintln(cmd.ErrOrStderr(), "Warning:", plain.Line(caveat))
+	}
 }
 
 func resumeCommand(app *cli.App) *cobra.Command {
@@ -84,6 +88,7 @@ func resumeCommand(app *cli.App) *cobra.Command {
 			default:
 				fmt.Fprintf(cmd.OutOrStdout(), "%s was not paused.\n", a.Name)
 			}
+			warnOfPause(cmd, a)
 			return nil
 		}),
 	}

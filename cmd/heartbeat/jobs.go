@@ -116,6 +116,9 @@ func addJob(cmd *cobra.Command, a *agent.Agent, name string, edits []config.Chan
 			fmt.Fprintf(out, "It runs next %s, on %s.\n", status.Relative(j.Next, v.Now.Wall), j.Next.In(a.LocalTime().Location()).Format("Mon 2 Jan at 15:04 MST"))
 		}
 	}
+	if a.Settings.Shared {
+		fmt.Fprintln(out, "The agent is shared, so add the job on its other machines too.")
+	}
 	job, _ := a.Job(name) // it has just been added
 	for _, path := range job.Watch {
 		if !files.Exists(path) && !strings.ContainsAny(path, "*?[") {

@@ -31,6 +31,9 @@ func (app *App) Daemon(cmd *cobra.Command, run func(context.Context, *agent.Regi
 		// reads any more must not end the daemon.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
+		// Each agent's state stays in memory for as long as the daemon runs. By default, as much again is left for garbage.
+		debug.SetGCPercent(50)
+
 		out, err := logOutput(file)
 		if err != nil {
 			return err

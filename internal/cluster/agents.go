@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/heartbeat/heartbeat/tick"
 )
 
 // Agents are the agents of this machine.
@@ -79,4 +81,17 @@ func (m *Member) change(name string, s Situation, step Step) (txn Txn, needed bo
 		txn.Delete = []string{requests.key(name)}
 	}
 	return txn, true
+}
+
+// runsTwice names an agent that another machine owns, and that runs here too because it is not shared here.
+func (m *Member) runsTwice(s Session) tick.Problem {
+	here := m.Agents.Summaries()
+	for _, name := range owners.names(&m.seen) {
+		owner, a := owners.get(&m.seen, name), here[name]
+		if a.Verdict != "" && a.Verdict != tick.Paused && !a.Shared && a.Reason != tick.BadSettings && owner.Value.Instance != s.Instance {
+			return tick.Problem{Reason: NotShared, Detail: fmt.Sprintf(
+				"%s runs on %s as a shared agent, and here as one that is not; run `heartbeat add %[1]s --shared` here, or rename one", name, owner.Value.Machine)}
+		}
+	}
+	return tick.Problem{}
 }

@@ -185,6 +185,9 @@ func (s Situation) take() Step {
 	if r.Doubt {
 		r.Generation += doubtGap
 	}
+	if s.Local.Grant.Epoch == "" { // it has just been added, so it is not paused and owes no runs
+		r.Pause, r.Jobs = tick.Pause{}, nil
+	}
 	r.Machine, r.Tenure, r.Doubt = s.Session.Machine, r.Generation, false
 	return Step{Action: TakeOver, Record: s.next(r)}
 }

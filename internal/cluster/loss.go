@@ -136,7 +136,7 @@ func (m *Member) tell(name string, word Loss) (delivered bool) {
 	switch state := m.seen.state(name); {
 	case !word.Over:
 		a.Kind, a.Reason = spool.Trouble, MachineLost
-		a.Detail = fmt.Sprintf("its watchdog has not been heard for %s, and it has %s; check the machine and its network, or if it is gone for good, run `watchdog forget %s`",
+		a.Detail = fmt.Sprintf("its watchdog has not been heard for %s, and it had %s; check the machine and its network, or if it is gone for good, run `watchdog forget %s`",
 			tick.Span(word.At.Sub(word.Since)+machine.TTL), machine.Inventory(), name)
 	case state == "":
 		a.Reason, a.Detail = spool.Forgotten, "it is no longer watched"

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/heartbeat/heartbeat/internal/notify/spool"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/tick"
 )
@@ -15,7 +16,8 @@ import (
 // The reasons of warnings and alerts about a cluster.
 const (
 	Unreachable tick.Reason = "cluster-unreachable"
-	NameTaken   tick.Reason = "name-taken"
+	NameTaken               = spool.NameTaken
+	NotShared               = spool.NotShared
 	MachineLost tick.Reason = "machine-lost"
 )
 
@@ -36,7 +38,7 @@ type Member struct {
 	mu                   sync.Mutex
 	session              Session
 	renewErr, contactErr error
-	rival                string // why the machine's name is in dispute
+	clash                tick.Problem // with another machine
 
 	// These belong to Reconcile.
 	epoch               string
@@ -73,13 +75,9 @@ func (m *Member) update(change func(*Session)) error {
 	defer m.mu.Unlock()
 	before := m.session
 	change(&m.session)
-	switch err := cmp.Or(m.renewErr, m.contactErr); {
-	case err != nil:
+	m.session.Fault = m.clash
+	if err := cmp.Or(m.renewErr, m.contactErr); err != nil {
 		m.session.Fault = tick.Problem{Reason: Unreachable, Detail: fault.Sentence(err)}
-	case m.rival != "":
-		m.session.Fault = tick.Problem{Reason: NameTaken, Detail: m.rival}
-	default:
-		m.session.Fault = tick.Problem{}
 	}
 	if before.Revision = m.session.Revision; m.session == before { // that can wait for the next renewal
 		return nil
@@ -117,27 +115,30 @@ func (m *Member) Reconcile(ctx context.Context) (changed bool, err error) {
 	if m.changed = false; s.Epoch != m.epoch {
 		m.epoch, m.seen, m.sent, m.vacancies, m.absences = s.Epoch, snapshot{}, nil, stopwatches{}, stopwatches{}
 	}
-	rival, err := m.pass(ctx, s)
+	clash, err := m.pass(ctx, s)
 	if ctx.Err() != nil {
 		return false, ctx.Err()
 	}
-	return m.changed && err == nil, errors.Join(err, m.update(func(*Session) { m.contactErr, m.rival = err, rival }))
+	return m.changed && err == nil, errors.Join(err, m.update(func(*Session) { m.contactErr, m.clash = err, clash }))
 }
 
-func (m *Member) pass(ctx context.Context, s Session) (rival string, err error) {
+func (m *Member) pass(ctx context.Context, s Session) (clash tick.Problem, err error) {
 	if intact, err := m.look(ctx, s); !intact {
-		return "", err
+		return clash, err
 	}
 	admitted, rival, err := m.register(ctx, s)
+	if rival != "" {
+		clash = tick.Problem{Reason: NameTaken, Detail: rival}
+	}
 	if !admitted {
-		return rival, err
+		return clash, err
 	}
 	// One agent that cannot be served must not keep the machine from watching.
 	err = errors.Join(m.serveAgents(ctx, s), m.publish(ctx, s))
 	if now := m.Now(); !s.Wary(now) { // the others may be on their way back too
 		err = errors.Join(err, m.watchMachines(ctx, now))
 	}
-	return rival, err
+	return cmp.Or(clash, m.runsTwice(s)), err
 }
 
 // look reads the cluster, and reports whether it has all that it had before.

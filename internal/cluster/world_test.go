@@ -205,7 +205,7 @@ func (m *machine) send(stamp tick.Stamp) tick.Stamp {
 
 func (m *machine) Summaries() map[string]Summary {
 	j := tick.Judge(m.state, policy, tick.Presence{}, tick.Moment{Instant: m.clock()})
-	return map[string]Summary{name: {Verdict: j.Verdict, Reason: j.Reason}}
+	return map[string]Summary{name: {Verdict: j.Verdict, Reason: j.Reason, Shared: true}}
 }
 
 func (m *machine) Shared() map[string]Local {

@@ -162,7 +162,7 @@ func (c collector) agent(ctx context.Context, name string) Agent {
 	r.Strays, r.claims = strays(a, v), claims(a, lease)
 	addIncident(&r, a, v)
 	addWork(&r, a, v)
-	r.Warnings = append(r.Warnings, c.warnings(a, v)...)
+	r.Warnings = append(r.Warnings, slices.Concat(c.warnings(a, v), standbyWarnings(a, v))...)
 
 	r.needsHeartbeat, r.needsWatchdog = daemon.Serves(unit.Heartbeat, a, lease), daemon.Serves(unit.Watchdog, a, lease)
 	r.Attention = r.Down() || r.Alerted() || len(r.RecentStrays()) > 0 || has(r.Warnings, tick.BadSettings, NoFolder) ||

@@ -42,6 +42,7 @@ func (m *machine) reload() {
 	}
 	if err == nil || errors.Is(err, notify.ErrVanished) || m.settings.Load() == nil {
 		m.settings.Store(&settings)
+		alert.NameMachine(settings.Cluster.Machine)
 	}
 }
 

@@ -27,6 +27,8 @@ type told struct {
 	Setback int64 `json:"setback,omitempty"`
 	// Remark is when the last remark that was told was made.
 	Remark time.Time `json:"remark,omitzero"`
+	// LeftBehind is the generation with which another machine took the agent, and not its messages.
+	LeftBehind tick.Generation `json:"left_behind,omitempty"`
 	// Report is when the daily report was last due or first asked for, by Schedule.
 	Report   tick.Instant `json:"report,omitzero"`
 	Schedule string       `json:"schedule,omitempty"`
@@ -53,6 +55,7 @@ func (e *escalation) reportWork(ctx context.Context) (next time.Time) {
 	troubled, next := e.reportJobs()
 	e.reportSetbacks(troubled)
 	e.reportRemark()
+	e.reportLeftBehind()
 	next = clock.Soonest(next, e.fileReport(ctx), tick.InboxReview(v.State, a.Policy(), a.Facts(v)))
 	if w.told != before {
 		if err := tick.WriteFile(a.File(toldFile), w.told); err != nil {

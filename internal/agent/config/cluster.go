@@ -86,11 +86,14 @@ func parseMachineName(name string) (string, error) {
 }
 
 func parseTTL(value any) (time.Duration, error) {
+	if n, bare := value.(int64); bare {
+		return 0, newError("no unit", fmt.Sprintf(`write "%ds"`, n))
+	}
 	ttl, err := parseDuration(value)
-	if err == nil && (ttl < minTTL || ttl > maxTTL || ttl%time.Second != 0) {
+	if err != nil || ttl < minTTL || ttl > maxTTL || ttl%time.Second != 0 {
 		return 0, newError("must be whole seconds, from 2 s to 1 h", `write "30s", unless you have measured your network`)
 	}
-	return ttl, err
+	return ttl, nil
 }
 
 // check checks the keys against each other. Paths start at the folder of the file.

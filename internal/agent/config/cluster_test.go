@@ -29,6 +29,7 @@ func TestBadClusterSettingsGetACauseAndAFix(t *testing.T) {
 		{`cluster = ["https://etcd"]`, "cluster: entry 1 must end with the port", ""},
 		{`cluster = ["https://root:s3cret@etcd:2379"]`, "cluster: entry 1 has a user name", "cluster_cert"},
 		{`cluster_ttl = "1s"`, `cluster_ttl = "1s": must be whole seconds, from 2 s to 1 h`, ""},
+		{"cluster_ttl = 30", "cluster_ttl = 30: no unit", `"30s"`},
 		{`machine = "a/b"`, `machine = "a/b": not a host name`, ""},
 		{`cluster_cert = "/a.crt"`, `cluster_cert = "/a.crt": needs its key`, "cluster_key"},
 		{"shared = true", "shared does not belong in this file", "agents/NAME.toml"},

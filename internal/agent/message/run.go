@@ -35,6 +35,9 @@ func (w Writer) Run(stamp tick.Stamp, now time.Time, r tick.Run, text string) st
 	if r.Doubt {
 		head += fmt.Sprintf(" This may be a repeat: an earlier try, also with n=%d, may have reached you. Do nothing twice.", stamp.N)
 	}
+	if r.Inherited {
+		head += " You ran on another machine until lately, and may have dealt with some of these files there. Do nothing twice."
+	}
 	files := r.Files
 	if r.MoreFiles > 0 {
 		files = append(files[:len(files):len(files)], fmt.Sprintf("and %d more", r.MoreFiles))

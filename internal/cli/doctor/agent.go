@@ -47,7 +47,7 @@ func (c *checker) agent(ctx context.Context, report status.Agent) {
 	v := a.Observe(ctx)
 	c.check("state", v.Err, "generation %d, prompt %s", report.Generation, report.Prompt)
 	if j, unheld := v.State.Unheld(v.Now.Instant); unheld {
-		c.standby(a, j)
+		c.standby(a, j, v.State.Sharing.Grant.Holder)
 	} else if v.Err == nil {
 		c.reach(ctx, a, v)
 		if v.Activity != tick.Absent { // preparing a real revive may clear the way for it

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"slices"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/cluster"
@@ -36,7 +37,8 @@ func (c *checker) cluster(ctx context.Context, report status.Report) {
 		c.fail("cluster", "%s", fault.Sentence(err))
 		return
 	}
-	if !c.failOn("cluster", report.Warnings, cluster.NameTaken) && !c.failOn("cluster", report.Warnings, cluster.Unreachable) {
+	failsOn := func(reason tick.Reason) bool { return c.failOn("cluster", report.Warnings, reason) }
+	if !slices.ContainsFunc([]tick.Reason{cluster.Unreachable, cluster.NameTaken, cluster.NotShared}, failsOn) {
 		c.ok("cluster", "this machine is %s, and the cluster knows %s", settings.Name(), status.Count(len(peers), "machine"))
 	}
 	for _, p := range peers {
@@ -47,10 +49,13 @@ func (c *checker) cluster(ctx context.Context, report status.Report) {
 }
 
 // standby checks a shared agent that this machine does not hold.
-func (c *checker) standby(a *agent.Agent, j tick.Judgement) {
-	if j.Verdict == tick.Unknown || j.Verdict == tick.Gone {
+func (c *checker) standby(a *agent.Agent, j tick.Judgement, holder string) {
+	switch {
+	case j.Verdict == tick.Unknown || j.Verdict == tick.Gone:
 		c.fail("shared", "%s", j.Detail)
-	} else {
+	case j.Verdict == tick.Standby && holder == "":
+		c.warn("shared", "%s", j.Detail)
+	default:
 		c.ok("shared", "%s", j.Detail)
 	}
 	if !a.CanStart() {

@@ -61,7 +61,7 @@ func (c *checker) all(ctx context.Context, report status.Report) {
 	c.services(ctx)
 	c.sleep(ctx, report)
 	c.cluster(ctx, report)
-	c.warnings(report.Warnings, cluster.Unreachable, cluster.NameTaken, tick.BadSettings, tick.CannotRead, tick.NoProgram, status.MaySleep)
+	c.warnings(report.Warnings, cluster.Unreachable, cluster.NameTaken, cluster.NotShared, tick.BadSettings, tick.CannotRead, tick.NoProgram, status.MaySleep)
 	for _, a := range report.Agents {
 		c.agent(ctx, a)
 	}

@@ -29,10 +29,12 @@ func TestAStandbyTakesOverUnderAHigherGenerationAndSaysSo(t *testing.T) {
 	before := desk.await("alive").Generation
 
 	desk.kill()
+	desk.says(0, "heartbeat pause", "The cluster has not recorded this")
+	desk.Must("heartbeat", "resume")
 	if after := server.await("alive").Generation; after <= before {
 		t.Errorf("the generation went from %d to %d", before, after)
 	}
-	if a := awaitAlert("has taken over", server); !strings.Contains(a.Body, "server has taken it over from desk") {
+	if a := awaitAlert("brian on server has taken over", server); !strings.Contains(a.Body, "server has taken it over from desk") {
 		t.Error(a)
 	}
 	desk.says(1, "heartbeat now", "no lease")
@@ -63,9 +65,11 @@ func TestAStandbyIsHealthyAndPassesWorkOn(t *testing.T) {
 func TestArmHereMovesAnAgentWithItsPause(t *testing.T) {
 	desk, server := pair(t, newEtcd(t), longTTL, answers)
 	desk.Must("heartbeat", "pause")
+	server.WaitStatus(name, "to know of the pause", func(a rig.AgentStatus) bool { return strings.Contains(a.Detail, "paused there") })
+	server.says(0, "heartbeat resume", "desk has the agent, so run this there")
 	server.says(0, "heartbeat arm --here", "Armed brian: generation 2")
 	server.await("paused")
-	desk.awaitOwner(server)
+	desk.await("standby")
 	server.Must("heartbeat", "resume")
 	server.await("alive")
 
@@ -74,6 +78,58 @@ func TestArmHereMovesAnAgentWithItsPause(t *testing.T) {
 	if a := desk.await("alive"); a.Generation != 3 {
 		t.Errorf("%+v", a)
 	}
+}
+
+func TestAnAgentThatIsAddedAgainIsNotPaused(t *testing.T) {
+	etcd := newEtcd(t)
+	desk := newMachine(t, "desk", []string{etcd.URL}, longTTL).add(answers).start()
+	desk.await("alive")
+	desk.Must("heartbeat", "pause")
+	desk.says(0, "heartbeat remove --purge", "It was shared")
+	if a := desk.add(answers).await("alive"); a.Generation < 2 {
+		t.Errorf("%+v", a)
+	}
+}
+
+func TestWhatDoesNotTravelIsNamed(t *testing.T) {
+	desk, server := pair(t, newEtcd(t), longTTL, answers)
+	desk.says(0, "heartbeat job add brian triage --every 1h --text Triage.", "add the job on its other machines")
+	desk.Must("heartbeat", "send", "Take your pills.", "--at", "1h")
+	server.WaitStatus(name, "a warning", func(a rig.AgentStatus) bool { return len(a.Warnings) > 0 && a.Warnings[0].Reason == "jobs-differ" })
+
+	server.Must("heartbeat", "arm", "--here")
+	if a := awaitAlert("has taken over", server); !strings.Contains(a.Body, "its file here lacks them: triage") {
+		t.Error(a)
+	}
+	awaitAlert("has messages that it will not get", desk)
+	desk.says(0, "watchdog status", "left-behind", "server has it now")
+}
+
+func TestANewOwnerIsWarnedOfFilesThatTheLastMayHaveSeen(t *testing.T) {
+	etcd, inbox := newEtcd(t), rig.New(t)
+	desk, server := pair(t, etcd, longTTL, "shared = true", "harness = 'command'", "deliver = ['sh', '-c', 'tee -a got | heartbeat tick brian']",
+		"[[job]]", "name = 'mail'", "text = 'Read it.'", "watch = ['"+inbox.Work+"']")
+	server.Eventually("its first look at the files", func() bool { return server.Exists(filepath.Join(server.state(), "watched")) })
+	inbox.Write("letter", "")
+	desk.Eventually("the run to end", func() bool {
+		return slices.ContainsFunc(desk.journal(), func(e journal.Entry) bool { return e.Event == journal.Ended })
+	})
+	server.Must("heartbeat", "arm", "--here")
+	server.Eventually("its run", func() bool { return server.Exists("got") && strings.Contains(server.Read("got"), "letter") })
+	if warning := "may have dealt with some of these files"; !strings.Contains(server.Read("got"), warning) || strings.Contains(desk.Read("got"), warning) {
+		t.Error(desk.Read("got"), server.Read("got"))
+	}
+}
+
+func TestAnAgentThatIsSharedOnlyOnOneMachineIsReported(t *testing.T) {
+	endpoints := []string{newEtcd(t).URL}
+	desk := newMachine(t, "desk", endpoints, shortTTL).add(strings.TrimPrefix(answers, "shared = true")).start()
+	server := newMachine(t, "server", endpoints, shortTTL).add(answers).start()
+	awaitAlert("runs an agent that another machine runs too", desk)
+	desk.says(1, "watchdog doctor", "brian runs on server as a shared agent")
+	server.says(1, "watchdog status --all", "brian alive not-shared")
+	desk.Must("heartbeat", "add", name, "--shared")
+	awaitAlert("has no more trouble with a cluster", desk)
 }
 
 func TestAStandbyThatCannotStartTheAgentAlerts(t *testing.T) {
@@ -88,7 +144,7 @@ func TestAStandbyThatCannotStartTheAgentAlerts(t *testing.T) {
 		t.Error(a)
 	}
 	desk.start().await("alive")
-	awaitAlert("has been taken over by another machine", server)
+	awaitAlert("has become a standby", server)
 }
 
 func TestAStandbyStartsTheAgentWithItsReviveCommand(t *testing.T) {
@@ -119,7 +175,7 @@ func TestCutOffFromEtcdOnlySharedAgentsStop(t *testing.T) {
 	desk.says(1, "watchdog status", "cluster-unreachable", "connection refused")
 
 	etcd.Start()
-	awaitAlert("is back in its cluster", desk)
+	awaitAlert("has no more trouble with a cluster", desk)
 	if a := desk.await("alive"); a.Generation != 1 {
 		t.Errorf("%+v", a)
 	}

@@ -26,7 +26,7 @@ func aboutLaptop(a alert) bool { return a.Subject == "machine:laptop" }
 func TestALostMachineBringsOneAlertAndOneAllClear(t *testing.T) {
 	laptop, desk, server := trio(t)
 	laptop.kill()
-	if a := awaitAlert("The machine laptop is lost", desk, server); !strings.Contains(a.Body, "it has the agent brian") {
+	if a := awaitAlert("The machine laptop is lost", desk, server); !strings.Contains(a.Body, "it had the agent brian") {
 		t.Error(a)
 	}
 	desk.says(1, "watchdog status --all", "The machine laptop is lost", "laptop lost it had the agent brian")

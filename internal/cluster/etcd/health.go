@@ -94,7 +94,7 @@ func withFix(failure *url.Error) error {
 	case strings.Contains(err.Error(), "remote error: tls"): // its type is not exported
 		return fault.New("etcd refused this machine's certificate: %w", err).Try("check cluster_cert and cluster_key")
 	case errors.Is(err, http.ErrSchemeMismatch), errors.Is(err, io.EOF):
-		return fault.New("%w", err).Try("check whether etcd serves http or https there")
+		return fault.New("%w", err).Try("check whether etcd serves http or https there, and that this is its client port, usually 2379")
 	default:
 		return fault.New("%w", err).Try("check the address, and that etcd is running")
 	}

@@ -2,6 +2,7 @@ package node
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -58,12 +59,11 @@ func (h *human) Reachable() bool {
 // lasted, and with the zero value, of its end. The channel says when to call again.
 func (h *human) report(trouble tick.Problem, patience time.Duration) (again <-chan time.Time) {
 	now := h.node.registry.Now().Instant
-	a := alert.Alert{Kind: alert.AllClear, Subject: spool.Cluster, Time: now.Wall, Detail: "what kept it out is over"}
+	a := alert.Alert{Kind: alert.AllClear, Subject: spool.Cluster, Time: now.Wall}
+	told, open := h.outbox.Open("", spool.Cluster)
 	if trouble.Reason == "" {
-		if !h.node.joined.Load() {
-			a.Reason, a.Detail = alert.Removed, "config.toml names none, and no agent is shared"
-		}
-		if h.since = (tick.Instant{}); h.Worried(spool.Cluster) {
+		if h.since = (tick.Instant{}); open {
+			a.Detail = fmt.Sprintf("%s is over, %s after it was last told", told.Reason, tick.Span(now.Wall.Sub(told.Time)))
 			h.queued(h.outbox.Report(a))
 		}
 		return nil
@@ -73,10 +73,10 @@ func (h *human) report(trouble tick.Problem, patience time.Duration) (again <-ch
 		return time.After(wait)
 	}
 	a.Kind, a.Reason, a.Detail = alert.Trouble, trouble.Reason, trouble.Detail
-	if trouble.Reason != cluster.NameTaken {
+	if trouble.Reason == cluster.Unreachable {
 		a.Detail = "its shared agents get nothing, and it watches no other machine: " + a.Detail
 	}
-	if told, open := h.outbox.Open("", spool.Cluster); !open || a.IsNewsAfter(told) {
+	if !open || a.IsNewsAfter(told) {
 		a.Agents = h.audience()
 		h.queued(h.outbox.Report(a))
 	}

@@ -112,7 +112,7 @@ func local(a *agent.Agent, v agent.View) *cluster.Local {
 	s := &v.State
 	_, delivering := s.Delivering(v.Now.Instant)
 	return &cluster.Local{
-		Grant: s.Sharing.Grant, Record: s.Record(a.Policy()), CanStart: a.CanStart(),
+		Grant: s.Sharing.Grant, Record: s.Record(a.Policy()), CanStart: a.CanStart() && v.Activity != tick.Unseen,
 		Open:   s.Lease.Owned() && v.Activity != tick.Absent,
 		Paused: s.Lease.Pause.Holds(v.Now.Wall),
 		Busy:   delivering || a.Headless() && v.Activity == tick.Working,

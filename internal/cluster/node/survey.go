@@ -44,7 +44,12 @@ func survey(ctx context.Context, store cluster.Store, here string, r *status.Rep
 	if err != nil {
 		r.WarnOfCluster(tick.Problem{Reason: cluster.Unreachable, Detail: fault.Sentence(err)})
 	}
-	machines := []status.Machine{}
+	machines, owned := []status.Machine{}, map[string]bool{}
+	for _, p := range peers {
+		for name, s := range p.Summaries {
+			owned[name] = owned[name] || s.Shared && p.State == cluster.Up
+		}
+	}
 	for _, p := range peers {
 		m := status.Machine{Name: p.Name, State: string(p.State), Attention: p.State == cluster.Lost || p.Twin}
 		switch {
@@ -56,9 +61,13 @@ func survey(ctx context.Context, store cluster.Store, here string, r *status.Rep
 			m.Detail = "it had " + p.Inventory()
 		}
 		for name, s := range p.Summaries {
-			if p.State == cluster.Up { // nobody is keeping the others up to date
-				m.Agents = append(m.Agents, status.Brief{Name: name, Verdict: s.Verdict, Reason: s.Reason, Generation: s.Generation, Attention: s.Attention, Shared: s.Shared})
+			if p.State != cluster.Up { // nobody is keeping them up to date
+				break
 			}
+			if owned[name] && !s.Shared && !s.Attention && s.Verdict != tick.Paused {
+				s.Reason, s.Attention = cluster.NotShared, true
+			}
+			m.Agents = append(m.Agents, status.Brief{Name: name, Verdict: s.Verdict, Reason: s.Reason, Generation: s.Generation, Attention: s.Attention, Shared: s.Shared})
 		}
 		machines = append(machines, m)
 	}

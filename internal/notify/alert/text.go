@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unicode"
 
 	"github.com/heartbeat/heartbeat/internal/notify/spool"
@@ -155,7 +156,16 @@ func cut(text string, size int) string {
 	return strings.ToValidUTF8(text[:size], "") + ellipsis
 }
 
+// machineName is what the user calls this machine, if not by its host name.
+var machineName atomic.Pointer[string]
+
+// NameMachine sets the name by which alerts know this machine. With "", that is its host name.
+func NameMachine(name string) { machineName.Store(&name) }
+
 func host() string {
+	if name := machineName.Load(); name != nil && *name != "" {
+		return *name
+	}
 	name, _ := os.Hostname()
 	return cmp.Or(name, "this machine")
 }

@@ -36,8 +36,14 @@ var byReason = map[tick.Reason]predicate{
 	tick.TokenCap:    has("used up the day's tokens"),
 	tick.NoMachine:   has("lost the machine that ran it"),
 	TookOver:         has("taken over from another machine"),
+	tick.LeftBehind:  has("messages that it will not get"),
 	HomeGone:         has("stopped watching"),
 	tick.BadSettings: has("settings that cannot be used"),
+}
+
+var clusterTroubles = map[tick.Reason]string{
+	spool.NameTaken: "has found two machines of that name",
+	spool.NotShared: "runs an agent that another machine runs too",
 }
 
 // predicate says how the alert's agent stands.
@@ -52,7 +58,7 @@ func (a Alert) predicate() predicate {
 	case a.Subject.IsWork():
 		return a.workPredicate()
 	case a.Kind == AllClear && tick.Verdict(a.Verdict) == tick.Standby:
-		return has("been taken over by another machine")
+		return has("become a standby for another machine")
 	case a.Kind == AllClear:
 		return has("recovered")
 	case a.Kind == Notice && slices.Contains([]tick.Reason{tick.OldGeneration, tick.WrongOwner, tick.Replay, tick.BadKey}, a.Reason):
@@ -126,10 +132,7 @@ func (a Alert) Title() string {
 	case spool.AgentsFolder:
 		return about("The folder of agents", "cannot be read", "can be read again")
 	case spool.Cluster:
-		if a.Reason == Removed {
-			return about("The watchdog", "", "needs no cluster now")
-		}
-		return about("The watchdog", "cannot take part in its cluster", "is back in its cluster")
+		return about("The watchdog", cmp.Or(clusterTroubles[a.Reason], "cannot take part in its cluster"), "has no more trouble with a cluster")
 	default:
 	}
 	if machine, ok := a.Subject.Machine(); ok {

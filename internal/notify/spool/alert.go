@@ -46,8 +46,12 @@ func MachineSubject(name string) Subject { return Subject("machine:" + name) }
 // Machine returns the name of the machine that is the subject, if one is.
 func (s Subject) Machine() (name string, ok bool) { return strings.CutPrefix(string(s), "machine:") }
 
-// Forgotten is the reason of the all-clear for a lost machine that is no longer watched.
-const Forgotten tick.Reason = "forgotten"
+// The reasons of alerts about a cluster that have titles of their own.
+const (
+	NameTaken tick.Reason = "name-taken"
+	NotShared tick.Reason = "not-shared"
+	Forgotten tick.Reason = "forgotten" // the all-clear for a lost machine that is no longer watched
+)
 
 // JobSubject returns the subject that is one of an agent's jobs.
 func JobSubject(job string) Subject { return Subject("job:" + job) }

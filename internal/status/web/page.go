@@ -81,6 +81,11 @@ func helpers() template.FuncMap {
 func newView(r *http.Request, report status.Report) *view {
 	v := &view{Report: report, Query: r.URL.Query(), Notes: report.Warnings}
 	v.Machine, _ = os.Hostname() // only an ornament
+	for _, m := range report.Machines {
+		if m.Here {
+			v.Machine = m.Name
+		}
+	}
 	for _, w := range windows() {
 		v.Windows = append(v.Windows, link{w.name, v.with("span", w.name), w == v.window()})
 	}
