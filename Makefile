@@ -7,7 +7,7 @@ INSTALLED = $(PREFIX)/bin/$(PROGRAM_PREFIX)
 ISOLATED = scratch=$$(mktemp -d "$(realpath /tmp)/heartbeat.XXXXXX") && trap 'rm -rf "$$scratch"' EXIT && \
 	env -i PATH="$(CURDIR)/.tools/bin:$$PATH" HOME="$$scratch" TMPDIR="$$scratch" LANG=C.UTF-8 \
 	GOCACHE="$$($(GO) env GOCACHE)" GOMODCACHE="$$($(GO) env GOMODCACHE)" GOFLAGS="$$($(GO) env GOFLAGS)" \
-	GOPROXY=off HEARTBEAT_TEST_BIN="$(CURDIR)/$(BIN)" HEARTBEAT_TEST_AGENTS="$(AGENTS)" HEARTBEAT_TEST_STRICT="$(STRICT)" \
+	CGO_ENABLED="$$($(GO) env CGO_ENABLED)" GOPROXY=off HEARTBEAT_TEST_BIN="$(CURDIR)/$(BIN)" HEARTBEAT_TEST_AGENTS="$(AGENTS)" HEARTBEAT_TEST_STRICT="$(STRICT)" \
 	HEARTBEAT_TEST_RELEASE="$(CURDIR)/$(RELEASED)/bin"
 AGENTS ?= $(CURDIR)/.ci/agents/node_modules/.bin
 PACKAGES ?= ./...

@@ -11,6 +11,7 @@ import (
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/home"
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
+	"github.com/heartbeat/heartbeat/internal/sys/files"
 )
 
 // step opens an agent afresh, has the daemon do its part, and returns how long
@@ -21,6 +22,10 @@ func (l *loop) step(ctx context.Context, name string) time.Duration {
 	a, err := l.Registry.Open(name)
 	if errors.Is(err, home.ErrUnlisted) || err == nil && errors.Is(a.Fault, home.ErrUnlisted) {
 		l.layoutChecks.Set()
+	}
+	if h := l.Registry.Home; err != nil && !files.Exists(h.Run()) && files.BrokenLink(h.Run()) == nil {
+		l.layoutChecks.Set() // the whole home has gone, not the agent, whose channels are about to be needed
+		return searchTime
 	}
 	if err != nil {
 		if _, missing := os.Lstat(file); errors.Is(missing, fs.ErrNotExist) && !errors.Is(err, home.ErrUnlisted) {
