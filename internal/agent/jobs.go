@@ -117,6 +117,9 @@ func (a *Agent) RunJob(ctx context.Context, j config.Job) (r tick.Run, err error
 
 // tendInbox is [tick.State.TendInbox], with what a result does not show in the journal.
 func (t *Txn) tendInbox(f tick.Facts) {
+	if t.missesANewJob() {
+		return // the edit brings another step
+	}
 	before := t.Inbox
 	f.Now.Instant = t.Now
 	t.TendInbox(t.Agent.Policy(), f)
@@ -130,6 +133,21 @@ func (t *Txn) tendInbox(f tick.Facts) {
 			t.NoteRetry(r, now.Backoff.Problem)
 		}
 	}
+}
+
+// missesANewJob reports whether a run's job may have been added since the settings
+// were read, so that it only seems to have been removed.
+func (t *Txn) missesANewJob() bool {
+	a := t.Agent
+	_, orphan := t.Inbox.Find(func(r tick.Run) bool {
+		_, err := a.Job(r.Job)
+		return err != nil && !r.Trigger.IsMessage()
+	})
+	if !orphan {
+		return false
+	}
+	latest, err := a.Open(a.Name)
+	return err == nil && latest.text != a.text
 }
 
 // NoteRetry puts a try that failed in the journal.

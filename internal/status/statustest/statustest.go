@@ -64,7 +64,7 @@ func (h Home) Idle() {
 		started := make(chan error, 2)
 		loops.Go(func() {
 			started <- daemon.Run(h.tb.Context(), daemon.Config{
-				Role: role, Registry: h.Registry, Log: zerolog.Nop(),
+				Role: role, Registry: registry(h.Home, tick.Now), Log: zerolog.Nop(),
 				Step:  func(context.Context, *agent.Agent, agent.View) (daemon.Outcome, error) { return daemon.Outcome{}, nil },
 				Peer:  func(context.Context, daemon.State) time.Duration { return 0 },
 				Start: func(context.Context) { started <- nil },
