@@ -38,6 +38,7 @@ type Member struct {
 	mu                   sync.Mutex
 	session              Session
 	renewErr, contactErr error
+	reconciled           tick.Instant // when a pass last met no error
 	clash                tick.Problem // with another machine
 
 	// These belong to Reconcile.
@@ -75,8 +76,10 @@ func (m *Member) update(change func(*Session)) error {
 	defer m.mu.Unlock()
 	before := m.session
 	change(&m.session)
+	// A round or two may fail, as during an election, with no harm done.
+	lasts := func(worked tick.Instant) bool { return worked.IsZero() || m.Now().Age(worked) >= m.TTL.Length()/2 }
 	m.session.Fault = m.clash
-	if err := cmp.Or(m.renewErr, m.contactErr); err != nil {
+	if err := cmp.Or(m.renewErr, m.contactErr); m.renewErr != nil && lasts(m.session.Renewed) || m.contactErr != nil && lasts(m.reconciled) {
 		m.session.Fault = tick.Problem{Reason: Unreachable, Detail: fault.Sentence(err)}
 	}
 	if before.Revision = m.session.Revision; m.session == before { // that can wait for the next renewal
@@ -119,7 +122,11 @@ func (m *Member) Reconcile(ctx context.Context) (changed bool, err error) {
 	if ctx.Err() != nil {
 		return false, ctx.Err()
 	}
-	return m.changed && err == nil, errors.Join(err, m.update(func(*Session) { m.contactErr, m.clash = err, clash }))
+	return m.changed && err == nil, errors.Join(err, m.update(func(*Session) {
+		if m.contactErr = err; err == nil {
+			m.clash, m.reconciled = clash, m.Now()
+		}
+	}))
 }
 
 func (m *Member) pass(ctx context.Context, s Session) (clash tick.Problem, err error) {

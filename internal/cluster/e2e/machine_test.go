@@ -33,6 +33,7 @@ const shortTTL, longTTL = `cluster_ttl = "6s"`, `cluster_ttl = "60s"`
 type machine struct {
 	*rig.Sandbox
 	name                string
+	endpoints           []string
 	host                *clustertest.Host
 	scheduler, watchdog *rig.Process
 }
@@ -54,6 +55,7 @@ func newMachine(tb testing.TB, name string, endpoints []string, lines ...string)
 }
 
 func (m *machine) configure(endpoints []string, lines ...string) {
+	m.endpoints = endpoints
 	list, _ := json.Marshal(endpoints)
 	m.Write(filepath.Join(m.HeartbeatHome(), "config.toml"), fmt.Sprintf("cluster = %s\nmachine = %q\n%s\n", list, m.name, strings.Join(lines, "\n")))
 }
@@ -70,6 +72,10 @@ const answers = "shared = true\nharness = 'command'\ndeliver = ['heartbeat', 'ti
 
 func (m *machine) start() *machine {
 	m.scheduler, m.watchdog = m.host.Start(m.Sandbox, "heartbeat", "run"), m.host.Start(m.Sandbox, "watchdog", "run")
+	m.Eventually("both daemons", func() bool {
+		d := m.Status().Daemons
+		return d.Heartbeat.State == "running" && d.Watchdog.State == "running"
+	})
 	return m
 }
 
@@ -114,6 +120,12 @@ func (m *machine) peer(name string) peer {
 func (m *machine) awaitPeer(name, state string) {
 	m.TB().Helper()
 	m.Eventually(name+" to be "+state, func() bool { return m.peer(name).State == state })
+}
+
+// awaitPublished waits until the cluster has a machine's one agent with this verdict.
+func (m *machine) awaitPublished(other *machine, verdict string) {
+	m.TB().Helper()
+	m.Eventually(other.name+" to publish "+verdict, func() bool { return fmt.Sprint(m.peer(other.name).Agents) == "[{brian "+verdict+"}]" })
 }
 
 type alert struct{ Kind, Subject, Reason, Title, Body string }

@@ -43,6 +43,7 @@ func TestAStandbyTakesOverUnderAHigherGenerationAndSaysSo(t *testing.T) {
 
 func TestAStandbyIsHealthyAndPassesWorkOn(t *testing.T) {
 	desk, server := pair(t, newEtcd(t), longTTL, answers)
+	server.awaitPublished(desk, "alive")
 	server.says(0, "watchdog status", "brian is on standby here", "desk has it")
 	server.says(0, "heartbeat status --all", "None of 2 machines needs attention", "desk up 1 alive brian alive", "server up 1 standby (this machine)")
 	server.says(0, "watchdog doctor", "ok shared desk has it", "ok takeover")
@@ -218,6 +219,7 @@ func TestNoTextOrSecretGoesIntoEtcd(t *testing.T) {
 	desk.Eventually("a run to end", func() bool {
 		return slices.ContainsFunc(desk.journal(), func(e journal.Entry) bool { return e.Event == journal.Ended })
 	})
+	newMachine(t, "viewer", desk.endpoints).awaitPublished(desk, "failing")
 	desk.stopWatchdog()
 
 	logs, _ := filepath.Glob(filepath.Join(etcd.Data, "member", "wal", "*.wal"))

@@ -16,7 +16,7 @@ func trio(t *testing.T, lines ...string) (first, second, third *machine) {
 	first = newMachine(t, "laptop", endpoints, append(lines, shortTTL)...).add(own).start()
 	second, third = newMachine(t, "desk", endpoints, shortTTL).add(own).start(), newMachine(t, "server", endpoints, shortTTL).add(own).start()
 	for _, m := range []*machine{first, second, third} {
-		second.Eventually(m.name+"'s agent", func() bool { return fmt.Sprint(second.peer(m.name).Agents) == "[{brian alive}]" })
+		second.awaitPublished(m, "alive")
 	}
 	return first, second, third
 }
@@ -36,8 +36,10 @@ func TestALostMachineBringsOneAlertAndOneAllClear(t *testing.T) {
 	laptop.start()
 	awaitAlert("The machine laptop is back", desk, server)
 	// By the time that a later loss is told, any twin of those alerts would have been.
-	server.kill()
-	awaitAlert("The machine server is lost", desk, laptop)
+	mini := newMachine(t, "mini", desk.endpoints, shortTTL).start()
+	desk.awaitPeer("mini", "up")
+	mini.kill()
+	awaitAlert("The machine mini is lost", laptop, desk, server)
 	if told := alerts(aboutLaptop, laptop, desk, server); len(told) != 2 {
 		t.Error(told)
 	}

@@ -122,7 +122,7 @@ func (n *Node) serve(ctx context.Context, settings config.Cluster, h *human) {
 		}
 		if n.store.Store(store); err != nil {
 			n.store.Store(nil)
-			s.Fault = tick.Problem{Reason: cluster.Unreachable, Detail: fault.Sentence(err)} // also if it could not be saved
+			s.Fault = tick.Problem{Reason: cluster.Unreachable, Detail: fault.Sentence(err)} // at once, and also if it could not be saved
 		}
 		if ctx.Err() == nil && (first || s.Fault.Reason != logged.Reason) {
 			n.logFault(m.Name, s.Fault)
@@ -187,8 +187,8 @@ func (n *Node) save(s cluster.Session) error {
 	if err == nil {
 		err = os.WriteFile(path+".new", data, 0o600)
 	}
-	if err == nil {
-		err = os.Rename(path+".new", path)
+	if err != nil {
+		return err
 	}
-	return err
+	return os.Rename(path+".new", path)
 }

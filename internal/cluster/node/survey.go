@@ -15,7 +15,7 @@ import (
 )
 
 // patience is what a command gives each endpoint.
-const patience = 2 * time.Second
+const patience = 3 * time.Second
 
 // Dial returns the store for a command.
 func Dial(settings config.Cluster) *etcd.Store { return etcd.New(settings, patience) }
