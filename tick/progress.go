@@ -30,6 +30,8 @@ type Progress struct {
 	Error TurnError `json:"error,omitzero"`
 	// Interrupted is set if the human cut the turn short.
 	Interrupted bool `json:"interrupted,omitempty"`
+	// Pending is set while a subagent of the turn has yet to report, so that another reply will follow.
+	Pending bool `json:"pending,omitempty"`
 	// Over is set once the turn can gain nothing more, as when another has begun.
 	Over bool `json:"over,omitempty"`
 	// Blind is set while the reader cannot see the turn, so that a lack of replies

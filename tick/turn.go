@@ -101,7 +101,7 @@ func (s *State) endWatch(end Ending, beat bool, p Policy, now Instant) {
 	if !w.Ended {
 		s.settleWatched(end, beat, p, now)
 	}
-	w.Ended, w.Prolonged, w.Active = true, false, now
+	w.Ended, w.Prolonged, w.Interim, w.Active = true, false, "", now
 	switch {
 	case end.Error != nil:
 		s.settleTest(end.Error.Problem)

@@ -25,6 +25,8 @@ type Watch struct {
 	TurnLimit time.Duration `json:"turn_limit_ns,omitempty"`
 	// Test is the number of the last test that the turn is to answer, or 0.
 	Test uint64 `json:"test,omitempty"`
+	// Interim is what the model said before it waited for its subagents. It is the turn's reply if no other comes.
+	Interim string `json:"interim,omitempty"`
 	// RanAway is set once the turn has looped, overrun or stalled.
 	RanAway bool `json:"ran_away,omitempty"`
 	// Ended is set once the turn's outcome is on record. It may still cost more.
@@ -119,6 +121,17 @@ func (s *State) YieldTurn(progress Progress, id string, prompted bool, p Policy,
 	return nil
 }
 
+// AwaitSubagents keeps the watched turn open past a reply, and reports true, if its
+// subagents will bring another. Call [State.YieldTurn] first.
+func (s *State) AwaitSubagents(id, reply string, now Instant) bool {
+	w := &s.Turns.Watch
+	if !s.OwnsReply(id) || !w.Progress.Pending {
+		return false
+	}
+	w.Interim, w.Active = reply, now
+	return true
+}
+
 func (s *State) takeProgress(progress Progress, open bool, p Policy, now Instant) {
 	w := &s.Turns.Watch
 	w.Progress = progress
@@ -160,7 +173,7 @@ func (s *State) closeWatch(p Policy, now Instant) (beat *Ending) {
 	if w.Ended {
 		return nil
 	}
-	end := Ending{Cost: &w.Charged, Interrupted: w.Progress.Interrupted}
+	end := Ending{Cost: &w.Charged, Interrupted: w.Progress.Interrupted, Reply: w.Interim}
 	switch {
 	case end.Interrupted:
 	case w.Progress.Error.Reason != "":

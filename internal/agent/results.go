@@ -101,10 +101,7 @@ const repeatTime = 20 * time.Hour
 
 // record decides what becomes of a result's reply.
 func (a *Agent) record(result tick.Result) inbox.Record {
-	const more = "\n[the rest was cut]"
-	if len(result.Reply) > inbox.MaxText {
-		result.Reply = strings.ToValidUTF8(result.Reply[:inbox.MaxText-len(more)], "") + more
-	}
+	result.Reply = inbox.Cut(result.Reply)
 	r := inbox.Record{Result: result}
 	if r.Outcome != tick.RunAnswered {
 		return r

@@ -29,9 +29,13 @@ func (t *Txn) WatchTurn(stamp tick.Stamp, e harness.Event) {
 
 // EndTurn is [tick.State.EndTurn], with a beat's outcome in the journal.
 func (t *Txn) EndTurn(end tick.Ending) {
-	if t.State.EndTurn(end, t.Agent.Policy(), t.Now) {
-		t.NoteEnding(&end)
+	if !t.State.EndTurn(end, t.Agent.Policy(), t.Now) {
+		return
 	}
+	if t.Watching() && end.Cost != nil {
+		end.Cost = new(t.Turns.Watch.Charged) // the harness may have split the turn, and told only of its last part
+	}
+	t.NoteEnding(&end)
 }
 
 // EndReported is [tick.State.EndReported], with a beat's outcome in the journal.

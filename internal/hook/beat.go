@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
+	"github.com/heartbeat/heartbeat/internal/agent/inbox"
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
 	"github.com/heartbeat/heartbeat/internal/harness"
 	"github.com/heartbeat/heartbeat/tick"
@@ -95,7 +96,9 @@ func (c *call) endTurn(t *agent.Txn, change tick.Change) {
 		e.Failure.RetryAt = cmp.Or(t.Turns.Watch.Progress.Error.RetryAt, e.Failure.RetryAt)
 		end.Error = &e.Failure
 	}
-	t.EndTurn(end)
+	if e.Kind != harness.Answered || !t.AwaitSubagents(e.Turn, inbox.Cut(end.Reply), t.Now) {
+		t.EndTurn(end)
+	}
 
 	if !c.agent.OwnTimer() {
 		return

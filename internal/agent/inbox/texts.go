@@ -20,6 +20,15 @@ import (
 // MaxText is the limit on a message, and on what is kept of a reply, in bytes.
 const MaxText = 64 << 10
 
+// Cut returns what is kept of a reply.
+func Cut(reply string) string {
+	const more = "\n[the rest was cut]"
+	if len(reply) <= MaxText {
+		return reply
+	}
+	return strings.ToValidUTF8(reply[:MaxText-len(more)], "") + more
+}
+
 // A Message is a [tick.Message] with its text. Its file says enough to queue it again.
 type Message struct {
 	tick.Message

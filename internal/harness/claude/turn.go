@@ -33,6 +33,7 @@ type cursor struct {
 	Main      place            `json:"main"`
 	Subagents map[string]place `json:"subagents,omitempty"` // by path, without the folder that all share
 	Phase     phase            `json:"phase,omitempty"`
+	Pending   pending          `json:"pending,omitempty"`
 }
 
 // A place is how far one log has been read.
@@ -93,7 +94,7 @@ func (Harness) ReadTurn(ctx context.Context, site harness.Site, owner tick.Owner
 		}
 		t.at.Subagents[name] = at
 	}
-	t.Cursor = t.at.String()
+	t.Cursor, t.Pending = t.at.String(), len(t.at.Pending) > 0
 	return t.Progress
 }
 
@@ -111,7 +112,7 @@ type turnReader struct {
 
 // read passes the new records of one log to take, until that returns false.
 func (t *turnReader) read(ctx context.Context, log string, at *place, take func(turnRecord, []byte) bool) error {
-	matters := jsonl.Filter(replyFilter, startFilter, refusalFilter, `"turn_duration"`, interruption, emptyReply)
+	matters := jsonl.Filter(replyFilter, startFilter, refusalFilter, `"turn_duration"`, interruption, emptyReply, launchFilter, reportFilter)
 	next, err := jsonl.From(log, at.Position, t.left, func(line []byte) bool {
 		var r turnRecord
 		return ctx.Err() == nil && (!matters(line) || json.Unmarshal(line, &r) != nil || take(r, line))
@@ -124,6 +125,9 @@ func (t *turnReader) read(ctx context.Context, log string, at *place, take func(
 // take adds one record of the conversation's own log, and reports whether the turn may go on.
 func (t *turnReader) take(r turnRecord, line []byte) bool {
 	t.last = r.Time
+	if t.at.Pending.collect(r) {
+		return true // Claude Code begins a new turn for it, which is the rest of ours
+	}
 	switch phase := &t.at.Phase; {
 	case r.began(t.id):
 		*phase = begun
@@ -152,6 +156,8 @@ func (t *turnReader) take(r turnRecord, line []byte) bool {
 		*phase, t.Replies = underWay, max(t.Replies, 1)
 	case r.Type == "user" && strings.HasPrefix(r.text(), interruption):
 		*phase, t.Interrupted = underWay, true
+	case r.Type == "user":
+		t.at.Pending.add(line)
 	}
 	return !t.Over && t.Refusal == ""
 }

@@ -94,6 +94,45 @@ func TestATurnHoldsOnlyItsOwnRecordsHoweverTheReadingIsCut(t *testing.T) {
 	}
 }
 
+func TestATurnLastsUntilItsOwnSubagentsHaveReported(t *testing.T) {
+	launch := func(id string) object {
+		return with(userRow("started"), object{"toolUseResult": object{"status": "async_launched", "agentId": id}})
+	}
+	notice := func(id string) string {
+		return "<task-notification>\n<task-id>" + id + "</task-id>\n</task-notification>"
+	}
+	report := func(id string) object {
+		return with(promptRow("for "+id), object{"message": object{"content": notice(id)}})
+	}
+	slipped := object{"type": "attachment", "attachment": object{"type": "queued_command", "prompt": notice("x")}}
+	type outcome struct {
+		replies       int
+		pending, over bool
+	}
+	reply, again := replyRow("a", "end_turn", 1), replyRow("b", "end_turn", 1)
+	for title, c := range map[string]struct {
+		rows []object
+		want outcome
+	}{
+		"no report yet":         {[]object{launch("x"), reply}, outcome{replies: 1, pending: true}},
+		"a report":              {[]object{launch("x"), reply, report("x"), again}, outcome{replies: 2}},
+		"one report of two":     {[]object{launch("x"), launch("y"), reply, report("y"), again}, outcome{replies: 2, pending: true}},
+		"a report in mid-turn":  {[]object{launch("x"), slipped, reply}, outcome{replies: 1}},
+		"another turn's report": {[]object{reply, report("x"), again}, outcome{replies: 1, over: true}},
+		"the human comes first": {[]object{launch("x"), reply, promptRow("human's"), again}, outcome{replies: 1, pending: true, over: true}},
+	} {
+		for split := range c.rows {
+			read := newWorld(t).start("one").watch()
+			read(promptRow("ours"))
+			read(c.rows[:split]...)
+			p := read(c.rows[split:]...)
+			if got := (outcome{p.Replies, p.Pending, p.Over}); got != c.want {
+				t.Errorf("%s, read after %d rows: %+v, want %+v", title, split, got, c.want)
+			}
+		}
+	}
+}
+
 func TestAnOpenTurnCostsWhatItsEndIsSaidToCost(t *testing.T) {
 	for _, joined := range []bool{false, true} {
 		s := newWorld(t).start("one")

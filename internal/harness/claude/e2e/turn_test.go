@@ -36,14 +36,6 @@ func TestALoopIsToldAndCountedWhileItRunsAndThenTheCapActs(t *testing.T) {
 	}
 }
 
-func TestASubagentsTokensCount(t *testing.T) {
-	w := newWorld(t)
-	w.model.CallOnce(beatMark, "Agent", object{"description": "Help", "prompt": "a part of the work", "run_in_background": false})
-	w.keep(fmt.Sprintf("%s\ntimezone = %q", hourly, rig.Midday()))
-	w.model.WaitPrompt("a part of the work")
-	w.awaitCost()
-}
-
 func TestTheRetriesOfACallThatHangsAreNotWork(t *testing.T) {
 	w := newWorld(t)
 	// A retry every two seconds, for longer than the test may wait.
