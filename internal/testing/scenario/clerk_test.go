@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -23,6 +24,7 @@ type clerk struct {
 	hour, minute int
 	due, wasDue  time.Time // of the daily job
 	owed         bool      // it has been due, and no run has left since
+	mergedAt     time.Time // the last time due that a run which was sent again stood in for
 
 	orders   map[string]*order // by job and number, or by a message's ID
 	news     map[string]int    // how often each reply that is news has been forwarded
@@ -38,7 +40,8 @@ type clerk struct {
 // An order is a message, or a run of a job.
 type order struct {
 	notBefore time.Time
-	read      int // by the model
+	also      string // what its last message said of the other runs that it stands for
+	read      int    // by the model
 	answered  bool
 	cancelled bool
 	outcome   tick.RunOutcome
@@ -51,6 +54,8 @@ func (b *books) counts() []*int {
 }
 
 const dailyJob = "triage"
+
+var standsFor = regexp.MustCompile(`stands for \D*\d+`)
 
 // patience is how long a run may wait after all is well again: the longest wait after a
 // limit, and then that after a lost delivery.
@@ -103,6 +108,10 @@ func (c *clerk) sent(to *conversation, m wake.Message) {
 		}
 		c.owed = false
 		c.books.daily++
+	}
+	// A run that was lost on its way takes in one that has fallen due since, and says so.
+	if o, also := c.order(key), standsFor.FindString(m.Text); m.Stamp.Prompt == dailyJob && also != o.also {
+		c.mergedAt, o.also = c.wasDue, also
 	}
 	switch o := c.order(key); {
 	case to != c.owner:
@@ -225,7 +234,7 @@ func (c *clerk) settled() {
 		c.books.forwarded++
 	}
 	calm := c.well > 0 && c.now.Awake-c.well > patience
-	if calm && c.owed && c.now.Wall.Sub(c.wasDue) > time.Minute {
+	if calm && c.owed && !c.mergedAt.Equal(c.wasDue) && c.now.Wall.Sub(c.wasDue) > time.Minute {
 		c.fatalf("the daily job did not run at %s", c.wasDue)
 	}
 }
