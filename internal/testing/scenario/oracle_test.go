@@ -40,6 +40,7 @@ type oracle struct {
 	lastWake                   time.Time
 	occasions                  []time.Time   // that each earn a beat at once
 	steppedBack                time.Duration // during the open turn
+	drift                      time.Duration // the largest step that was small enough to pass for drift
 
 	faults   int  // under way
 	excused  bool // a fault has struck since the last good beat
@@ -287,6 +288,9 @@ func (o *oracle) stepped(by time.Duration) {
 			list[i] = list[i].Add(by)
 		}
 	}
+	if by.Abs() < time.Second+(o.cadence+o.grace())/10_000 {
+		o.drift = max(o.drift, by.Abs())
+	}
 	o.alarm.at, o.lastReal = o.alarm.at.Add(by), shift(o.lastReal, by)
 	o.steppedBack += max(-by, 0)
 	o.alarm.steppedBack += max(-by, 0)
@@ -337,7 +341,7 @@ func (o *oracle) review() {
 
 func (o *oracle) settled() {
 	o.review()
-	lease, now := o.store.state.Lease, o.now.Wall.Add(-exactness)
+	lease, now := o.store.state.Lease, o.now.Wall.Add(-exactness-o.drift)
 	switch {
 	case lease.Owner.Session != o.owner.Session || lease.Generation != o.generation:
 		o.fatalf("%v owns generation %d, and it should be %v and %d", lease.Owner.Session, lease.Generation, o.owner.Session, o.generation)
@@ -354,14 +358,14 @@ func (o *oracle) settled() {
 }
 
 func (o *oracle) opening(e journal.Entry) {
-	silence := o.now.Wall.Sub(o.lastBeat) + exactness
+	silence := o.now.Wall.Sub(o.lastBeat) + exactness + o.drift
 	byTheDeadline := strings.HasPrefix(e.Detail, string(tick.Stale)) && e.Reason != tick.TimerLost
 	switch {
 	case !o.excused:
 		o.fatalf("false alarm: %s", e.Detail)
 	case byTheDeadline && o.plain() && !o.lastBeat.IsZero() && silence < o.cadence+o.grace() && (o.lostBy.IsZero() || silence < o.grace()):
 		o.fatalf("false alarm: stale after only %s", silence)
-	case byTheDeadline && !o.busy() && o.now.Wall.After(o.due().Add(exactness)):
+	case byTheDeadline && !o.busy() && o.now.Wall.After(o.due().Add(exactness+o.drift)):
 		o.fatalf("late alarm: the deadline was %s", o.due())
 	}
 	o.incident, o.mended, o.alerted, o.lastWake, o.ladderFrom = true, false, false, time.Time{}, o.now.Wall

@@ -40,18 +40,30 @@ func plants() map[string]plant {
 		"each step tells it again":       {"wake/ladder.go", "s.Now.Place(told.At).Add(remindAfter)", "s.Now.Place(told.At).Add(time.Hour)", "a storm"},
 		"an arrival is a recovery":       {"internal/watchdog/escalation.go", "Ticked: s.Proven()", "Ticked: s.Tick.At", "all-clear"},
 		"a refused alert is not retried": {"internal/notify/spool/try.go", "d.Done = expired(it) && !q.corrects(it, channel)", "d.Done = true", "untrue last word"},
-		"a result is not replayed":       {"internal/agent/txn.go", "	t.replayResults()\n", "", "ended twice"},
-		"a retry hides its doubt":        {"tick/run.go", "r.Phase, r.Doubt, r.Cost = RunWaiting, true,", "r.Phase, r.Doubt, r.Cost = RunWaiting, false,", "run twice"},
-		"a lost run is not resent":       {"tick/run_tend.go", "seen.Activity == Idle && waited >= p.Settle()", "false", "lost"},
-		"a slot is served again":         {"tick/job.go", "record.Slot = now.Add(due.Sub(now.Wall))", "record.Slot = now.Add(due.Sub(now.Wall) - time.Duration(s.Inbox.Numbered%2)*time.Second)", "off schedule"},
-		"a lost message goes untold":     {"internal/watchdog/work.go", "	e.reportSetbacks(troubled)\n", "	_ = troubled\n", "untold"},
 		"deliveries overlap":             {"tick/delivery.go", "return d, !d.Started.IsZero() &&", "return d, false &&", "two at once"},
 	}
 }
 
+func inboxPlants() map[string]plant {
+	return map[string]plant{
+		"a result is not replayed":   {"internal/agent/txn.go", "	t.replayResults()\n", "", "ended twice"},
+		"a retry hides its doubt":    {"tick/run.go", "r.Phase, r.Doubt, r.Cost = RunWaiting, true,", "r.Phase, r.Doubt, r.Cost = RunWaiting, false,", "run twice"},
+		"a lost run is not resent":   {"tick/run_tend.go", "seen.Activity == Idle && waited >= p.Settle()", "false", "lost"},
+		"a slot is served again":     {"tick/job.go", "record.Slot = now.Add(due.Sub(now.Wall))", "record.Slot = now.Add(due.Sub(now.Wall) - time.Duration(s.Inbox.Numbered%2)*time.Second)", "off schedule"},
+		"a lost message goes untold": {"internal/watchdog/work.go", "	e.reportSetbacks(troubled)\n", "	_ = troubled\n", "untold"},
+	}
+}
+
+func TestSimulationCatchesPlantedFaults(t *testing.T) { tryPlants(t, "TestSimulation", plants()) }
+
+func TestInboxSimulationCatchesPlantedFaults(t *testing.T) {
+	tryPlants(t, "TestInboxSimulation", inboxPlants())
+}
+
 // The source is not touched: the compiler is given an overlay.
-func TestSimulationCatchesPlantedFaults(t *testing.T) {
-	for name, p := range plants() {
+func tryPlants(t *testing.T, simulation string, plants map[string]plant) {
+	t.Helper()
+	for name, p := range plants {
 		t.Run(name, func(t *testing.T) {
 			path, err := filepath.Abs(filepath.Join("..", "..", "..", p.file))
 			if err != nil {
@@ -64,7 +76,7 @@ func TestSimulationCatchesPlantedFaults(t *testing.T) {
 			if !*planted {
 				return // only that the plant still fits
 			}
-			out, err := simulateWith(t, path, strings.Replace(string(source), p.good, p.bad, 1))
+			out, err := simulateWith(t, simulation, path, strings.Replace(string(source), p.good, p.bad, 1))
 			if err == nil || !strings.Contains(out, "replay:") || !strings.Contains(out, p.complaint) {
 				t.Errorf("the oracle did not say %q:\n%s", p.complaint, out)
 			}
@@ -72,7 +84,7 @@ func TestSimulationCatchesPlantedFaults(t *testing.T) {
 	}
 }
 
-func simulateWith(t *testing.T, path, source string) (string, error) {
+func simulateWith(t *testing.T, simulation, path, source string) (string, error) {
 	t.Helper()
 	dir := t.TempDir()
 	faulty, overlay := filepath.Join(dir, "faulty.go"), filepath.Join(dir, "overlay.json")
@@ -80,6 +92,6 @@ func simulateWith(t *testing.T, path, source string) (string, error) {
 	if err = errors.Join(err, os.WriteFile(faulty, []byte(source), 0o600), os.WriteFile(overlay, replace, 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	out, err := exec.Command("go", "test", "-overlay", overlay, "-vet=off", "-run", "Simulation$", "-failfast", ".", "-years", "30").CombinedOutput()
+	out, err := exec.Command("go", "test", "-overlay", overlay, "-vet=off", "-run", "^"+simulation+"$", "-failfast", ".", "-years", "30").CombinedOutput()
 	return string(out), err
 }
