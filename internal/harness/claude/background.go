@@ -28,8 +28,11 @@ func (p *pending) add(line []byte) {
 
 // collect drops the subagents whose report r brings, and reports whether there was one.
 func (p *pending) collect(r turnRecord) bool {
-	before, text := len(*p), r.text()
-	if strings.HasPrefix(text, "<task-notification>") && r.Type != "assistant" {
+	before := len(*p)
+	if before == 0 || r.Type == "assistant" {
+		return false
+	}
+	if text := r.text(); strings.HasPrefix(text, "<task-notification>") {
 		*p = slices.DeleteFunc(*p, func(id string) bool { return strings.Contains(text, "<task-id>"+id+"</task-id>") })
 	}
 	return len(*p) < before

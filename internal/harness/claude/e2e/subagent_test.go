@@ -29,11 +29,6 @@ func (w *world) waitForASubagent() (*claudetest.Session, *rig.Process) {
 	return session, send
 }
 
-func (w *world) awaitOutput(p *rig.Process, text string) {
-	w.t.Helper()
-	w.Eventually("the reply "+text, func() bool { return strings.Contains(p.Output(), text) })
-}
-
 func TestASubagentAndTheReplyToItsReportAreInTheBeatsCost(t *testing.T) {
 	w := newWorld(t)
 	w.delegate(beatMark)
@@ -48,7 +43,7 @@ func TestTheReplyIsWhatTheAgentSaysOnceItsSubagentHasReported(t *testing.T) {
 	_, send := w.waitForASubagent()
 	w.model.Answer("The flight is cancelled.")
 	w.Write("done", "")
-	w.awaitOutput(send, "The flight is cancelled.")
+	w.contains("the reply", send.Wait().Stdout, "The flight is cancelled.")
 }
 
 func TestTheReplySoFarStandsIfTheHumanSpeaksBeforeTheSubagent(t *testing.T) {
@@ -56,7 +51,7 @@ func TestTheReplySoFarStandsIfTheHumanSpeaksBeforeTheSubagent(t *testing.T) {
 	session, send := w.waitForASubagent()
 	w.model.Answer("This is private.")
 	session.Submit("How is it going?")
-	w.awaitOutput(send, "It is under way.")
+	w.contains("the reply", send.Wait().Stdout, "It is under way.")
 	if replies := w.Must("watchdog", "log", "--replies"); strings.Contains(replies, "private") {
 		t.Errorf("the reply to the human was kept:\n%s", replies)
 	}
