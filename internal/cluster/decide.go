@@ -58,10 +58,6 @@ type Step struct {
 	Record tick.Record
 }
 
-// doubtGap is how far the generation jumps after the cluster has lost data. The owner
-// may have begun generations that no machine which is left has heard of.
-const doubtGap = 1000
-
 // Decide returns the next step. Ask again after each action, until it is Rest.
 func Decide(s Situation) Step {
 	ours, asked := s.isOurs(s.Owner), s.isOurs(s.Request)
@@ -183,13 +179,21 @@ func (s Situation) take() Step {
 	}
 	r.Generation = max(r.Generation, local.Generation) + 1
 	if r.Doubt {
-		r.Generation += doubtGap
+		r.Generation = pastUnheard(r.Generation, s.Now.Wall)
 	}
 	if s.Local.Grant.Epoch == "" { // it has just been added, so it is not paused and owes no runs
 		r.Pause, r.Jobs = tick.Pause{}, nil
 	}
 	r.Machine, r.Tenure, r.Doubt = s.Session.Machine, r.Generation, false
 	return Step{Action: TakeOver, Record: s.next(r)}
+}
+
+// pastUnheard returns the generation to go on with after the cluster has lost data. An owner
+// may have begun some that no machine which is left has heard of, or have made this very
+// jump. Only the time is then common to all, and no agent is armed once a millisecond.
+func pastUnheard(known tick.Generation, now time.Time) tick.Generation {
+	const leastJump = 1000 // for a clock that is behind
+	return max(known+leastJump, tick.Generation(max(now.UnixMilli(), 0)))
 }
 
 func (s Situation) next(r tick.Record) tick.Record {

@@ -183,26 +183,45 @@ func TestALossThatLastsIsToldAgainEachDay(t *testing.T) {
 	}
 }
 
-func TestNoGenerationIsReusedThatOnlyADeadMachineKnewOf(t *testing.T) {
-	w := newWorld(0)
-	w.wait(ttl)
+// loseOwnerAndData has the owner begin a generation that no other machine hears of, and
+// then die as etcd is wiped. The first of the others to come back takes over.
+func (w *world) loseOwnerAndData(first, second *machine) {
 	owner := w.owner()
-	var repairs []func()
-	for _, m := range w.machines {
-		if m != owner {
-			repairs = append(repairs, partition(m))
-		}
-	}
+	first.cutOff, second.cutOff = true, true
 	owner.state.Arm("prompt", owner.clock())
 	w.wait(ttl)
 	powerCut(owner)
 	wipe(owner)
-	for _, repair := range repairs {
-		repair()
+	first.cutOff = false
+	if w.wait(2 * ttl); w.sender != first {
+		w.breaks("%s has sent no beat", first.name)
 	}
-	if w.wait(2 * ttl); w.sender == owner {
-		w.breaks("no other machine has sent a beat")
+}
+
+func (w *world) standbys() (first, second *machine) {
+	owner := w.owner()
+	others := slices.DeleteFunc(slices.Clone(w.machines), func(m *machine) bool { return m == owner })
+	return others[0], others[1]
+}
+
+func TestNoGenerationIsReusedThatOnlyADeadMachineKnewOf(t *testing.T) {
+	for _, offset := range []time.Duration{0, -start.Sub(time.Unix(0, 0)) - time.Hour} {
+		w := newWorld(0)
+		w.wait(ttl)
+		first, second := w.standbys()
+		first.offset = offset
+		w.loseOwnerAndData(first, second)
+		w.report(t, 0)
 	}
+}
+
+func TestNoGenerationIsReusedByAMachineThatMissedAnEarlierLossOfData(t *testing.T) {
+	w := newWorld(0)
+	w.wait(ttl)
+	owner := w.owner()
+	first, second := w.standbys()
+	w.loseOwnerAndData(first, second)
+	w.loseOwnerAndData(second, owner)
 	w.report(t, 0)
 }
 
