@@ -40,7 +40,8 @@ type oracle struct {
 	lastWake                   time.Time
 	occasions                  []time.Time   // that each earn a beat at once
 	steppedBack                time.Duration // during the open turn
-	drift                      time.Duration // the largest step that was small enough to pass for drift
+	drift                      time.Duration // the largest step since lastBeat that was small enough to pass for drift
+	drifted                    time.Time     // when the last such step was
 
 	faults   int  // under way
 	excused  bool // a fault has struck since the last good beat
@@ -143,7 +144,9 @@ func (o *oracle) counts(in *conversation, u *turn) bool {
 	if counts {
 		o.tick, o.counted = o.store.state.Tick.At, max(o.counted, u.stamp.N)
 		o.lastBeat, o.lostBy = o.now.Wall.Add(u.began-o.now.Awake), time.Time{}
-		o.deadline = o.line(o.now.Wall)
+		if o.deadline = o.line(o.now.Wall); o.lastBeat.After(o.drifted) {
+			o.drift = 0
+		}
 	}
 	return counts
 }
@@ -289,7 +292,7 @@ func (o *oracle) stepped(by time.Duration) {
 		}
 	}
 	if by.Abs() < time.Second+(o.cadence+o.grace())/10_000 {
-		o.drift = max(o.drift, by.Abs())
+		o.drift, o.drifted = max(o.drift, by.Abs()), o.now.Wall
 	}
 	o.alarm.at, o.lastReal = o.alarm.at.Add(by), shift(o.lastReal, by)
 	o.steppedBack += max(-by, 0)
