@@ -24,6 +24,13 @@ func (a *Agent) Holds() bool {
 	return err == nil && s.Sharing.Holds(a.Now().Instant)
 }
 
+// AwaitLoss waits until a shared agent is no longer this machine's to serve. It reports
+// false if ctx ends first, and at once for an agent that is not shared.
+func (a *Agent) AwaitLoss(ctx context.Context) bool {
+	const pace = 200 * time.Millisecond // well inside the margin of the shortest cluster_ttl
+	return a.Settings.Shared && clock.Poll(ctx, pace, func() bool { return !a.Holds() })
+}
+
 // CanStart reports whether this machine can run the agent with no human there.
 func (a *Agent) CanStart() bool {
 	return a.Headless() || a.Settings.Deliver != nil || a.Settings.Revive.Command != nil

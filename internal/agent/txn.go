@@ -46,10 +46,13 @@ func (t *Txn) Note(e journal.Entry) {
 }
 
 // Abandon is [tick.State.AbandonDelivery], with a warning in the journal.
-func (t *Txn) Abandon() {
+func (t *Txn) Abandon() { t.AbandonFor("the end of its sender") }
+
+// AbandonFor is Abandon with another cause.
+func (t *Txn) AbandonFor(cause string) {
 	d := t.Deliveries.Current
 	t.AbandonDelivery(t.Agent.Policy(), t.Now)
-	t.Note(journal.Entry{Event: journal.Warning, N: d.N, Reason: tick.SendFailed, Detail: d.String() + " was cut short by the end of its sender"})
+	t.Note(journal.Entry{Event: journal.Warning, N: d.N, Reason: tick.SendFailed, Detail: d.String() + " was cut short by " + cause})
 }
 
 // Update changes the state under the lock, and returns it as saved.

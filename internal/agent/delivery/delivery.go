@@ -84,11 +84,33 @@ func (d *Delivery) Run(ctx context.Context) {
 		err = &wake.BlockedError{Reason: tick.NoLease, Detail: "this machine has just lost the agent"}
 	}
 	if err == nil {
-		err = route.Send(ctx, d.Message)
+		err = d.send(ctx, route)
 	}
 	if d.result = err; errors.Is(err, context.DeadlineExceeded) && d.Stamp.Kind == tick.Job && a.Settings.Deliver != nil {
 		d.result = fmt.Errorf("%w; if deliver runs the turn, raise timeout, which is %s", err, tick.Span(a.Settings.Timeout))
 	}
+}
+
+var errLostLease = errors.New("deliver was stopped, because this machine no longer holds the agent")
+
+// send kills a shared agent's deliver command when the grant ends. It may be running
+// the turn, and another machine is about to start one.
+func (d *Delivery) send(ctx context.Context, route wake.Route) error {
+	if a := d.agent; a.Settings.Deliver == nil || !a.Settings.Shared {
+		return route.Send(ctx, d.Message)
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go func() {
+		if d.agent.AwaitLoss(ctx) {
+			stop(errLostLease)
+		}
+	}()
+	err := route.Send(ctx, d.Message)
+	if err != nil && errors.Is(context.Cause(ctx), errLostLease) {
+		return errLostLease
+	}
+	return err
 }
 
 // Task is Run, and then Finish for a daemon to call in the agent's next step.
@@ -107,8 +129,12 @@ func (d *Delivery) Finish(ctx context.Context) (delivered bool, err error) {
 	a, stamp := d.agent, d.Stamp
 	delivered = d.result == nil
 	_, err = a.Update(context.WithoutCancel(ctx), func(t *agent.Txn) error {
-		if errors.Is(d.result, context.Canceled) {
-			if delivered = t.Arrived(stamp); t.Deliveries.Current.Of(stamp) {
+		if lost := errors.Is(d.result, errLostLease); lost || errors.Is(d.result, context.Canceled) {
+			switch delivered = t.Arrived(stamp); {
+			case !t.Deliveries.Current.Of(stamp):
+			case lost:
+				t.AbandonFor("the end of this machine's hold on the agent")
+			default:
 				t.Abandon()
 			}
 			return nil

@@ -1,15 +1,19 @@
 package e2e
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
 	"github.com/heartbeat/heartbeat/internal/cluster/clustertest"
 	"github.com/heartbeat/heartbeat/internal/testing/rig"
+	"github.com/heartbeat/heartbeat/tick"
 )
 
 // pair starts an owner and its standby.
@@ -179,6 +183,28 @@ func TestCutOffFromEtcdOnlySharedAgentsStop(t *testing.T) {
 	awaitAlert("has no more trouble with a cluster", desk)
 	if a := desk.await("alive"); a.Generation != 1 {
 		t.Errorf("%+v", a)
+	}
+}
+
+func TestADeliverCommandDoesNotRunOnBesideTheNextOwner(t *testing.T) {
+	slow := []string{"shared = true", "harness = 'command'", "timeout = '1h'",
+		`deliver = ['sh', '-c', 'message=$(cat); case $message in *Ponder*) echo $$ >pid; exec sleep 3600;; esac; echo "$message" | heartbeat tick brian']`,
+		"[[job]]", "name = 'ponder'", "every = '1h'", "text = 'Ponder.'"}
+	desk, server := pair(t, newEtcd(t), shortTTL, slow...)
+	desk.Must("heartbeat", "job", "run", name, "ponder")
+	desk.Eventually("the turn", func() bool { return desk.Exists("pid") && strings.HasSuffix(desk.Read("pid"), "\n") })
+	pid, _ := strconv.Atoi(strings.TrimSpace(desk.Read("pid")))
+
+	desk.watchdog.Kill()
+	server.await("alive")
+	if err := syscall.Kill(pid, 0); !errors.Is(err, syscall.ESRCH) {
+		t.Errorf("the command is still there: %v", err)
+	}
+	desk.says(0, "watchdog log", "cut short by the end of this machine's hold")
+	if server.Eventually("the run to be reported", func() bool {
+		return slices.ContainsFunc(server.journal(), func(e journal.Entry) bool { return e.Event == journal.Ended && e.Reason == tick.CutShort })
+	}); server.Exists("pid") {
+		t.Error("the run was sent again")
 	}
 }
 

@@ -64,8 +64,7 @@ var errLostLease = limitError{tick.NoLease, "it was stopped, because this machin
 // killIfLost ends a shared agent's turn when the grant does. Another machine may
 // be about to start one, so the program gets no time to finish.
 func (t *turn) killIfLost(ctx context.Context, stop context.CancelCauseFunc) {
-	const pace = 200 * time.Millisecond // well inside the margin of the shortest cluster_ttl
-	if t.agent.Settings.Shared && clock.Poll(ctx, pace, func() bool { return !t.agent.Holds() }) {
+	if t.agent.AwaitLoss(ctx) {
 		stop(errLostLease)
 		t.program.Stop(0)
 	}
