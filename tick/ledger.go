@@ -47,6 +47,8 @@ type Ledger struct {
 	Timer  Timer     `json:"timer,omitzero"`
 	Strays []Stray   `json:"strays,omitempty"`
 	Copies []Session `json:"copies,omitempty"` // that were refused the lease
+	// Tasks are those whose end the model has yet to be told of, oldest first.
+	Tasks []Task `json:"tasks,omitempty"`
 }
 
 // An Attempt is one try at sending a beat.

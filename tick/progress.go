@@ -32,6 +32,8 @@ type Progress struct {
 	Interrupted bool `json:"interrupted,omitempty"`
 	// Pending is set while a subagent of the turn has yet to report, so that another reply will follow.
 	Pending bool `json:"pending,omitempty"`
+	// Tasks has the ID of each [Task] that the turn has started, with spaces between.
+	Tasks string `json:"tasks,omitempty"`
 	// Over is set once the turn can gain nothing more, as when another has begun.
 	Over bool `json:"over,omitempty"`
 	// Blind is set while the reader cannot see the turn, so that a lack of replies

@@ -19,13 +19,13 @@ const (
 	RunCancelled RunOutcome = "cancelled" // by the user, its gate or a pause
 )
 
-// A Result is the end of a run, or the reply to any other message of ours.
+// A Result is the end of a run, the reply to any other message of ours, or a [FollowUp].
 type Result struct {
 	Time time.Time `json:"time"`
 	Kind Kind      `json:"kind"`
 	N    uint64    `json:"n,omitempty"`
 
-	// These are a run's own.
+	// These are a run's own. A follow-up of one has its Job.
 	Job      string    `json:"job,omitempty"`
 	Trigger  Trigger   `json:"trigger,omitempty"`
 	Due      time.Time `json:"due,omitzero"`

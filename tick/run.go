@@ -179,6 +179,8 @@ func (s *State) settleWatched(end Ending, beat bool, p Policy, now Instant) {
 		s.keepReply(Beat, end, now)
 	case w.Kind == Wake, w.Kind == Test:
 		s.keepReply(w.Kind, end, now)
+	case w.Kind == FollowUp:
+		s.keepFollowUp(end, now)
 	}
 }
 
@@ -186,5 +188,8 @@ func (s *State) settleWatched(end Ending, beat bool, p Policy, now Instant) {
 // the watched one. No other turn's reply may be kept, since it may be the human's.
 func (s *State) OwnsReply(id string) bool {
 	w := s.Turns.Watch
+	if w.Kind == FollowUp && w.Progress.Replies == 0 { // only the log says who began it
+		return false
+	}
 	return s.Watching() && !w.Ended && (w.is(id) || !w.Progress.Blind)
 }

@@ -18,10 +18,13 @@ type Watch struct {
 	Progress Progress `json:"progress"`
 	// Charged is what has been added to the day's spending for this turn.
 	Charged Tokens `json:"charged,omitzero"`
-	// Kind is that of the last message that the turn is to answer.
+	// Kind is that of the last message that the turn is to answer, or [FollowUp].
 	Kind Kind `json:"kind,omitempty"`
-	// Run is the number of the run that the turn is to answer, or 0, and TurnLimit that run's.
-	Run       uint64        `json:"run,omitempty"`
+	// Run is the number of the run that the turn is to answer, or 0.
+	Run uint64 `json:"run,omitempty"`
+	// Job, Forward and TurnLimit are that run's, or those of the task that the turn follows.
+	Job       string        `json:"job,omitempty"`
+	Forward   string        `json:"forward,omitempty"`
 	TurnLimit time.Duration `json:"turn_limit_ns,omitempty"`
 	// Test is the number of the last test that the turn is to answer, or 0.
 	Test uint64 `json:"test,omitempty"`
@@ -42,7 +45,7 @@ func (s *State) Watching() bool { return !s.Turns.Watch.Began.IsZero() }
 // yet that the model has it.
 func (s *State) awaitsModel() bool {
 	w := s.Turns.Watch
-	return s.Watching() && !w.Ended && w.Progress.Replies == 0 && !w.Progress.Blind
+	return s.Watching() && w.Kind != FollowUp && !w.Ended && w.Progress.Replies == 0 && !w.Progress.Blind
 }
 
 // WatchTurn begins to follow the turn of a message that has just been accepted.
@@ -56,7 +59,7 @@ func (s *State) WatchTurn(stamp Stamp, id, cursor string, now Instant) {
 		w.Test = stamp.N
 	}
 	if r, open := s.Inbox.stamped(stamp); open && stamp.Kind == Job {
-		w.Run, w.TurnLimit = r.N, r.TurnLimit
+		w.Run, w.Job, w.Forward, w.TurnLimit = r.N, r.Job, r.Forward, r.TurnLimit
 	}
 }
 
@@ -110,8 +113,9 @@ func (s *State) YieldTurn(progress Progress, id string, prompted bool, p Policy,
 		return nil
 	}
 	w := s.Turns.Watch
-	// A turn that goes on without our message may still bear its id.
-	later := progress.Refusal != "" || !w.is(id) && (prompted || progress.Over)
+	// A turn that goes on without our message may still bear its id. So does one of the
+	// human's in which a task has ended.
+	later := progress.Refusal != "" || progress.Over && w.Kind == FollowUp || !w.is(id) && (prompted || progress.Over)
 	s.takeProgress(progress, !later, p, now)
 	// Two messages that come close together may share one reply.
 	shares := prompted && s.awaitsModel() && progress.Refusal == "" && now.Since(w.Began) < p.Settle()/2
@@ -133,6 +137,7 @@ func (s *State) AwaitSubagents(id, reply string, now Instant) bool {
 }
 
 func (s *State) takeProgress(progress Progress, open bool, p Policy, now Instant) {
+	s.noteTasks(progress)
 	w := &s.Turns.Watch
 	w.Progress = progress
 	w.Prolonged = w.Prolonged || w.Ended && progress.Tokens.Total() > w.Charged.Total()

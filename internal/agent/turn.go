@@ -27,6 +27,13 @@ func (t *Txn) WatchTurn(stamp tick.Stamp, e harness.Event) {
 	}
 }
 
+// EndTask is [tick.State.EndTask], if the harness has a log to follow the turn in.
+func (t *Txn) EndTask(task string, e harness.Event) {
+	if reader, ok := t.Agent.Harness.(harness.TurnReader); ok {
+		t.State.EndTask(task, e.Turn, reader.TurnCursor(t.Agent.Site(), e), t.Now)
+	}
+}
+
 // EndTurn is [tick.State.EndTurn], with a beat's outcome in the journal.
 func (t *Txn) EndTurn(end tick.Ending) {
 	if !t.State.EndTurn(end, t.Agent.Policy(), t.Now) {

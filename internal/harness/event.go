@@ -50,6 +50,7 @@ type Event struct {
 	Origin  tick.Origin    // of Started
 	Turn    string         // the harness's id for the turn, if it has one
 	Text    string         // of Prompted, with the harness's wrappers taken off
+	Tasks   []string       // of Prompted: the background tasks whose end it tells of
 	Path    string         // of FileRead and FileEdited; absolute
 	Failure tick.TurnError // of Failed
 	Empty   bool           // of Answered: the reply is known to have had no text

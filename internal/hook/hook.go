@@ -121,7 +121,7 @@ func (c *call) matters(lease tick.Lease) bool {
 	switch {
 	case c.inOwner(lease):
 		known := lease.Owner.Address
-		return e.Kind != harness.Prompted || c.stamped() || lease.Notice != "" || !maps.Equal(known, known.With(e.From.Address))
+		return e.Kind != harness.Prompted || c.stamped() || e.Tasks != nil || lease.Notice != "" || !maps.Equal(known, known.With(e.From.Address))
 	case e.Headless:
 		return c.stamped() && lease.Owned() && !lease.Owner.Is(e.From.Session)
 	default:
@@ -144,7 +144,7 @@ func (c *call) lookUp(ctx context.Context, lease tick.Lease) {
 		if e.Kind == harness.Quit {
 			c.lenders = a.Lenders(ctx, lease)
 		}
-		if e.Kind.EndsTurn() || c.stamped() {
+		if e.Kind.EndsTurn() || c.stamped() || e.Tasks != nil {
 			c.lookUpTurn(ctx)
 		}
 		return
@@ -214,6 +214,11 @@ func (c *call) apply(t *agent.Txn) {
 		c.advise(t, change)
 	case e.Kind.EndsTurn():
 		c.endTurn(t, change)
+	case e.Tasks != nil:
+		c.yield(t)
+		for _, task := range e.Tasks {
+			t.EndTask(task, e)
+		}
 	case e.Kind == harness.Started && e.Origin == tick.Cleared:
 		t.Ledger.Forgot()
 	case e.Kind == harness.TimerSet:

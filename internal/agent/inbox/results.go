@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"cmp"
 	"encoding/json"
 	"iter"
 	"slices"
@@ -33,10 +34,7 @@ type Record struct {
 
 // Source names what the record is about: a job, a message's ID, or a kind such as "beat".
 func (r Record) Source() string {
-	if r.Kind == tick.Job {
-		return r.Job
-	}
-	return string(r.Kind)
+	return cmp.Or(r.Job, string(r.Kind))
 }
 
 // Results is the log of how runs ended, and of replies. Its size and age are bounded

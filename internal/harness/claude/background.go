@@ -6,34 +6,61 @@ import (
 	"strings"
 )
 
-// Filters for the records that start a subagent in the background, and that bring its report.
+// Filters for the records that put a subagent or a command in the background, and that tell of its end.
 const (
-	launchFilter = `"async_launched"`
-	reportFilter = "task-id"
+	subagentFilter = `"async_launched"`
+	commandFilter  = `"backgroundTaskId"`
+	reportFilter   = "task-id"
 )
 
-// pending holds the ids of the subagents that a turn has started in the background, and
-// that have yet to report. A command in the background is not awaited, since it may be a server.
-type pending []string
-
-// add takes in the subagent that a tool's result says it has started, if any.
-func (p *pending) add(line []byte) {
-	var r struct {
-		Result struct{ Status, AgentID string } `json:"toolUseResult"`
+// endedTasks returns the ids in a prompt by which Claude Code tells of tasks that have ended.
+func endedTasks(prompt string) (ids []string) {
+	const opening = "<task-notification>"
+	if !strings.HasPrefix(prompt, opening) {
+		return nil
 	}
-	if json.Unmarshal(line, &r) == nil && r.Result.Status == "async_launched" && r.Result.AgentID != "" && len(*p) < maxSubagents {
-		*p = append(*p, r.Result.AgentID)
+	for notice := range strings.SplitSeq(prompt, opening) {
+		_, rest, _ := strings.Cut(notice, "<task-id>")
+		if id, _, found := strings.Cut(rest, "</task-id>"); found {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// noteLaunch takes in the task that a tool's result says it has started, if any. The turn
+// waits for a subagent, and not for a command, which may be a server.
+func (t *turnReader) noteLaunch(line []byte) {
+	var r struct {
+		Result struct{ Status, AgentID, BackgroundTaskID string } `json:"toolUseResult"`
+	}
+	switch err := json.Unmarshal(line, &r); {
+	case err != nil:
+	case r.Result.BackgroundTaskID != "":
+		t.Started(r.Result.BackgroundTaskID)
+	case r.Result.Status == "async_launched" && r.Result.AgentID != "" && len(t.at.Pending) < maxSubagents:
+		t.Started(r.Result.AgentID)
+		t.at.Pending = append(t.at.Pending, r.Result.AgentID)
 	}
 }
 
-// collect drops the subagents whose report r brings, and reports whether there was one.
-func (p *pending) collect(r turnRecord) bool {
-	before := len(*p)
+// collect drops the subagents whose report r brings. It reports whether r goes on with a
+// turn that has been waiting, by telling of one of that turn's tasks.
+func (t *turnReader) collect(r turnRecord) bool {
+	before := len(t.at.Pending)
 	if before == 0 || r.Type == "assistant" {
 		return false
 	}
-	if text := r.text(); strings.HasPrefix(text, "<task-notification>") {
-		*p = slices.DeleteFunc(*p, func(id string) bool { return strings.Contains(text, "<task-id>"+id+"</task-id>") })
+	ended := endedTasks(r.text())
+	t.at.Pending = slices.DeleteFunc(t.at.Pending, func(id string) bool { return slices.Contains(ended, id) })
+	return len(t.at.Pending) < before || slices.ContainsFunc(ended, t.HasStarted)
+}
+
+// isAnothers reports whether r shows that a turn which was to follow a task is not ours:
+// Claude Code has slipped the notice into one that was running, or the human's prompt has joined it.
+func (t *turnReader) isAnothers(r turnRecord) bool {
+	if r.Time.Before(t.since) && t.at.Phase == awaited {
+		return false
 	}
-	return len(*p) < before
+	return r.isStart() && endedTasks(r.text()) == nil || r.Type == "assistant" && t.at.Phase == awaited
 }

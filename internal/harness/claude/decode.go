@@ -112,7 +112,7 @@ func (in hookInput) describe(site harness.Site, e *harness.Event) {
 			e.From.Address[keyForkPoint] = fmt.Sprintf(forkPoint, in.Context, time.Now().Unix()-int64(in.Silence))
 		}
 	case onPrompt:
-		e.Kind, e.Text = harness.Prompted, unwrap(in.Prompt)
+		e.Kind, e.Text, e.Tasks = harness.Prompted, unwrap(in.Prompt), endedTasks(in.Prompt)
 	case onStop:
 		e.Kind, e.ListsTimers = harness.Answered, in.Timers != nil
 		e.Timers, e.Empty = recurring(withDurable(in.Timers, site.Dir)...), strings.TrimSpace(in.Reply) == ""

@@ -33,7 +33,7 @@ type cursor struct {
 	Main      place            `json:"main"`
 	Subagents map[string]place `json:"subagents,omitempty"` // by path, without the folder that all share
 	Phase     phase            `json:"phase,omitempty"`
-	Pending   pending          `json:"pending,omitempty"`
+	Pending   []string         `json:"pending,omitempty"` // the subagents that have yet to report
 }
 
 // A place is how far one log has been read.
@@ -70,7 +70,7 @@ func (c cursor) String() string {
 
 // ReadTurn implements [harness.TurnReader].
 func (Harness) ReadTurn(ctx context.Context, site harness.Site, owner tick.Owner, w tick.Watch) tick.Progress {
-	t := turnReader{Progress: w.Progress, site: site, owner: owner, id: w.ID, since: w.Began.Wall.Truncate(time.Millisecond), left: readLimit}
+	t := turnReader{Progress: w.Progress, site: site, owner: owner, id: w.ID, kind: w.Kind, since: w.Began.Wall.Truncate(time.Millisecond), left: readLimit}
 	log := owner.Address[keyLog]
 	if json.Unmarshal([]byte(t.Cursor), &t.at) != nil || t.Over || t.Refusal != "" {
 		return w.Progress
@@ -104,6 +104,7 @@ type turnReader struct {
 	site  harness.Site
 	owner tick.Owner
 	id    string
+	kind  tick.Kind
 	since time.Time // when our message arrived
 	last  time.Time // of the last record taken, which begins a later turn if Over is set
 	at    cursor
@@ -112,7 +113,7 @@ type turnReader struct {
 
 // read passes the new records of one log to take, until that returns false.
 func (t *turnReader) read(ctx context.Context, log string, at *place, take func(turnRecord, []byte) bool) error {
-	matters := jsonl.Filter(replyFilter, startFilter, refusalFilter, `"turn_duration"`, interruption, emptyReply, launchFilter, reportFilter)
+	matters := jsonl.Filter(replyFilter, startFilter, refusalFilter, `"turn_duration"`, interruption, emptyReply, subagentFilter, commandFilter, reportFilter)
 	next, err := jsonl.From(log, at.Position, t.left, func(line []byte) bool {
 		var r turnRecord
 		return ctx.Err() == nil && (!matters(line) || json.Unmarshal(line, &r) != nil || take(r, line))
@@ -125,10 +126,12 @@ func (t *turnReader) read(ctx context.Context, log string, at *place, take func(
 // take adds one record of the conversation's own log, and reports whether the turn may go on.
 func (t *turnReader) take(r turnRecord, line []byte) bool {
 	t.last = r.Time
-	if t.at.Pending.collect(r) {
+	if t.collect(r) {
 		return true // Claude Code begins a new turn for it, which is the rest of ours
 	}
 	switch phase := &t.at.Phase; {
+	case t.kind == tick.FollowUp && t.isAnothers(r):
+		t.Over = true
 	case r.began(t.id):
 		*phase = begun
 	case r.isStart() && *phase == awaited:
@@ -157,7 +160,7 @@ func (t *turnReader) take(r turnRecord, line []byte) bool {
 	case r.Type == "user" && strings.HasPrefix(r.text(), interruption):
 		*phase, t.Interrupted = underWay, true
 	case r.Type == "user":
-		t.at.Pending.add(line)
+		t.noteLaunch(line)
 	}
 	return !t.Over && t.Refusal == ""
 }

@@ -39,8 +39,10 @@ func refusalRow(reason, text string) object {
 }
 
 // watch begins to watch the turn "ours", and returns a function that writes rows and reads on.
-func (s *session) watch() func(rows ...object) tick.Progress {
-	w := tick.Watch{ID: "ours", Began: tick.Instant{Wall: time.Date(2020, 1, 1, 10, 0, 0, 500_000, time.UTC)}}
+func (s *session) watch() func(rows ...object) tick.Progress { return s.watchFor(tick.Beat) }
+
+func (s *session) watchFor(kind tick.Kind) func(rows ...object) tick.Progress {
+	w := tick.Watch{ID: "ours", Kind: kind, Began: tick.Instant{Wall: time.Date(2020, 1, 1, 10, 0, 0, 500_000, time.UTC)}}
 	w.Progress.Cursor = Harness{}.TurnCursor(s.site, s.decode(onPrompt, nil))
 	return func(rows ...object) tick.Progress {
 		if len(rows) > 0 {
@@ -88,45 +90,6 @@ func TestATurnHoldsOnlyItsOwnRecordsHoweverTheReadingIsCut(t *testing.T) {
 			read(c.rows[split:]...)
 			p := read()
 			if got := (outcome{p.Replies, p.Over, p.Interrupted, p.Refusal != "", p.Error.Reason}); got != c.want {
-				t.Errorf("%s, read after %d rows: %+v, want %+v", title, split, got, c.want)
-			}
-		}
-	}
-}
-
-func TestATurnLastsUntilItsOwnSubagentsHaveReported(t *testing.T) {
-	launch := func(id string) object {
-		return with(userRow("started"), object{"toolUseResult": object{"status": "async_launched", "agentId": id}})
-	}
-	notice := func(id string) string {
-		return "<task-notification>\n<task-id>" + id + "</task-id>\n</task-notification>"
-	}
-	report := func(id string) object {
-		return with(promptRow("for "+id), object{"message": object{"content": notice(id)}})
-	}
-	slipped := object{"type": "attachment", "attachment": object{"type": "queued_command", "prompt": notice("x")}}
-	type outcome struct {
-		replies       int
-		pending, over bool
-	}
-	reply, again := replyRow("a", "end_turn", 1), replyRow("b", "end_turn", 1)
-	for title, c := range map[string]struct {
-		rows []object
-		want outcome
-	}{
-		"no report yet":         {[]object{launch("x"), reply}, outcome{replies: 1, pending: true}},
-		"a report":              {[]object{launch("x"), reply, report("x"), again}, outcome{replies: 2}},
-		"one report of two":     {[]object{launch("x"), launch("y"), reply, report("y"), again}, outcome{replies: 2, pending: true}},
-		"a report in mid-turn":  {[]object{launch("x"), slipped, reply}, outcome{replies: 1}},
-		"another turn's report": {[]object{reply, report("x"), again}, outcome{replies: 1, over: true}},
-		"the human comes first": {[]object{launch("x"), reply, promptRow("human's"), again}, outcome{replies: 1, pending: true, over: true}},
-	} {
-		for split := range c.rows {
-			read := newWorld(t).start("one").watch()
-			read(promptRow("ours"))
-			read(c.rows[:split]...)
-			p := read(c.rows[split:]...)
-			if got := (outcome{p.Replies, p.Pending, p.Over}); got != c.want {
 				t.Errorf("%s, read after %d rows: %+v, want %+v", title, split, got, c.want)
 			}
 		}

@@ -17,6 +17,10 @@ func (a Alert) replyTitle() string {
 	switch {
 	case a.Source == inbox.Report:
 		return a.Agent + " has its daily report"
+	case a.Source == tick.FollowUp && config.IsMessageID(a.Job):
+		return a.Agent + " has more on a message"
+	case a.Source == tick.FollowUp && a.Job != "":
+		return a.Agent + " has more on " + a.Job
 	case a.Source != tick.Job:
 		return a.Agent + " says"
 	case config.IsMessageID(a.Job):
