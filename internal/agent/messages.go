@@ -96,7 +96,7 @@ func (a *Agent) Cancel(ctx context.Context, id string) (r tick.Run, err error) {
 }
 
 func (t *Txn) notWaiting(id string) error {
-	if ended, found := t.Agent.Results().Find(time.Time{}, func(r inbox.Record) bool { return r.Job == id }); found {
+	if ended, found := t.Agent.Results().Find(time.Time{}, func(r inbox.Record) bool { return r.Kind == tick.Job && r.Job == id }); found {
 		return fault.New("%s has ended already, as %s", ended.Name(), ended.Outcome)
 	}
 	return fault.New("nothing with the ID %q waits for %s", id, t.Agent.Name).Try("`heartbeat inbox %s` lists what does", t.Agent.Name)

@@ -50,7 +50,7 @@ func (r Receipt) Fate() string {
 }
 
 func (r Receipt) result() (inbox.Record, bool) {
-	return r.Agent.Results().Find(time.Time{}, func(e inbox.Record) bool { return r.is(e.Job, e.N) })
+	return r.Agent.Results().Find(time.Time{}, func(e inbox.Record) bool { return e.Kind == tick.Job && r.is(e.Job, e.N) })
 }
 
 // Dispatch delivers what is due, up to this run, if no scheduler is there to do so.

@@ -187,9 +187,11 @@ func TestCutOffFromEtcdOnlySharedAgentsStop(t *testing.T) {
 }
 
 func TestADeliverCommandDoesNotRunOnBesideTheNextOwner(t *testing.T) {
-	slow := []string{"shared = true", "harness = 'command'", "timeout = '1h'",
+	slow := []string{
+		"shared = true", "harness = 'command'", "timeout = '1h'",
 		`deliver = ['sh', '-c', 'message=$(cat); case $message in *Ponder*) echo $$ >pid; exec sleep 3600;; esac; echo "$message" | heartbeat tick brian']`,
-		"[[job]]", "name = 'ponder'", "every = '1h'", "text = 'Ponder.'"}
+		"[[job]]", "name = 'ponder'", "every = '1h'", "text = 'Ponder.'",
+	}
 	desk, server := pair(t, newEtcd(t), shortTTL, slow...)
 	desk.Must("heartbeat", "job", "run", name, "ponder")
 	desk.Eventually("the turn", func() bool { return desk.Exists("pid") && strings.HasSuffix(desk.Read("pid"), "\n") })
