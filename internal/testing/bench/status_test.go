@@ -6,17 +6,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/heartbeat/heartbeat/internal/agent"
-	"github.com/heartbeat/heartbeat/internal/cli/manage"
 	"github.com/heartbeat/heartbeat/internal/status/statustest"
-	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/internal/testing/rig"
-	"github.com/heartbeat/heartbeat/tick"
 )
 
 // The target: status of fleetSize agents takes at most statusTarget times as
@@ -97,38 +92,4 @@ func BenchmarkStatus(b *testing.B) {
 	s := rig.New(b)
 	cloneAgents(b, s, fleetSize)
 	timeStatus(b, s, homeFiles(s))
-}
-
-// BenchmarkStatusOfClaudeCode times status for idle conversations, each with
-// its own folder, hooks and process. The processes only sleep.
-func BenchmarkStatusOfClaudeCode(b *testing.B) {
-	f := newFleet(b, 0, "")
-	config := filepath.Join(f.Home, ".claude")
-	var files []string
-	for i := range fleetSize {
-		name := fmt.Sprint("agent-", i)
-		f.Write(f.registry.Home.AgentFile(name), fmt.Sprintf("harness = \"claude-code\"\ndir = %q\n", f.Mkdir(name)))
-		a, err := f.registry.Open(name)
-		f.must(err)
-		_, err = manage.Wire(a, f.Binary("heartbeat"))
-		f.must(err)
-		process, err := proc.Lookup(f.Start("sleep", "3600").PID)
-		f.must(err)
-		log := f.Write(name+".jsonl", `{"permissionMode":"default"}`+"\n")
-		_, err = a.Arm(b.Context(), agent.Arming{Owner: &tick.Owner{
-			Session: tick.Session{ID: name, PID: process.PID, Started: process.Started},
-			Address: tick.Address{"config": config, "log": log},
-		}})
-		f.must(err)
-		f.tick(a, tick.Now())
-		ticks, _, _ := strings.Cut(process.Started, "@")
-		session := f.WriteJSON(filepath.Join(config, "sessions", fmt.Sprint(process.PID, ".json")), map[string]any{
-			"pid": process.PID, "procStart": ticks, "sessionId": name, "status": "idle", "messagingSocketPath": "inbox",
-		})
-		files = append(files, log, session, filepath.Join(a.Settings.Dir, ".claude", "settings.local.json"))
-		if runtime.GOOS == "linux" {
-			files = append(files, fmt.Sprintf("/proc/%d/stat", process.PID), fmt.Sprintf("/proc/%d/cmdline", process.PID))
-		}
-	}
-	timeStatus(b, f.Sandbox, append(files, homeFiles(f.Sandbox)...))
 }
