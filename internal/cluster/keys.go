@@ -123,6 +123,13 @@ func (t table[T]) names(s *snapshot) []string {
 	return slices.Sorted(t.where(s, func(Item) bool { return true }))
 }
 
+func (t table[T]) items(s *snapshot) (items []Item) {
+	for _, name := range t.names(s) {
+		items = append(items, s.items[t.key(name)])
+	}
+	return items
+}
+
 func (t table[T]) where(s *snapshot, matches func(Item) bool) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for item := range maps.Values(s.items) {

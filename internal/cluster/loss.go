@@ -89,6 +89,23 @@ type Human interface {
 	Reachable() bool
 }
 
+// rememberMachines puts back the machines that the cluster has forgotten, and what has been
+// told of them. One that died as the data was lost would otherwise never be missed.
+func (m *Member) rememberMachines(ctx context.Context) error {
+	if !m.forgotten {
+		m.known = slices.Concat(machines.items(&m.seen), losses.items(&m.seen))
+		return nil
+	}
+	missing := slices.DeleteFunc(slices.Clone(m.known), func(item Item) bool { return m.seen.items[item.Key].Revision != 0 })
+	m.forgotten = len(missing) > 0
+	for _, item := range missing {
+		if _, err := m.commit(ctx, Txn{If: m.seen.unchanged(item.Key), Put: []Item{item}}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // watchMachines tells the human of machines that are lost, and of their return.
 func (m *Member) watchMachines(ctx context.Context, now tick.Instant) error {
 	names := slices.Concat(machines.names(&m.seen), losses.names(&m.seen))

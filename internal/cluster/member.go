@@ -47,6 +47,10 @@ type Member struct {
 	sent                map[string]Summary // by agent; nil if what the cluster has is not known
 	vacancies, absences stopwatches
 	changed             bool // the cluster, in this pass
+	// known is what the cluster last had about machines. It is forgotten from
+	// when the cluster loses its data until that has been put back.
+	known     []Item
+	forgotten bool
 }
 
 // Resume carries on with a saved session, if it was made in this place. Then a watchdog
@@ -140,6 +144,9 @@ func (m *Member) pass(ctx context.Context, s Session) (clash tick.Problem, err e
 	if !admitted {
 		return clash, err
 	}
+	if err := m.rememberMachines(ctx); err != nil {
+		return clash, err
+	}
 	// One agent that cannot be served must not keep the machine from watching.
 	err = errors.Join(m.serveAgents(ctx, s), m.publish(ctx, s))
 	if now := m.Now(); !s.Wary(now) { // the others may be on their way back too
@@ -168,7 +175,7 @@ func (m *Member) look(ctx context.Context, s Session) (intact bool, err error) {
 			}
 		}
 	})
-	m.changed = fell
+	m.changed, m.forgotten = fell, m.forgotten || fell
 	return !fell && err == nil, err
 }
 

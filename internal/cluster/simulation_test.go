@@ -225,6 +225,24 @@ func TestNoGenerationIsReusedByAMachineThatMissedAnEarlierLossOfData(t *testing.
 	w.report(t, 0)
 }
 
+func TestAMachineThatDiesWhenEtcdLosesItsDataIsReportedOnce(t *testing.T) {
+	for _, diesFirst := range []time.Duration{0, 2 * ttl} {
+		w := newWorld(0)
+		w.wait(ttl)
+		lost := w.owner()
+		repair := powerCut(lost)
+		w.wait(diesFirst)
+		wipe(lost)
+		w.wait(3 * ttl)
+		repair()
+		w.wait(2 * ttl)
+		if subject := " machine:" + lost.name; !slices.Equal(w.told, []string{"trouble" + subject, "all-clear" + subject}) {
+			w.breaks("the human was told %q", w.told)
+		}
+		w.report(t, 0)
+	}
+}
+
 func TestASlowAnswerDoesNotLengthenAGrant(t *testing.T) {
 	sent := tick.Instant{Wall: start, Boot: "first"}
 	var s Session
