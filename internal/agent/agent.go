@@ -92,7 +92,7 @@ func (a *Agent) Policy() tick.Policy {
 
 // Facts returns what a view and the harness tell the planner.
 func (a *Agent) Facts(v View) tick.Facts {
-	return tick.Facts{Now: v.Now, Presence: v.Presence, Queues: a.Harness.Traits().Queues, Detached: !a.Hosted() && !a.Headless(), Jobs: a.jobPolicies()}
+	return tick.Facts{Now: v.Now, Presence: v.Presence, Queues: a.Harness.Traits().Queues, Detached: a.Detached(), Jobs: a.jobPolicies()}
 }
 
 // Site returns what the harness needs to know of the agent.
@@ -141,3 +141,7 @@ func (a *Agent) WriterFor(forward config.Forward) message.Writer {
 	}
 	return w
 }
+
+// Detached reports whether nothing of ours runs inside the agent's turns, so that it
+// learns only what a message says, and we only what it reports.
+func (a *Agent) Detached() bool { return !a.Hosted() && !a.Headless() }

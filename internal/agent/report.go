@@ -58,6 +58,9 @@ func (a *Agent) Report(ctx context.Context, r Report) (say string, err error) {
 			t.Meet(tick.Meeting{From: from, OwnerEnded: true})
 		}
 		if ruling, say = t.Receive(stamp, from, t.Now); ruling.Outcome == tick.Ticked || ruling.Outcome == tick.Received {
+			if stamp.Kind != tick.Test && stamp.N != 0 {
+				t.TakeUnfinished() // the message has named them
+			}
 			t.EndReported(stamp, tick.Ending{Error: r.failure(), Reply: strings.TrimSpace(r.Reply)})
 		}
 		return nil

@@ -104,7 +104,7 @@ func (r Report) Headline() (string, Tone) {
 	case !r.Healthy():
 		return "This machine needs attention", Bad
 	case len(r.Machines) > 1:
-		return fmt.Sprintf("None of %d machines needs attention", len(r.Machines)), Good
+		return fmt.Sprintf("Nothing needs attention on %d machines", len(r.Machines)), Good
 	case all == 1 && r.Agents[0].Verdict == tick.Standby:
 		return r.Agents[0].Name + " is on standby here", Neutral
 	case all == 1:

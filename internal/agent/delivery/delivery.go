@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/agent"
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
@@ -51,6 +52,9 @@ func begin(ctx context.Context, a *agent.Agent, v agent.View, kind tick.Kind, co
 			return &BusyError{other}
 		}
 		d.Message, err = compose(t)
+		if note := a.Writer().Unfinished(t.Inbox.Unfinished); note != "" && a.Detached() && kind != tick.Test {
+			d.Text = strings.TrimSpace(d.Text) + "\n\n" + note // others get it as the message arrives
+		}
 		t.BeginDelivery(d.Stamp, a.Self(), a.Settings.Timeout, t.Now)
 		return err
 	})

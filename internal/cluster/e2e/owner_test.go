@@ -49,7 +49,7 @@ func TestAStandbyIsHealthyAndPassesWorkOn(t *testing.T) {
 	desk, server := pair(t, newEtcd(t), longTTL, answers)
 	server.awaitPublished(desk, "alive")
 	server.says(0, "watchdog status", "brian is on standby here", "desk has it")
-	server.says(0, "heartbeat status --all", "None of 2 machines needs attention", "desk up 1 alive brian alive", "server up 1 standby (this machine)")
+	server.says(0, "heartbeat status --all", "Nothing needs attention on 2 machines", "desk up 1 alive brian alive", "server up 1 standby (this machine)")
 	server.says(0, "watchdog doctor", "ok shared desk has it", "ok takeover")
 	server.says(1, "heartbeat now", "desk has it")
 	server.says(1, "heartbeat send hello", "brian is on another machine, desk")
@@ -189,7 +189,7 @@ func TestCutOffFromEtcdOnlySharedAgentsStop(t *testing.T) {
 func TestADeliverCommandDoesNotRunOnBesideTheNextOwner(t *testing.T) {
 	slow := []string{
 		"shared = true", "harness = 'command'", "timeout = '1h'",
-		`deliver = ['sh', '-c', 'message=$(cat); case $message in *Ponder*) echo $$ >pid; exec sleep 3600;; esac; echo "$message" | heartbeat tick brian']`,
+		`deliver = ['sh', '-c', 'message=$(cat); case $message in *Ponder*) echo $$ >pid; exec sleep 3600;; esac; echo "$message" | tee -a got | heartbeat tick brian']`,
 		"[[job]]", "name = 'ponder'", "every = '1h'", "text = 'Ponder.'",
 	}
 	desk, server := pair(t, newEtcd(t), shortTTL, slow...)
@@ -207,6 +207,11 @@ func TestADeliverCommandDoesNotRunOnBesideTheNextOwner(t *testing.T) {
 		return slices.ContainsFunc(server.journal(), func(e journal.Entry) bool { return e.Event == journal.Ended && e.Reason == tick.CutShort })
 	}); server.Exists("pid") {
 		t.Error("the run was sent again")
+	}
+	server.Must("heartbeat", "now")
+	server.Must("heartbeat", "now")
+	if got := server.Read("got"); strings.Count(got, "the job ponder") != 1 {
+		t.Errorf("the agent should be told once that its run was cut short:\n%s", got)
 	}
 }
 

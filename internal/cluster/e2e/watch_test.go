@@ -75,7 +75,7 @@ func TestAMachineThatSleepsOrLeavesIsNotLost(t *testing.T) {
 	desk.awaitPeer("laptop", "up")
 	laptop.configure([]string{})
 	desk.awaitPeer("laptop", "left")
-	desk.says(0, "watchdog status --all", "None of 2 machines needs attention")
+	desk.says(0, "watchdog status --all", "Nothing needs attention on 2 machines")
 }
 
 func TestTwoMachinesWithOneNameAreNamedOnBoth(t *testing.T) {
