@@ -112,11 +112,11 @@ func (s *State) Unheld(now Instant) (j Judgement, unheld bool) {
 	case m.Remaining(now) > 0 && m.Fault.Reason == "":
 		j.Verdict, j.Problem = Starting, Problem{Unrecorded, "waiting for the cluster to say which machine has it"}
 	default:
-		j.Verdict, j.Problem = Unknown, Problem{NoLease, "it is shared, and gets nothing while this machine has no lease: " +
-			cmp.Or(m.Fault.Detail, "either config.toml sets no cluster, or the watchdog has stopped")}
+		cause := "either config.toml sets no cluster, or the watchdog has yet to run"
 		if m.Length > 0 { // a renewal that comes just too late brings no event
-			j.Review = now.Wall.Add(m.Length)
+			cause, j.Review = "the watchdog has stopped renewing it", now.Wall.Add(m.Length)
 		}
+		j.Verdict, j.Problem = Unknown, Problem{NoLease, "it is shared, and gets nothing while this machine has no lease: " + cmp.Or(m.Fault.Detail, cause)}
 	}
 	return j, true
 }

@@ -97,7 +97,7 @@ func (s *State) tendOut(r Run, p Policy, f Facts) (changed bool) {
 	now := f.Now.Instant
 	switch seen, waited := f.Presence, now.Since(cmp.Or(r.Seen, r.Sent)); {
 	case f.Detached && r.Phase == RunSending:
-		s.resend(r, Problem{SendFailed, "its delivery was cut short by the end of its sender"}, 0, 0, now)
+		s.resend(r, Problem{SendFailed, "its delivery was cut short"}, 0, 0, now)
 	case !now.Wall.Before(r.givenUp(p, now)):
 		s.endRun(r, RunMissed, Problem{NotArrived, "it was handed over, and never reported"}, Ending{}, p, now)
 	// A program works through its own queue in order, so a later beat shows that the run is not in it.

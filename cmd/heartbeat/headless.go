@@ -56,7 +56,7 @@ func interruptCommand(app *cli.App) *cobra.Command {
 			case stopped:
 				fmt.Fprintf(cmd.OutOrStdout(), "Stopped the turn of %s.\n", a.Name)
 			case !a.Headless():
-				return fault.Usage("%s is not headless, and only you interrupt its conversation", a.Name).Try("do so there; `heartbeat attach %s` may show it", a.Name)
+				return fault.Usage("%s is not headless, and only you interrupt its conversation", a.Name).Try("%s", a.HowToStop())
 			default:
 				fmt.Fprintf(cmd.OutOrStdout(), "%s has no open turn.\n", a.Name)
 			}

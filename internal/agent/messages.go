@@ -86,7 +86,7 @@ func (a *Agent) Cancel(ctx context.Context, id string) (r tick.Run, err error) {
 		case r.N == 0:
 			return t.notWaiting(id)
 		case r.Phase == tick.RunArrived, r.Phase == tick.RunSending, r.Phase == tick.RunSent && a.Settings.Deliver != nil:
-			return fault.New("%s has been handed over, so it is too late", r.Name()).Try("stop it in the conversation, if need be")
+			return fault.New("%s has been handed over, so it is too late", r.Name()).Try("%s", a.HowToStop())
 		default:
 			t.Cancel(r, tick.Problem{Reason: tick.ByUser, Detail: "it was taken back"}, a.Policy(), t.Now)
 		}

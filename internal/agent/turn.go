@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/heartbeat/heartbeat/internal/agent/journal"
@@ -62,6 +63,17 @@ func (t *Txn) NoteEnding(end *tick.Ending) {
 		note.Event, note.Reason, note.Detail = journal.Failed, end.Error.Reason, end.Error.Detail
 	}
 	t.Note(note)
+}
+
+// HowToStop tells the user how to end a turn that is under way.
+func (a *Agent) HowToStop() string {
+	switch {
+	case a.Headless():
+		return fmt.Sprintf("`heartbeat interrupt %s` stops the turn", a.Name)
+	case a.Settings.Deliver != nil:
+		return "to stop the turn, end the program that runs it; deliver is killed at its timeout of " + tick.Span(a.Settings.Timeout)
+	}
+	return fmt.Sprintf("stop the turn in the conversation; `heartbeat attach %s` may show it", a.Name)
 }
 
 // worthSaving reports whether a look has found enough about the watched turn to save.

@@ -103,9 +103,13 @@ func (d *digest) readJournal() {
 func (d *digest) readResults() {
 	heard := map[string]bool{}
 	for _, r := range slices.Backward(d.agent.Results().Since(d.since)) {
-		if r.Trigger.IsMessage() {
+		switch {
+		case r.Kind != tick.Job:
+		case r.Trigger.IsMessage():
 			d.count(messages, r.Outcome, r.Tokens)
-		} else if r.Kind == tick.Job {
+		case r.Reason == tick.NothingToDo:
+			d.count(r.Job, "skipped by its gate", nil)
+		default:
 			d.count(r.Job, r.Outcome, r.Tokens)
 		}
 		news, _ := inbox.News(r.Reply, d.agent.Settings.Quiet)

@@ -39,6 +39,9 @@ func Attach(ctx context.Context, a *agent.Agent, argv []string, notes io.Writer)
 		return fault.Usage("a command is only for a headless agent")
 	case v.Activity == tick.Absent, v.Reason == tick.NoOwner:
 		return fault.New("%s has no open conversation: %s", a.Name, v.Detail)
+	case cmd == nil && a.Settings.Deliver != nil:
+		return fault.New("%s is reached by its deliver command, and has no terminal that we know of", a.Name).
+			Try("`watchdog log %s --replies` shows what it has reported", a.Name)
 	case cmd == nil:
 		return fault.New("the conversation of %s is neither in tmux nor in the background", a.Name).Try("go to the terminal in which it was started")
 	}
