@@ -3,6 +3,8 @@ package bench
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"testing"
@@ -62,6 +64,7 @@ func BenchmarkSearch(b *testing.B) {
 	large, _ := withNotes(b, 30_000)
 	var small, tenfold, grep cost
 	usual.Write("room/fruit.md", "A quince.") // grep is at its fastest with a rare word
+	forgetOwnPeak(b)
 	for b.Loop() {
 		for range 11 {
 			grep.times = append(grep.times, Time(b, usual.Command("grep", "-ri", "quince", "room")))
@@ -77,4 +80,14 @@ func BenchmarkSearch(b *testing.B) {
 	b.ReportMetric(small.mib, "MiB")
 	b.ReportMetric(float64(Median(tenfold.times))/float64(Median(small.times)), "x-time-tenfold")
 	b.ReportMetric(tenfold.mib/small.mib, "x-memory-tenfold")
+}
+
+// forgetOwnPeak keeps what earlier benchmarks have used out of a child's peak memory,
+// which on Linux starts at its parent's.
+func forgetOwnPeak(b *testing.B) {
+	b.Helper()
+	debug.FreeOSMemory()
+	if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil {
+		rig.Skip(b, "needs Linux's /proc: %v", err)
+	}
 }
