@@ -52,8 +52,8 @@ func begin(ctx context.Context, a *agent.Agent, v agent.View, kind tick.Kind, co
 			return &BusyError{other}
 		}
 		d.Message, err = compose(t)
-		if note := a.Writer().Unfinished(t.Inbox.Unfinished); note != "" && a.Detached() && kind != tick.Test {
-			d.Text = strings.TrimSpace(d.Text) + "\n\n" + note // others get it as the message arrives
+		if runs := t.Inbox.Unfinished; len(runs) > 0 && a.Detached() && kind != tick.Test { // others are told as it arrives
+			d.Text = strings.TrimSpace(d.Text) + "\n\n" + a.Writer().Unfinished(runs)
 		}
 		t.BeginDelivery(d.Stamp, a.Self(), a.Settings.Timeout, t.Now)
 		return err
@@ -73,7 +73,7 @@ func refusal(t *agent.Txn, v agent.View, kind tick.Kind) (tick.Problem, bool) {
 		return why, true
 	}
 	if t.Lease.Owner.ID != v.State.Lease.Owner.ID {
-		return tick.Problem{Reason: tick.WrongOwner, Detail: "the conversation has just moved; try again"}, true
+		return tick.Problem{Reason: tick.WrongOwner, Detail: "the conversation has just moved"}, true
 	}
 	return t.Agent.Facts(v).Obstacle()
 }

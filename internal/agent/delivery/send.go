@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,17 +13,18 @@ import (
 	"github.com/heartbeat/heartbeat/internal/sys/fault"
 	"github.com/heartbeat/heartbeat/internal/sys/proc"
 	"github.com/heartbeat/heartbeat/tick"
+	"github.com/heartbeat/heartbeat/wake"
 )
 
 // retryPace is well inside the gap that beats leave after [Contend].
 const retryPace = 100 * time.Millisecond
 
 // Send does a whole delivery for a command, which can wait. It begins as soon as
-// the route is free.
+// the route is free, and follows a conversation that moves meanwhile.
 func Send(ctx context.Context, a *agent.Agent, begin func(context.Context, *agent.Agent, agent.View) (*Delivery, error)) (tick.Stamp, error) {
 	a.AwaitRecord(ctx)
 	d, err := begin(ctx, a, a.Refresh(ctx))
-	for IsBusy(err) && Contend(ctx, a) == nil && clock.Sleep(ctx, retryPace) {
+	for (IsBusy(err) || hasMoved(err)) && Contend(ctx, a) == nil && clock.Sleep(ctx, retryPace) {
 		d, err = begin(ctx, a, a.Refresh(ctx))
 	}
 	if err != nil {
@@ -34,6 +36,11 @@ func Send(ctx context.Context, a *agent.Agent, begin func(context.Context, *agen
 		return d.Stamp, d.result
 	}
 	return d.Stamp, nil
+}
+
+func hasMoved(err error) bool {
+	blocked, ok := errors.AsType[*wake.BlockedError](err)
+	return ok && blocked.Reason == tick.WrongOwner
 }
 
 // Contend has the scheduler leave a gap after the delivery that is under way.
