@@ -184,6 +184,7 @@ func FuzzNoInputHoldsBackAPrompt(f *testing.F) {
 	site := newWorld(f).site
 	f.Add(`{"hook_event_name":"UserPromptSubmit","session_id":"a","prompt":"<pasted_content id=\"1\">\nx"}`)
 	f.Add(`{"hook_event_name":"PostToolUse","session_id":"a","tool_name":"CronCreate","tool_input":{},"tool_response":{"id":"a","loop":true,"maxAgeMs":1e99}}`)
+	f.Add(`{"hook_event_name":"UserPromptSubmit","session_id":"a","prompt":"<task-notification><task-id>b</task-id>"}`)
 	f.Add(`{"hook_event_name":"Stop","session_id":"a","session_crons":[{"recurring":true}]}`)
 	f.Fuzz(func(t *testing.T, input string) {
 		e, err := Harness{}.Decode(site, strings.NewReader(input))
