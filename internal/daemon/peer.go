@@ -31,7 +31,9 @@ type PeerWatch struct {
 // on a clock that stands still in sleep. It returns the state to report. While it
 // is too early to say, that is "", and wait is the time until the next look.
 func (w *PeerWatch) Observe(found State, socket bool, now time.Duration) (state State, wait time.Duration) {
-	w.hasRun = w.hasRun || socket || found != Down
+	if !w.hasRun && (socket || found != Down) {
+		w.hasRun, w.away = true, false // it may only now be starting, so its grace starts too
+	}
 	if found == Running {
 		w.away = false
 		return Running, 0
