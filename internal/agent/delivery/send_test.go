@@ -15,7 +15,6 @@ func TestACommandFollowsAConversationThatMovesAsItSends(t *testing.T) {
 	h := statustest.New(t)
 	h.Self = daemon.Registry(h.Home).Self
 	h.Add("brian", "first", 0)
-	h.Write("agents/brian.toml", "harness = 'command'\ndeliver = ['true']")
 	a, err := h.Open("brian")
 	if err != nil {
 		t.Fatal(err)

@@ -33,7 +33,7 @@ type Story struct {
 func (h Home) Add(name, session string, ago time.Duration) *Story {
 	h.tb.Helper()
 	h.Write("agents/"+name+".md", "The secret orders of "+name)
-	h.Write("agents/"+name+".toml", "harness = 'command'\ndeliver = ['/bin/sh']\ndir = '"+h.Home.Agents()+"'\nprompt = '"+name+".md'\n")
+	h.Write("agents/"+name+".toml", "harness = 'command'\ndeliver = ['true']\ndir = '"+h.Home.Agents()+"'\nprompt = '"+name+".md'\n")
 	// Each agent has its own phase, and none has a beat due for some minutes.
 	s := &Story{home: h, end: tick.Now(), ago: ago + time.Duration(2+name[len(name)-1]%19)*time.Minute}
 	past := registry(h.Home, func() tick.Instant { return s.end.Add(-s.ago) })
