@@ -20,13 +20,13 @@ type Task struct {
 	TurnLimit time.Duration `json:"turn_limit_ns,omitempty"`
 }
 
-// MaxTasks is how many tasks are remembered. Past that, the oldest is forgotten.
-const MaxTasks = 32
+// maxTasks is how many tasks are remembered. Past that, the oldest is forgotten.
+const maxTasks = 32
 
 // Started adds a task that the turn has started.
 func (p *Progress) Started(task string) {
 	if !p.HasStarted(task) {
-		p.Tasks = strings.Join(keepLast(append(strings.Fields(p.Tasks), task), MaxTasks), " ")
+		p.Tasks = strings.Join(keepLast(append(strings.Fields(p.Tasks), task), maxTasks), " ")
 	}
 }
 
@@ -40,7 +40,7 @@ func (s *State) noteTasks(read Progress) {
 	w := s.Turns.Watch
 	for id := range strings.FieldsSeq(read.Tasks) {
 		if w.Kind != Test && !w.Progress.HasStarted(id) && s.task(id) < 0 {
-			s.Ledger.Tasks = keepLast(append(slices.Clip(s.Ledger.Tasks), Task{id, w.Job, w.Forward, w.TurnLimit}), MaxTasks)
+			s.Ledger.Tasks = keepLast(append(slices.Clip(s.Ledger.Tasks), Task{id, w.Job, w.Forward, w.TurnLimit}), maxTasks)
 		}
 	}
 }

@@ -49,12 +49,12 @@ func TestOnlyTheEndOfOurOwnTaskBeginsAFollowUpAndOnlyOnce(t *testing.T) {
 }
 
 func TestOnlyTheNewestTasksAreRemembered(t *testing.T) {
-	b, tasks := newBench().at(5), make([]string, MaxTasks+1)
+	b, tasks := newBench().at(5), make([]string, maxTasks+1)
 	for i := range tasks {
 		tasks[i] = fmt.Sprint(i)
 	}
 	b.leaveRunning(tasks...)
-	if kept := b.Ledger.Tasks; len(kept) != MaxTasks || kept[0].ID != "1" {
+	if kept := b.Ledger.Tasks; len(kept) != maxTasks || kept[0].ID != "1" {
 		t.Errorf("got %+v", kept)
 	}
 }

@@ -132,7 +132,7 @@ func (a *Agent) Writer() message.Writer { return a.WriterFor("") }
 
 // WriterFor is [Agent.Writer] for a job that may have a forward setting of its own.
 func (a *Agent) WriterFor(forward config.Forward) message.Writer {
-	w := message.Writer{Agent: a.Name, Opening: a.Settings.Opening, Zone: a.Settings.Schedule.Location(), Supervised: a.Hosted() || a.Headless()}
+	w := message.Writer{Agent: a.Name, Opening: a.Settings.Opening, Zone: a.Settings.Schedule.Location(), Supervised: !a.Detached()}
 	if !a.Home.IsDefault() {
 		w.Home = string(a.Home)
 	}
