@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
-	"github.com/rs/zerolog/diode"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 	"gopkg.in/natefinch/lumberjack.v2"
@@ -46,10 +45,6 @@ func (app *App) Daemon(cmd *cobra.Command, run func(context.Context, *agent.Regi
 	return cmd
 }
 
-// logBacklog is how many lines may wait for a slow reader before the oldest
-// are dropped. The journal keeps what matters; the daemon must never block.
-const logBacklog = 4096
-
 // logOutput makes a log readable on a terminal, and leaves it as JSON otherwise.
 func logOutput(file string) (io.Writer, error) {
 	var out io.Writer = struct{ io.Writer }{os.Stderr} // so that it is not closed
@@ -75,18 +70,8 @@ func logOutput(file string) (io.Writer, error) {
 
 func newLog(out io.Writer) (log zerolog.Logger, flush func()) {
 	zerolog.TimeFieldFormat = "2006-01-02T15:04:05.000Z07:00"
-	buffered := diode.NewWriter(out, logBacklog, 0, nil)
-	return zerolog.New(buffered).Level(zerolog.InfoLevel).With().Timestamp().Logger(), func() {
-		done := make(chan struct{})
-		go func() {
-			_ = buffered.Close()
-			close(done)
-		}()
-		select {
-		case <-done:
-		case <-time.After(time.Second):
-		}
-	}
+	buffered := newBacklog(out)
+	return zerolog.New(buffered).Level(zerolog.InfoLevel).With().Timestamp().Logger(), buffered.flush
 }
 
 // logCrashes sends a panic to a file, since a daemon that logs to one may have
